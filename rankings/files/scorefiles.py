@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from rankings.files.faults import Faults
+from rankings.files.faults import Faults, LeftOut
 from rankings.files.forms.columns import Layout, plain
 from rankings.files.forms.fields import ScoreReader
 from rankings.files.forms.options import FileOptions
@@ -18,18 +20,47 @@ _ROWS_BETWEEN_REPORTS = 10_000
 _TOTALS = frozenset(["total", "totals", "grand total", "sum"])
 
 
+class Column(NamedTuple):
+    """A column as the admin offers it. `field` is what it would be read as, or empty."""
+
+    heading: str
+    samples: list[str]
+    field: str
+
+
 class ScoreFile:
     def __init__(self, path: Path, options: FileOptions, name: str = "") -> None:
         self.name = name or path.name
         self._path = path
         self._options = options
         self._notes: dict[str, None] = {}
+        self.left_out = LeftOut()
+        # Whether the ids are names that people typed. Known once the first score has been read.
+        self.typed_names = False
+        self.similar_names = options.similar_names
+
+    def columns(self) -> list[Column]:
+        try:
+            with self._open() as table:
+                records = list(islice(table.records, 3))
+        except Refusal:
+            return []
+        return [
+            Column(
+                heading,
+                [str(cells[place]) for _, _, cells in records if place < len(cells)],
+                next((field for field, at in layout.places.items() if at == place), ""),
+            )
+            for _, layout, _ in records[:1]
+            for place, heading in enumerate(layout.headings)
+        ]
 
     @property
     def notes(self) -> list[str]:
-        return list(self._notes)
+        return [*self._notes, *self.left_out.sentences()]
 
     def scores(self, faults: Faults, progress: Progress) -> Iterator[tuple[int, Score]]:
+        faults.skip_bad_rows, self.left_out = self._options.skip_bad_rows, faults.left_out
         with self._open() as table:
             reader, last_layout = ScoreReader(table, self._options, self._column), None
             count = total = 0
@@ -38,12 +69,12 @@ class ScoreFile:
                     self._take_note_of(layout, faults)
                     last_layout = layout
                 if count > 1 and _says_total(cells) and reader.has_points(total, layout, cells):
-                    self._notes[f"Left out line {line}, the total of the lines above it."] = None
+                    faults.leave_out(line, "the total of the lines above it")
                     continue
                 try:
                     score = reader.score(layout, cells)
                 except Refusal as refusal:
-                    faults.add(line, refusal)
+                    faults.add_bad_row(line, refusal)
                     continue
                 yield line, score
                 count, total = count + 1, total + score.points
@@ -62,6 +93,7 @@ class ScoreFile:
 
     def _take_note_of(self, layout: Layout, faults: Faults) -> None:
         faults.headings = {field: layout.heading(field) for field in layout.places}
+        self.typed_names |= not plain(layout.heading("user_id")).endswith("id")
         if len(self._notes) > 20:
             return
         if taken := [f"{h!r} as {f}" for f, h in faults.headings.items() if plain(h) != plain(f)]:
