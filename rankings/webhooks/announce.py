@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from django.utils import timezone
 
-from rankings.webhooks.models import Delivery, Webhook
+from rankings.webhooks.models import TEST_EVENT, Delivery, Webhook
 from seasons.models import Season
 
 
@@ -27,7 +27,7 @@ def announce(season: Season) -> None:
 
 
 def ping(webhook: Webhook) -> None:
-    _queue([webhook], "ping", "a test", {})
+    _queue([webhook], TEST_EVENT, "a test", {})
 
 
 def _queue(webhooks: Iterable[Webhook], event: str, subject: str, data: dict[str, Any]) -> None:

@@ -2,26 +2,36 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from http import HTTPStatus
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from rankings.webhooks.models import Delivery
+from rankings.history import audit
+from rankings.webhooks import retries
+from rankings.webhooks.models import TEST_EVENT, Delivery, Webhook
 from rankings.webhooks.sending import MOST_SECONDS, Answer, send
 
-# After each failure in turn: about four days in all.
-WAITS = [
-    *(timedelta(seconds=seconds) for seconds in (5, 30)),
-    *(timedelta(minutes=minutes) for minutes in (2, 10, 30)),
-    *(timedelta(hours=hours) for hours in (1, 3, 6, 12, 24, 24, 24)),
-]
 _RECEIVERS_AT_ONCE = 8
 
 
 def due() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(due_at__lte=timezone.now(), webhook__active=True)
+    now = timezone.now()
+    waiting = Delivery.objects.filter(due_at__lte=now, webhook__active=True)
+    return waiting.exclude(webhook__throttled_until__gt=now)
+
+
+def webhooks_with_undelivered() -> QuerySet[Webhook]:
+    """Every webhook, with counts of the seasons' messages that its receiver lacks.
+
+    `undelivered` counts them all, and `given_up` those of them that wait for a resend.
+    """
+    lacking = Q(deliveries__delivered_at=None) & ~Q(deliveries__event=TEST_EVENT)
+    return Webhook.objects.order_by("pk").annotate(
+        undelivered=Count("deliveries", filter=lacking),
+        given_up=Count("deliveries", filter=lacking & Q(deliveries__due_at=None)),
+    )
 
 
 def send_due() -> list[Answer]:
@@ -46,15 +56,30 @@ def _serve_for_a_while(webhook_id: int) -> list[Answer]:
 
 @transaction.atomic
 def _record(delivery: Delivery, answer: Answer) -> None:
-    now, failures = timezone.now(), delivery.failures
-    row = Delivery.objects.filter(pk=delivery.pk)
+    # The webhook first, as in the actions, so that neither waits for the other in a circle.
+    webhook = Webhook.objects.select_for_update().filter(pk=delivery.webhook_id).first()
+    if webhook is None:
+        return
+    delivery.attempts.create(status=answer.status, detail=answer.detail)
+    now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)
     if answer.accepted:
-        still_there = row.update(due_at=None, delivered_at=now)
+        row.update(due_at=None, delivered_at=now)
+    elif webhook.url != delivery.webhook.url:
+        # An admin changed the URL meanwhile, so the answer says nothing about the new receiver.
+        return
+    elif answer.status == HTTPStatus.GONE:
+        # The message stays due, for whoever resumes the webhook.
+        row.update(failures=delivery.failures + 1)
+        webhook.active = False
+        webhook.save(update_fields=["active"])
+        audit.record("its receiver", "change webhook", f"{webhook}: paused", "It answered 410 Gone")
     else:
-        again_at = now + WAITS[failures] if failures < len(WAITS) else None
-        still_there = row.update(due_at=again_at, failures=failures + 1)
-    if still_there:
-        delivery.attempts.create(status=answer.status, detail=answer.detail)
+        row.update(
+            due_at=retries.next_attempt(answer, delivery.failures, now),
+            failures=delivery.failures + 1,
+        )
+        webhook.throttled_until = retries.throttled_until(answer, now)
+        webhook.save(update_fields=["throttled_until"])
 
 
 def resend(delivery: Delivery) -> None:

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 LONGEST_URL = 500
+TEST_EVENT = "ping"
 
 
 def new_secret() -> str:
@@ -17,6 +18,8 @@ class Webhook(models.Model):
     description = models.CharField(max_length=100, blank=True)
     secret = models.CharField(max_length=64, default=new_secret, editable=False)
     active = models.BooleanField(default=True)
+    # Nothing is sent before this, because the receiver said that it is overloaded.
+    throttled_until = models.DateTimeField(null=True, editable=False)
 
     def __str__(self) -> str:
         # Not the whole URL, whose path is often a secret.

@@ -16,15 +16,19 @@ from django.utils import timezone
 from rankings.webhooks.addresses import clean_url, is_allowed
 from rankings.webhooks.models import Delivery
 
-MOST_SECONDS = 10.0
+# Standard Webhooks recommends 15 to 30.
+MOST_SECONDS = 20.0
 # Short enough to leave time for a host's next address.
 CONNECT_SECONDS = 4
+BODY_SECONDS = 2
 ANSWER_BYTES_KEPT = 500
 
 
 class Answer(NamedTuple):
     status: int | None
     detail: str
+    # The header Retry-After, as it came.
+    retry_after: str = ""
 
     @property
     def accepted(self) -> bool:
@@ -88,10 +92,17 @@ async def _post_to(address: str, url: httpx.URL, headers: dict[str, str], body: 
             follow_redirects=False,
         ) as response,
     ):
-        if response.is_redirect:
-            return Answer(response.status_code, "Redirects are not followed.")
-        start = await anext(response.aiter_raw(ANSWER_BYTES_KEPT), b"")
-        return Answer(response.status_code, start.decode(errors="replace").replace("\0", ""))
+        detail = "Redirects are not followed." if response.is_redirect else await _start(response)
+        return Answer(response.status_code, detail, response.headers.get("Retry-After", ""))
+
+
+async def _start(response: httpx.Response) -> str:
+    """The start of the body, for the log. The status stands even if the body never comes."""
+    start = b""
+    with suppress(TimeoutError, httpx.HTTPError):
+        async with asyncio.timeout(BODY_SECONDS):
+            start = await anext(response.aiter_raw(ANSWER_BYTES_KEPT), b"")
+    return start.decode(errors="replace").replace("\0", "")
 
 
 @cache
