@@ -1,34 +1,22 @@
 """Runs the manual's examples as they are printed, against a server of their own."""
 
-import json
-import os
-import subprocess
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import httpx
 import pytest
 
 from tests import servers
 from tests.client import ok
+from tests.manual.examples import run_examples
 from tests.manual.markdown import ROOT, blocks, section
 
 pytestmark = pytest.mark.stack("sqlite")
 
-_END_OF_BLOCK = "-- end of block --"
-# An example that is refused must fail, even where a reader would just see the refusal.
-_PRELUDE = """set -e
-curl() { command curl --silent --show-error --write-out '\\n%{stderr}HTTP %{http_code}\\n' "$@"; }
-"""
-
 
 @pytest.fixture(scope="module")
 def settings_of_reader(tmp_path_factory):
-    programs = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    data = str(tmp_path_factory.mktemp("data"))
-    return {"ROSTRUM_DATA_DIR": data, "PATH": programs, "no_proxy": servers.HOST}
+    return {"ROSTRUM_DATA_DIR": str(tmp_path_factory.mktemp("data"))}
 
 
 @pytest.fixture(scope="module")
@@ -39,33 +27,7 @@ def server(settings_of_reader):
 
 @pytest.fixture
 def follow(server, settings_of_reader, tmp_path):
-    """Runs a text's blocks in one shell. A block of text or JSON is what the last one ends with."""
-
-    def follow(text):
-        script, expected = _PRELUDE, []
-        for block in blocks(text.replace("http://localhost:8000", server.url)):
-            if block.language == "csv":
-                (tmp_path / "results.csv").write_text(block.text)
-            elif block.language in ("sh", "python"):
-                run = block.text if block.language == "sh" else f"python <<'PY'\n{block.text}PY\n"
-                script += f"{run}echo '{_END_OF_BLOCK}'\n"
-                expected.append(None)
-            else:
-                expected[-1] = block
-        env = servers.environment(settings_of_reader)
-        done = subprocess.run(
-            ["bash", "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        statuses = {line for line in done.stderr.splitlines() if line.startswith("HTTP ")}
-        assert statuses == {"HTTP 200"}, done.stdout
-        for shown, printed in zip(expected, done.stdout.split(_END_OF_BLOCK)[:-1], strict=True):
-            if shown and shown.language == "json":
-                assert json.loads(printed.strip().splitlines()[-1]) == json.loads(shown.text)
-            elif shown:
-                assert printed.rstrip().endswith(shown.text.rstrip())
-
-    return follow
+    return lambda text: run_examples(text, server, settings_of_reader, tmp_path)
 
 
 def get(server, path):
