@@ -1,6 +1,9 @@
-from django.urls import include, path
+from django.urls import include, path, register_converter
 
 from leaderboard_site import errors, health
+from rankings.paths import IdConverter
+
+register_converter(IdConverter, "id")
 
 handler400 = errors.bad_request
 handler404 = errors.not_found

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F
 from msgspec import UNSET
-from msgspec.structs import asdict
 
 from rankings import catalog
+from rankings.history import audit
 from rankings.index import generations
 from rankings.index.connection import skip_if_resting
 from rankings.index.interface import CannotAnswer
@@ -21,6 +22,9 @@ from seasons.models import Board, Season
 from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions
 from seasons.points import LOWEST_SCORE, Number, from_scaled, to_scaled
 from seasons.splits import parse_ranges
+
+# An option, with its old and its new value as people read them.
+Difference = tuple[str, str, str]
 
 
 @contextmanager
@@ -37,38 +41,65 @@ def changing(slug: str) -> Iterator[Board]:
             tend(catalog.current(slug).live_seasons)
 
 
-def create_board(slug: str, options: BoardOptions) -> Board:
+def create_board(slug: str, options: BoardOptions, actor: str = audit.COMMAND_LINE) -> Board:
     _check_slug(slug)
     board = Board(slug=slug, period="none" if options.rule == "latest" else "monthly")
     _apply(board, options)
+    chosen = [f"{name} {new}" for name, _, new in _differences(Board(period=""), board)]
     try:
         with transaction.atomic():
             board.save()
+            audit.record(actor, "create board", f"{slug}: {', '.join(chosen)}")
     except IntegrityError:
         raise Refusal("board_conflict", f"{slug!r} already exists", "board") from None
     return board
 
 
-def save_board(slug: str, options: BoardOptions) -> Board:
-    """Creates or changes a board."""
-    _check_slug(slug)
-    if not Board.objects.filter(slug=slug).exists():
-        try:
-            return create_board(slug, options)
-        except Refusal as refusal:
-            if refusal.code != "board_conflict":
-                raise
+def change_board(slug: str, options: BoardOptions, actor: str, reason: str = "") -> Board:
+    """Sets the options that are given. If all stay as they were, the audit trail gets no entry."""
+    catalog.current(slug)
     outdated: list[Season] = []
     with changing(slug) as board:
+        before = deepcopy(board)
         fixed = [name for name in _apply(board, options) if name in FIXED_BY_EVENTS]
         if fixed and Standing.objects.filter(season__board=board).exists():
             raise Refusal("board_conflict", "cannot change once the board has events", fixed[0])
         if "period" in fixed or ("timezone" in fixed and board.period != "manual"):
             outdated = list(board.seasons.all())
             board.seasons.all().delete()
+        if changes := [f"{name} {old} → {new}" for name, old, new in _differences(before, board)]:
+            audit.record(actor, "change board", f"{slug}: {', '.join(changes)}", reason)
     for season in outdated:
         free_index(season)
     return board
+
+
+def save_board(slug: str, options: BoardOptions, actor: str = audit.COMMAND_LINE) -> Board:
+    """Creates or changes a board."""
+    _check_slug(slug)
+    if not Board.objects.filter(slug=slug).exists():
+        try:
+            return create_board(slug, options, actor)
+        except Refusal as refusal:
+            if refusal.code != "board_conflict":
+                raise
+    return change_board(slug, options, actor)
+
+
+def preview_changes(board: Board, options: BoardOptions) -> list[Difference]:
+    """What `change_board` would change, without changing it."""
+    changed = deepcopy(board)
+    _apply(changed, options)
+    return _differences(board, changed)
+
+
+def _differences(old: Board, new: Board) -> list[Difference]:
+    values = [(n, getattr(old, n), getattr(new, n)) for n in BoardOptions.__struct_fields__]
+    return [(name, _shown(was), _shown(now)) for name, was, now in values if was != now]
+
+
+def _shown(value: object) -> str:
+    return "none" if value in (None, "") else str(value)
 
 
 def _check_slug(slug: str) -> None:
@@ -78,7 +109,8 @@ def _check_slug(slug: str) -> None:
 
 def _apply(board: Board, options: BoardOptions) -> list[str]:
     """Sets the options on the board in memory, and returns the names of those that changed."""
-    given = {name: value for name, value in asdict(options).items() if value is not UNSET}
+    names = BoardOptions.__struct_fields__
+    given = {name: value for name in names if (value := getattr(options, name)) is not UNSET}
     split_before = [board.split_id, board.partitions, board.score_ranges]
     changed = [name for name, value in given.items() if value != getattr(board, name)]
     for name in changed:

@@ -18,7 +18,8 @@ class DjangoTransport(httpx.BaseTransport):
         path = unquote(request.url.raw_path.partition(b"?")[0], encoding="latin-1")
 
         def application(environ, start_response):
-            return self._django(environ | {"PATH_INFO": path}, start_response)
+            raw = {"PATH_INFO": path, "RAW_URI": request.url.raw_path.decode()}
+            return self._django(environ | raw, start_response)
 
         return httpx.WSGITransport(application).handle_request(request)
 

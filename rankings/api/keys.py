@@ -8,12 +8,17 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from players.profiles import clean_name
+from django.db import transaction
+from django.utils import timezone
+
+from players.profiles import LONGEST_NAME, clean_line
 from rankings import sql
+from rankings.history import audit
 from rankings.models import ApiKey
 from rankings.refusals import Refusal
+from seasons.models import Board
 
-SCOPES = ("write", "moderate", "manage")
+SCOPES = ("write", "moderate", "manage", "profile")
 # Well inside the two seconds in which a revoked key must stop working.
 _TRUSTED_SECONDS = 1.0
 _BOARD_PATTERN = re.compile(r"[a-z0-9_*?-]{1,50}")
@@ -45,23 +50,56 @@ class Grant(NamedTuple):
 _trusted: dict[str, tuple[float, Grant]] = {}
 
 
-def create_key(name: str, scopes: Sequence[str] = ("write",), boards: Sequence[str] = ()) -> str:
-    """Returns the key itself, which is stored nowhere."""
+def create_key(
+    name: str,
+    scopes: Sequence[str] = ("write",),
+    boards: Sequence[str] = (),
+    actor: str = audit.COMMAND_LINE,
+) -> str:
+    """Returns the key itself, which is stored nowhere.
+
+    Its id tells it from others. Its name is a label, which the key that replaces it may share.
+    """
     try:
-        clean_name(name, "name")
+        name = clean_line(name.strip(), "name", LONGEST_NAME)
     except ValueError as error:
         raise Refusal("invalid", str(error)) from None
-    if not name.strip():
+    if not name:
         raise Refusal("invalid", "must not be empty", "name")
     if not scopes or not set(scopes) <= set(SCOPES):
         raise Refusal("invalid", f"must be some of {', '.join(SCOPES)}", "scopes")
     if not all(_BOARD_PATTERN.fullmatch(pattern) for pattern in boards):
         raise Refusal("invalid", "must be slugs, in which * stands for anything", "boards")
     key = f"rk_{secrets.token_urlsafe(32)}"
-    ApiKey.objects.create(
-        name=name, digest=_digest(key), scopes=sorted(set(scopes)), boards=list(boards)
-    )
+    with transaction.atomic():
+        made = ApiKey.objects.create(
+            name=name, digest=_digest(key), scopes=sorted(set(scopes)), boards=list(boards)
+        )
+        rights = f"{', '.join(made.scopes)} on {', '.join(boards) or 'every board'}"
+        audit.record(actor, "create key", f"{name} (#{made.pk}): {rights}")
     return key
+
+
+@transaction.atomic
+def revoke_key(key: ApiKey, actor: str, reason: str = "") -> bool:
+    """Returns False if it was revoked already."""
+    revoked = ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now())
+    if revoked:
+        audit.record(actor, "revoke key", f"{key.name} (#{key.pk})", reason)
+    return bool(revoked)
+
+
+def warnings_for(name: str, boards: Sequence[str]) -> list[str]:
+    """What may be a mistake in a key that is about to be made, though it is allowed."""
+    slugs = list(Board.objects.values_list("slug", flat=True))
+    warnings = [
+        f"No board matches {pattern!r} yet. Check its spelling."
+        for pattern in boards
+        if not any(fnmatchcase(slug, pattern) for slug in slugs)
+    ]
+    if twin := ApiKey.objects.filter(name=name.strip(), revoked_at=None).last():
+        warnings.append(f"Key #{twin.pk} is also named {twin.name!r}, and still works.")
+    return warnings
 
 
 def _digest(key: str) -> bytes:

@@ -17,11 +17,11 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("scores", scores.ScoresView.as_view()),
-    path("scores/<str:user_id>", scores.PlayerScoreView.as_view()),
-    path("scores/<str:user_id>/around", scores.AroundView.as_view()),
+    path("scores/<id:user_id>", scores.PlayerScoreView.as_view()),
+    path("scores/<id:user_id>/around", scores.AroundView.as_view()),
     path("batches", scores.BatchesView.as_view()),
     path("games", scores.GamesView.as_view()),
-    path("players/<str:user_id>", players.PlayerView.as_view()),
+    path("players/<id:user_id>", players.PlayerView.as_view()),
     path("boards", boards.BoardsView.as_view()),
     path("boards/<str:slug>", boards.BoardView.as_view()),
     path("boards/<str:slug>/seasons", boards.SeasonsView.as_view()),

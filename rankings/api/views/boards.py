@@ -1,13 +1,15 @@
 from datetime import datetime
+from typing import Annotated
 
 from django.http import HttpResponse
-from msgspec import Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
 from rankings import boards, catalog
 from rankings.api.base import ApiView, body_of, grant_of, ok
 from rankings.api.schema import documented
 from rankings.history import audit
+from rankings.refusals import Refusal
 from seasons import clock
 from seasons.models import Season, State
 from seasons.options import BoardOptions
@@ -19,6 +21,13 @@ class BoardDetails(BoardOptions, kw_only=True):
 
     slug: str
     season: str | None
+
+
+class BoardChange(BoardOptions, kw_only=True):
+    """An option that is left out keeps its value. What GET answers may be sent back."""
+
+    slug: Annotated[str, Meta(description="As in the path")] | UnsetType = UNSET
+    season: Annotated[str | None, Meta(description="Ignored")] | UnsetType = UNSET
 
 
 class Boards(Struct):
@@ -66,15 +75,17 @@ class BoardView(ApiView):
         "save_board",
         "Create or change a board",
         tag="Boards",
-        body=BoardOptions,
+        body=BoardChange,
         answers={200: BoardDetails},
         scope="manage",
     )
     def put(self, request: Request, slug: str) -> HttpResponse:
         grant = grant_of(request, "manage")
         grant.require_board(slug)
-        boards.save_board(slug, body_of(request, BoardOptions))
-        audit.record(audit.key_actor(grant.key_id), "save board", slug)
+        change = body_of(request, BoardChange)
+        if change.slug not in (UNSET, slug):
+            raise Refusal("invalid", f"must be {slug!r}, as in the path, or be left out", "slug")
+        boards.save_board(slug, change, audit.key_actor(grant.key_id))
         return ok(_board_details(catalog.current(slug)))
 
 

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from rankings import catalog
-from rankings.boards import save_board
+from rankings.boards import change_board
+from rankings.history.audit import COMMAND_LINE
 from rankings.management import board_flags
 from rankings.management.base import RostrumCommand
 
@@ -14,7 +14,7 @@ class Command(RostrumCommand):
         board_flags.add_flags(parser)
 
     def handle(self, slug: str, **flags: Any) -> None:
-        board = save_board(catalog.current(slug).board.slug, board_flags.options_from(flags))
+        board = change_board(slug, board_flags.options_from(flags), COMMAND_LINE)
         self.stdout.write(f"Changed board {slug}: {board_flags.summary(board)}.")
         if board.earlier_splits:
             self.stdout.write("A running server builds the new split, and then changes over to it.")

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from rankings.boards import create_board
+from rankings.history.audit import COMMAND_LINE
 from rankings.management import board_flags
 from rankings.management.base import RostrumCommand
 
@@ -13,5 +14,5 @@ class Command(RostrumCommand):
         board_flags.add_flags(parser)
 
     def handle(self, slug: str, **flags: Any) -> None:
-        board = create_board(slug, board_flags.options_from(flags))
+        board = create_board(slug, board_flags.options_from(flags), COMMAND_LINE)
         self.stdout.write(f"Created board {slug}: {board_flags.summary(board)}.")

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from rankings.api.keys import SCOPES, create_key
+from rankings.api.keys import SCOPES, create_key, warnings_for
+from rankings.history.audit import COMMAND_LINE
 from rankings.management.base import RostrumCommand
 
 
@@ -20,4 +21,7 @@ class Command(RostrumCommand):
         )
 
     def handle(self, name: str, scope: list[str] | None, board: list[str] | None, **_: Any) -> None:
-        self.stdout.write(create_key(name, scope or ["write"], board or []))
+        warnings = warnings_for(name, board or [])
+        self.stdout.write(create_key(name, scope or ["write"], board or [], COMMAND_LINE))
+        for warning in warnings:
+            self.stderr.write(f"Warning: {warning}")
