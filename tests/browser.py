@@ -1,4 +1,7 @@
-"""Chromium for tests. A test module or conftest imports both `browser` and `open_page`."""
+"""Chromium for tests. A test module or conftest imports both `browser` and `open_page`.
+
+The back/forward cache is on, as it is for visitors. Go back with `go_back`.
+"""
 
 import os
 import shutil
@@ -9,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 30_000
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+_NOTE_RESTORES = "addEventListener('pageshow', event => window.wasRestored = event.persisted)"
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +25,11 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes that loop for a sign of async code, though the tests block as usual.
         patch.setitem(os.environ, "DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=_QUIET,
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
 
 
 @pytest.fixture
@@ -40,6 +48,7 @@ def open_page(browser):
 
         def open_page(url, **options):
             page = cleanup.enter_context(browser.new_context(**options)).new_page()
+            page.add_init_script(_NOTE_RESTORES)
             page.set_default_timeout(PATIENCE_MS)
             page.on("pageerror", lambda error: faults.append(str(error)))
             page.on("console", note_breach)
@@ -48,3 +57,13 @@ def open_page(browser):
 
         yield open_page
     assert not faults
+
+
+def go_back(page):
+    """Presses Back. Returns whether the page came from the back/forward cache.
+
+    Playwright's own `go_back` waits for a load event, which a restored page never fires.
+    """
+    page.go_back(wait_until="commit")
+    page.wait_for_function("() => 'wasRestored' in window")
+    return page.evaluate("wasRestored")
