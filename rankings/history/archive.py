@@ -8,6 +8,7 @@ import logging
 from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from functools import partial
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import Error
@@ -23,7 +24,7 @@ from rankings.index.interface import CannotAnswer
 from rankings.index.rebuild import Progress, no_progress
 from rankings.webhooks.announce import announce
 from seasons import clock
-from seasons.models import Board, Season
+from seasons.models import Board, Season, State
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,25 @@ _RESTARTS = 2
 
 class _NotDue(Exception):
     """Rolls back a change to a board that turns out to have nothing to do."""
+
+
+class TableStatus(NamedTuple):
+    """How far a season's table can be relied on."""
+
+    state: State
+    revision: int
+    # A void or an import is part of the way through the season, live or archived.
+    is_half_changed: bool
+    # The season is archived, and a change has been made or begun that its final table lacks.
+    is_out_of_date: bool
+
+
+def table_status(season: Season) -> TableStatus:
+    """Asks the database, not the copy given. Within `sql.snapshot()` it holds for that moment."""
+    stored = Season.objects.select_related("board").filter(pk=season.pk).first() or season
+    is_half_changed = _is_half_changed(stored)
+    is_out_of_date = stored.archived and (is_half_changed or stored.ranked_edits != stored.edits)
+    return TableStatus(stored.state(clock.now()), stored.revision, is_half_changed, is_out_of_date)
 
 
 def archive_due(progress: Progress = no_progress) -> list[Season]:

@@ -1,20 +1,19 @@
 """Erasing a player. Any model with a foreign key to Player is covered, in whichever app."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db import models
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Q
 
-from players.models import Erasure, Player, erasure_digest, erasure_key
+from players.models import Erasure, erasure_digest, erasure_key
 from rankings import sql
 from rankings.backoffice.forgetting import forget_in_uploads
 from rankings.careers import unknown_player
 from rankings.history import archive, audit, gaps
 from rankings.history.bans import refold_scored
 from rankings.history.models import AuditEntry, Void, VoidedEvent
+from rankings.history.personal_data import ErasedPlayer, erase_everywhere
 from rankings.index import outbox
 from rankings.index.interface import CannotAnswer
 from rankings.jobs.models import Run
@@ -23,13 +22,6 @@ from rankings.scoring.changes import change_players
 from rankings.scoring.state import Account
 from seasons import clock
 from seasons.models import Season
-
-
-def rows_about(user_id: str) -> Iterator[tuple[models.ForeignObjectRel, QuerySet[Any]]]:
-    for link in Player._meta.get_fields(include_hidden=True):
-        if isinstance(link, models.ForeignObjectRel):
-            model: Any = link.related_model
-            yield link, model._base_manager.filter(**{link.field.name: user_id})
 
 
 def erase_player(user_id: str, actor: str, reason: str = "") -> None:
@@ -50,10 +42,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> None:
         _forget_in_records(user_id, account.profile.user_name)
         _forget_in_jobs(user_id, account.profile.user_name)
         forget_in_uploads(user_id)
-        for link, rows in rows_about(user_id):
-            if link.on_delete is not models.SET_NULL:
-                rows.delete()
-        Player.objects.filter(pk=user_id).delete()
+        erase_everywhere(ErasedPlayer(user_id, account.profile.user_name))
         return seasons
 
     seasons = change_players([user_id], change)

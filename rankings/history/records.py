@@ -12,7 +12,7 @@ from players.models import Player
 from rankings import catalog, sql
 from rankings.careers import finishes_of, unknown_player
 from rankings.history import audit
-from rankings.history.erasing import rows_about
+from rankings.history.personal_data import rows_about
 from rankings.models import ApiKey, Event, Standing
 from rankings.models.ledger import OWN_ID_PREFIX
 from seasons import clock
