@@ -30,6 +30,7 @@ class Board(models.Model):
     period = _one_of(options.Period)
     timezone = models.CharField(max_length=64, default="UTC")
     decimals = models.PositiveSmallIntegerField(default=0)
+    rounding = _one_of(options.Rounding)
     format = _one_of(options.Format)
     grace = models.PositiveIntegerField(default=300)
     min_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)

@@ -14,13 +14,14 @@ from seasons.splits import MOST_PARTITIONS
 SLUG = re.compile(r"[a-z0-9_-]{1,50}")
 LONGEST_GRACE = 366 * 24 * 3600
 # Changing one of these would change what the events already in the ledger mean.
-FIXED_BY_EVENTS = ("rule", "order", "period", "timezone", "decimals")
+FIXED_BY_EVENTS = ("rule", "order", "period", "timezone", "decimals", "rounding")
 
 Rule = Literal["add", "best", "latest"]
 Order = Literal["high", "low"]
 Ties = Literal["shared", "earliest"]
 Period = Literal["monthly", "weekly", "daily", "none", "manual"]
 Format = Literal["number", "time"]
+Rounding = Literal["none", "nearest", "down"]
 
 # Typed as Decimal, msgspec would also take "5", and typed as float it would lose digits.
 JsonNumber = Annotated[Any, Meta(extra_json_schema={"type": "number"})]
@@ -33,6 +34,11 @@ _Ranges = Annotated[
 def check_number(value: object, field: str) -> None:
     if type(value) is not int and not (type(value) is Decimal and value.is_finite()):
         raise ValueError(f"{field} must be a number")
+
+
+def default_period(rule: object) -> Period:
+    """The period of a new board that names none. A rating carries on; other scores start afresh."""
+    return "none" if rule == "latest" else "monthly"
 
 
 @cache
@@ -50,6 +56,7 @@ class BoardOptions(Struct, forbid_unknown_fields=True):
     period: Annotated[Period, Meta(description="The length of a season")] | UnsetType = UNSET
     timezone: Annotated[str, Meta(description="Where midnight is (IANA)")] | UnsetType = UNSET
     decimals: Annotated[int, Meta(ge=0, le=6, description="Decimal places")] | UnsetType = UNSET
+    rounding: Annotated[Rounding, Meta(description="For further decimals")] | UnsetType = UNSET
     format: Annotated[Format, Meta(description="How pages show a score")] | UnsetType = UNSET
     grace: (
         Annotated[int, Meta(ge=0, le=LONGEST_GRACE, description="Seconds for late results")]

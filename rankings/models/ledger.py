@@ -9,8 +9,22 @@ from seasons.models import Board, Season
 
 LARGEST_METADATA = 2048
 LONGEST_REASON = 500
-# Starts the id of an event that came without one. No id that a user gives holds a slash.
+# Starts the stored id of an event that came without one.
 OWN_ID_PREFIX = "/"
+# Is stored in place of the slash that starts a sender's id. No id holds a control character.
+_ESCAPED_PREFIX = "\x1a"
+
+
+def stored_event_id(given: str) -> str:
+    """A sender's event id as the ledger keeps it, where it cannot be one that Rostrum made."""
+    return _ESCAPED_PREFIX + given[1:] if given.startswith(OWN_ID_PREFIX) else given
+
+
+def given_event_id(stored: str) -> str | None:
+    """The id that an event was sent with, or None if it came without one."""
+    if stored.startswith(OWN_ID_PREFIX):
+        return None
+    return OWN_ID_PREFIX + stored[1:] if stored.startswith(_ESCAPED_PREFIX) else stored
 
 
 class Event(models.Model):

@@ -45,3 +45,22 @@ def lock_accounts(user_ids: Collection[str]) -> dict[str, Account]:
     accounts = accounts_from(user_ids, sql.fetch(*select_players(user_ids)))
     add_erasures(accounts.values(), erasure_key())
     return accounts
+
+
+def boards_played(user_ids: Collection[str]) -> dict[str, set[str]]:
+    """The slugs of the boards on which each player has a standing, in any season.
+
+    It holds for as long as the players are locked. A void standing counts, as it can be restored.
+    """
+    played: dict[str, set[str]] = {user_id: set() for user_id in user_ids}
+    rows = sql.fetch(
+        "SELECT DISTINCT s.user_id, b.slug"
+        f" FROM rankings_standing s{sql.using('standing_by_player')}"
+        f" {sql.ORDERED_JOIN} seasons_season n ON n.id = s.season_id"
+        f" {sql.ORDERED_JOIN} seasons_board b ON b.id = n.board_id"
+        f" WHERE s.user_id IN {sql.marks(len(user_ids))}",
+        [user_id.encode() for user_id in user_ids],
+    )
+    for user_id, slug in rows:
+        played[user_id.decode()].add(slug.decode())
+    return played

@@ -6,8 +6,9 @@ from msgspec import Meta, Struct
 
 from players import profiles
 from rankings.refusals import Refusal
-from rankings.scoring.scores import Id, Moment, Score, Submission, Version, check_moment
-from seasons.options import JsonNumber, check_number
+from rankings.scoring import values
+from rankings.scoring.scores import Id, Score, Submission, UserName, check_user_name
+from rankings.scoring.values import OptionalMoment, SentNumber, SentVersion
 
 MOST_SCORES = 1000
 
@@ -33,38 +34,47 @@ class Batch(Struct, forbid_unknown_fields=True):
 
 class RatedPlayer(Struct, forbid_unknown_fields=True):
     user_id: Id
-    rating: JsonNumber
-    games: Annotated[Version, Meta(description="Games played so far: the highest count wins")]
-    username: str | None = None
+    rating: SentNumber
+    games: Annotated[SentVersion, Meta(description="Games played so far: the highest count wins")]
+    user_name: UserName = None
+    username: Annotated[UserName, Meta(description="Another name for user_name")] = None
 
     def __post_init__(self) -> None:
         profiles.clean_id(self.user_id, "user_id")
-        check_number(self.rating, "rating")
-        profiles.clean_name(self.username or "", "username")
+        self.rating = values.clean_number(self.rating, "rating")
+        self.games = values.clean_version(self.games, "games")
+        check_user_name(self.user_name, "user_name")
+        check_user_name(self.username, "username")
+        if self.user_name is None:
+            self.user_name = self.username
 
 
 class Game(Struct, forbid_unknown_fields=True):
     """A finished rated game."""
 
     game_id: Id
-    time_control: Annotated[str, Meta(description="A board with the rule latest")]
     players: Annotated[list[RatedPlayer], Meta(min_length=1)]
-    at: Moment | None = None
+    board: Annotated[str, Meta(description="One with the rule latest; or time_control")] = ""
+    time_control: Annotated[str, Meta(description="Another name for board")] = ""
+    at: OptionalMoment = None
 
     def __post_init__(self) -> None:
         profiles.clean_id(self.game_id, "game_id")
-        check_moment(self.at)
+        if len({self.board, self.time_control} - {""}) != 1:
+            raise ValueError("board or time_control must name the game's one board")
+        if self.at is not None:
+            self.at = values.clean_moment(self.at)
 
     def submission(self) -> Submission:
         _check_count(self.players, "players")
-        board, game_id, at = self.time_control, self.game_id, self.at
+        board, game_id, at = self.board or self.time_control, self.game_id, self.at
         scores = [
-            Score(each.user_id, each.rating, board, game_id, at, each.games, each.username)
+            Score(each.user_id, each.rating, board, game_id, at, each.games, each.user_name)
             for each in self.players
         ]
         return Submission(scores, required_rule="latest")
 
     @staticmethod
     def path_to(field: str, item: int) -> str:
-        names = {"board": "time_control", "points": f"players[{item}].rating", "at": "at"}
+        names = {"board": "board or time_control", "points": f"players[{item}].rating", "at": "at"}
         return names.get(field, f"game_id (for players[{item}])")

@@ -6,13 +6,14 @@ from typing import TypeVar
 from django.db import Error, transaction
 
 from players.models import erasure_key
-from players.profiles import Profile
+from players.profiles import Profile, clean_user_name
 from rankings import catalog, sql
 from rankings.index import outbox
 from rankings.refusals import Refusal
 from rankings.scoring import tables
-from rankings.scoring.accounts import lock_accounts
+from rankings.scoring.accounts import boards_played, lock_accounts
 from rankings.scoring.opening import Outdated
+from rankings.scoring.scores import BoardFilter
 from rankings.scoring.state import Account, HeldStanding
 from seasons import clock, rules
 from seasons.models import Season
@@ -52,13 +53,20 @@ def change_players(user_ids: Collection[str], change: Callable[[dict[str, Accoun
     return result
 
 
-def set_profile(user_id: str, **fields: str) -> Profile:
-    """Creates the player if need be. An empty name goes back to the id."""
+def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: str) -> Profile:
+    """Sets these fields, and creates the player if need be. A blank name goes back to the id.
+
+    With `boards`, a limited key's, it is refused for a player who is on any other board.
+    """
+    if "user_name" in fields:
+        fields["user_name"] = clean_user_name(fields["user_name"]) or user_id
 
     def change(accounts: dict[str, Account]) -> Profile:
         account = accounts[user_id]
-        profile = account.profile._replace(**fields)
-        account.profile = profile._replace(user_name=profile.user_name or user_id)
+        if boards and not all(map(boards, boards_played([user_id])[user_id])):
+            reason = "This player is also on a board outside this key's boards"
+            raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
+        account.profile = account.profile._replace(**fields)
         if account.stored_profile is None:
             sql.run(*tables.add_players([account]))
         elif account.profile != account.stored_profile:

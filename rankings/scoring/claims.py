@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from rankings import catalog
-from rankings.models.ledger import OWN_ID_PREFIX
+from rankings.models.ledger import OWN_ID_PREFIX, stored_event_id
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score, Submission
 from seasons import clock
 from seasons.models import Board, Season
-from seasons.points import to_scaled
+from seasons.points import Number, from_scaled, to_scaled
 from seasons.schedule import Schedule
 
 FURTHEST_AHEAD = 5 * 60 * clock.SECOND
@@ -47,8 +47,11 @@ class Placer:
                 return refusal
             user_id = str(score.user_id)
             at = clock.from_datetime(score.at) if score.at else self._now_for(score.board, user_id)
-            given_id = score.event_id or (submission.own_ids and submission.own_ids[item])
-            event_id = str(given_id or f"{self._id_start}{number:x}.{item:x}")
+            if score.event_id is not None:
+                given_id = stored_event_id(str(score.event_id))
+            else:
+                given_id = submission.own_ids[item] if submission.own_ids else ""
+            event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
             may_be_known = bool(given_id) or self._retrying
             season = schedule.season_at(at)
             claims.append(Claim(score, user_id, schedule, season, at, event_id, may_be_known))
@@ -61,8 +64,9 @@ class Placer:
 
 
 def scaled_points(claim: Claim) -> int:
+    board = claim.schedule.board
     try:
-        return to_scaled(claim.score.points, claim.schedule.board.decimals)
+        return to_scaled(claim.score.points, board.decimals, board.rounding)
     except ValueError as error:
         raise Refusal("invalid", str(error), "points") from None
     except OverflowError:
@@ -83,12 +87,13 @@ def admit(claim: Claim, submission: Submission, now: int) -> Season:
         return season
     if submission.import_id is None and not season.takes_results(now):
         raise Refusal("season_closed", f"is in season {season.slug}, which has closed", "at")
-    _check_bounds(board, score)
+    if board.min_points is not None or board.max_points is not None:
+        _check_bounds(board, from_scaled(scaled_points(claim), board.decimals))
     return season
 
 
-def _check_bounds(board: Board, score: Score) -> None:
-    if board.min_points is not None and score.points < board.min_points:
+def _check_bounds(board: Board, points: Number) -> None:
+    if board.min_points is not None and points < board.min_points:
         raise Refusal("out_of_range", f"is below min_points, {board.min_points}", "points")
-    if board.max_points is not None and score.points > board.max_points:
+    if board.max_points is not None and points > board.max_points:
         raise Refusal("out_of_range", f"is above max_points, {board.max_points}", "points")

@@ -1,7 +1,8 @@
 """What is submitted, and what is answered. One definition serves the API, the queue and files."""
 
-from collections.abc import Sequence, ValuesView
+from collections.abc import Callable, Sequence, ValuesView
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any
 
 import msgspec
@@ -9,16 +10,18 @@ from msgspec import Meta, Struct
 
 from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
-from seasons.calendar import FIRST_YEAR, LAST_YEAR
+from rankings.scoring import values
+from rankings.scoring.values import OptionalMoment, OptionalVersion, SentNumber
 from seasons.models import DEFAULT_BOARD
-from seasons.options import JsonNumber, check_number
-from seasons.points import HIGHEST_SCORE
 
 DEEPEST_METADATA = 32
 
 Id = Annotated[str | int, Meta(description="1 to 64 characters; an integer counts as its digits")]
 Moment = Annotated[datetime, Meta(tz=True)]
-Version = Annotated[int, Meta(ge=0, le=HIGHEST_SCORE)]
+# Typed Any so that it is a string once it is cleaned. A name such as 1337 may come as a number.
+UserName = Annotated[Any, Meta(extra_json_schema={"type": ["string", "number", "null"]})]
+# Says whether a key may write to the board with this slug.
+BoardFilter = Callable[[str], bool]
 
 encode_json = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -27,12 +30,12 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
     """One result for one player."""
 
     user_id: Annotated[Id, Meta(examples=["ann"])]
-    points: Annotated[JsonNumber, Meta(examples=[1])]
+    points: Annotated[SentNumber, Meta(examples=[1])]
     board: str = DEFAULT_BOARD
     event_id: Annotated[Id | None, Meta(description="Makes a retry safe")] = None
-    at: Annotated[Moment | None, Meta(description="Picks the season; now if left out")] = None
-    version: Annotated[Version | None, Meta(description="Orders results on a latest board")] = None
-    user_name: str | None = None
+    at: Annotated[OptionalMoment, Meta(description="Picks the season; now if left out")] = None
+    version: Annotated[OptionalVersion, Meta(description="Orders results on a latest board")] = None
+    user_name: UserName = None
     country: str | None = None
     avatar_url: str | None = None
     metadata: Annotated[Any, Meta(description="Any JSON, up to 2 KiB")] = None
@@ -40,12 +43,16 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
 
     def __post_init__(self) -> None:
         self.user_id = profiles.clean_id(self.user_id, "user_id")
-        check_number(self.points, "points")
+        self.points = values.clean_number(self.points, "points")
         if self.event_id is not None:
             self.event_id = profiles.clean_id(self.event_id, "event_id")
-        check_moment(self.at)
-        if self.user_name:
-            profiles.clean_name(self.user_name)
+        if self.at is not None:
+            self.at = values.clean_moment(self.at)
+        if self.version is not None:
+            self.version = values.clean_version(self.version, "version")
+        if self.user_name not in (None, ""):
+            check_user_name(self.user_name, "user_name")
+            self.user_name = profiles.clean_user_name(self.user_name) or self.user_id
         if self.country:
             self.country = profiles.clean_country(self.country)
         if self.avatar_url:
@@ -58,9 +65,9 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
             profiles.clean_line(self.correction, "correction", LONGEST_REASON)
 
 
-def check_moment(at: datetime | None) -> None:
-    if at and not FIRST_YEAR < at.year < LAST_YEAR:
-        raise ValueError(f"at must be between the years {FIRST_YEAR} and {LAST_YEAR}")
+def check_user_name(name: object, field: str) -> None:
+    if name is not None and type(name) not in (str, int, Decimal):
+        raise ValueError(f"{field} must be a string")
 
 
 def _check_metadata(metadata: object) -> None:
@@ -88,6 +95,15 @@ class Submission(Struct):
     own_ids: Sequence[str] | None = None
     # Rated games go to `latest` boards only.
     required_rule: str | None = None
+    # When the scores were first sent, if they waited in a queue or a file. An erasure since then
+    # keeps them out, whatever their `at`.
+    sent_at: int | None = None
+    # For a limited key: a profile is set only if this allows every board that the player is on.
+    profile_boards: BoardFilter | None = None
+    # Who makes its corrections, for the audit trail. The key, if left empty.
+    actor: str = ""
+    # Refuses a score that would leave the player's score as it is.
+    must_change: bool = False
 
 
 class Receipt(Struct, gc=False):
