@@ -24,6 +24,10 @@ class Account(Struct, gc=False):
     banned: bool = False
     erased_at: int = LOWEST_SCORE
 
+    @property
+    def was_erased(self) -> bool:
+        return self.erased_at != LOWEST_SCORE
+
 
 class KnownEvent(Struct, gc=False):
     season: Season
