@@ -5,13 +5,8 @@ from functools import cache
 from django.db import models
 
 from players.fields import BytesField, ExactTextField
-from players.profiles import (
-    LONGEST_AVATAR_URL,
-    LONGEST_ID,
-    LONGEST_NAME,
-    SEARCH_KEY_BYTES,
-    Profile,
-)
+from players.profiles import LONGEST_AVATAR_URL, LONGEST_ID, LONGEST_NAME, Profile
+from players.words import KEY_BYTES
 
 ERASURE_DIGEST_BYTES = 16
 
@@ -21,10 +16,15 @@ class Player(models.Model):
 
     user_id = ExactTextField(max_length=LONGEST_ID, primary_key=True)
     user_name = models.CharField(max_length=LONGEST_NAME)
-    search_key = BytesField(max_length=SEARCH_KEY_BYTES, db_index=True)
+    search_key = BytesField(max_length=KEY_BYTES)
     country = models.CharField(max_length=2, blank=True)
     avatar_url = models.CharField(max_length=LONGEST_AVATAR_URL, blank=True)
     banned = models.BooleanField(default=False)
+    # When a player who has come back since was erased. It spares each write a look-up.
+    erased_at = models.BigIntegerField(null=True, editable=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["search_key", "user_id"], name="player_by_name")]
 
     def __str__(self) -> str:
         return self.user_id
@@ -32,6 +32,28 @@ class Player(models.Model):
     @property
     def profile(self) -> Profile:
         return Profile(self.user_name, self.country, self.avatar_url)
+
+
+class NameWord(models.Model):
+    """The search key for a word of a name after the first, so a one-word name needs no row."""
+
+    pk = models.CompositePrimaryKey("player", "search_key")
+    # A constraint would add a locking look-up to each insert.
+    player = models.ForeignKey(
+        Player,
+        models.CASCADE,
+        db_column="user_id",
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
+    search_key = BytesField(max_length=KEY_BYTES)
+
+    class Meta:
+        indexes = [models.Index(fields=["search_key", "player"], name="player_by_word")]
+
+    def __str__(self) -> str:
+        return f"a word of {self.player_id}"
 
 
 class Erasure(models.Model):

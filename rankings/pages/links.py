@@ -2,13 +2,14 @@
 
 from functools import lru_cache
 from typing import Annotated, Literal
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from django.urls import reverse
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 from players.profiles import LONGEST_NAME, clean_country
+from rankings.paths import quote_id
 
 ROWS_ON_A_PAGE = 50
 # Starts the id of each row of a board's table. A quoted user id holds no colon.
@@ -22,6 +23,8 @@ class PageQuery(Struct, frozen=True):
     # Only the piece of the page that a script keeps fresh.
     part: Literal["", "rows", "pin", "top"] = ""
     q: Annotated[str, Meta(max_length=LONGEST_NAME)] = ""
+    # Where a search goes on.
+    cursor: Annotated[str, Meta(max_length=1000)] = ""
     limit: Annotated[int, Meta(ge=1, le=ROWS_ON_A_PAGE)] = 10
     theme: Literal["", "light", "dark"] = ""
 
@@ -52,13 +55,17 @@ class Links:
         return f"{self.board}{'&' if self.kept else '?'}page={number}" if number > 1 else self.board
 
     def player(self, user_id: str, ending: str = "") -> str:
-        return f"{self.path}/players/{quote(user_id)}{ending}{self.kept}"
+        return f"{self.path}/players/{quote_id(user_id)}{ending}{self.kept}"
 
     def row(self, user_id: str, position: int) -> str:
-        return f"{self.page(page_of(position))}#{ROW_PREFIX}{quote(user_id)}"
+        return f"{self.page(page_of(position))}#{ROW_PREFIX}{quote_id(user_id)}"
+
+    def search(self, text: str, cursor: str = "") -> str:
+        query = query_string(q=text, season=self.season, country=self.country, cursor=cursor)
+        return f"{self.path}/search{query}"
 
     def poll(self, part: str, user_id: str = "", **more: int) -> str:
-        path = f"{self.path}/players/{quote(user_id)}" if user_id else self.path
+        path = f"{self.path}/players/{quote_id(user_id)}" if user_id else self.path
         return path + query_string(part=part, season=self.season, country=self.country, **more)
 
 

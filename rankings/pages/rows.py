@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cache
 from html import escape
-from urllib.parse import quote
 from zlib import crc32
 
 from django.utils.safestring import SafeString
@@ -14,6 +13,7 @@ from rankings.index.interface import Run
 from rankings.pages.links import Links
 from rankings.pages.stencils import stencil
 from rankings.pages.wording import count_text, country_names, initial_of, score_text, shown_name
+from rankings.paths import quote_id
 from seasons.models import Board
 
 PODIUM_PLACES = 3
@@ -63,7 +63,7 @@ class Rows:
                 rank = slots["rank_number"] = entry.rank
                 slots["rank"] = count_text(rank)
                 slots["score"] = score_text(self.board, self.score(place))
-            quoted_id = quote(entry.user_id)
+            quoted_id = quote_id(entry.user_id)
             slots["id"] = id_prefix + quoted_id
             slots["player"] = quoted_id
             slots["path"] = players + quoted_id

@@ -1,75 +1,75 @@
-"""Finds ranked players by the start of their name, in bounded work.
+"""A search's matches with their ranks, as the site lists them."""
 
-Names are indexed over all players, not by board. So the search tries the first names with that
-start, and where there are more than it can try, also the top of the board: that is all of a small
-board, and of a large one it is the players most often looked for.
-"""
-
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from players.profiles import clean_id, search_key
-from rankings import cards, sql
-from rankings.index.interface import Around, Run
+from rankings.index.interface import Around
+from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery, links_for
+from rankings.pages.rows import Rows
 from rankings.reading import Question, read_standings
+from rankings.search import Found, Match, search_leaders, search_players
 from seasons.models import Season
 
-MOST_TRIED = 2000
-MOST_SHOWN = 8
-
-_NAMES = "FROM players_player WHERE search_key >= %s AND search_key < %s ORDER BY search_key"
-_BY_NAME = (
-    f"SELECT p.user_id, p.search_key FROM (SELECT user_id, search_key {_NAMES} LIMIT %s) p"
-    f" {sql.ORDERED_JOIN} rankings_standing s ON s.season_id = %s AND s.user_id = p.user_id"
-    " WHERE LENGTH(s.sort_key) > 0 AND %s IN ('', s.country)"
-    " ORDER BY p.search_key <> %s, s.sort_key LIMIT %s"
-)
-_BY_RANK = (
-    "SELECT p.user_id, p.search_key FROM (SELECT user_id, sort_key, country FROM rankings_standing"
-    " WHERE season_id = %s AND sort_key >= %s ORDER BY sort_key LIMIT %s) s"
-    f" {sql.ORDERED_JOIN} players_player p ON p.user_id = s.user_id"
-    " WHERE %s IN ('', s.country) AND SUBSTR(p.search_key, 1, %s) = %s ORDER BY s.sort_key LIMIT %s"
-)
+MOST_SUGGESTED = 8
+# The suggestions are the best placed of this many matches, and of the season's leaders.
+_CANDIDATES = 200
 
 
 class Matches(NamedTuple):
-    # One for each player, with a neighbour on each side to tell a tie by. Whole names come first.
-    runs: dict[str, Run]
-    # Whether a longer text could find others.
-    partial: bool = False
+    """Each player's list item, by user id. Whole names come first, and then the best placed."""
+
+    here: dict[str, str]
+    # A few who play under another country than the one picked, with their overall ranks.
+    elsewhere: dict[str, str]
+    # Whether there may be others, and the cursor of the next page if this is a page.
+    more: bool = False
+    cursor: str = ""
 
 
-def find_players(season: Season, text: str, country: str) -> Matches:
-    text = text.strip()
-    start = search_key(text)
-    if not start or season.pk is None:
-        return Matches({})
-    keys, crowded = _candidates(season, start, country)
-    with suppress(ValueError):
-        keys.setdefault(clean_id(text, "q"), start)
-    windows = [Around(user_id, 1, country) for user_id in keys]
-    if not windows:
-        return Matches({}, crowded)
-    runs = read_standings(Question(season.board.slug, season.slug, windows)).runs
-    ranked = [(user_id, run) for user_id, run in zip(keys, runs, strict=True) if run.cards]
-    ranked.sort(key=lambda pair: (keys[pair[0]] != start, _position(*pair)))
-    untried = crowded and runs[0].total > MOST_TRIED
-    return Matches(dict(ranked[:MOST_SHOWN]), untried or len(ranked) > MOST_SHOWN)
-
-
-def _position(user_id: str, run: Run) -> int:
-    return run.position + [cards.details(card)[0] for card in run.cards].index(user_id)
-
-
-def _candidates(season: Season, start: bytes, country: str) -> tuple[dict[str, bytes], bool]:
-    """Search keys by user id, and whether more names have this start than were tried."""
-    # No UTF-8 text holds this byte.
-    names, most = (start, start + b"\xff"), MOST_SHOWN + 1
-    rows, beyond = sql.run(
-        sql.Statement(_BY_NAME, [*names, MOST_TRIED, season.pk, country, start, most]),
-        sql.Statement(f"SELECT 1 {_NAMES} LIMIT 1 OFFSET %s", [*names, MOST_TRIED]),
+def page_of_matches(season: Season, query: PageQuery) -> Matches:
+    matches, cursor = _search(season, query, ROWS_ON_A_PAGE)
+    return _ranked(season, query, matches, ROWS_ON_A_PAGE, more=bool(cursor))._replace(
+        cursor=cursor
     )
-    if beyond:
-        top = season.pk, cards.BELOW_ALL, MOST_TRIED
-        rows = [*rows, *sql.fetch(_BY_RANK, [*top, country, len(start), start, most])]
-    return {user_id.decode(): key for user_id, key in rows}, bool(beyond)
+
+
+def suggestions(season: Season, query: PageQuery) -> Matches:
+    matches, cursor = _search(season, query, _CANDIDATES)
+    if cursor:
+        matches = [*search_leaders(query.q, season.pk), *matches]
+    return _ranked(season, query, matches, MOST_SUGGESTED, more=bool(cursor))
+
+
+def _search(season: Season, query: PageQuery, limit: int) -> Found:
+    if season.pk is None:
+        return Found([])
+    return search_players(query.q, limit, query.cursor, season_id=season.pk, country=query.country)
+
+
+def _ranked(
+    season: Season, query: PageQuery, matches: Iterable[Match], most: int, *, more: bool
+) -> Matches:
+    distinct = {match.user_id: match for match in matches}.values()
+    best_first = sorted(distinct, key=lambda match: (not match.exact, match.sort_key))
+    here = [each for each in best_first if query.country in ("", each.country)]
+    elsewhere = [each for each in best_first if query.country not in ("", each.country)]
+    return Matches(
+        _items(season, query.season, query.country, here[:most]),
+        _items(season, query.season, "", elsewhere[:MOST_SUGGESTED]),
+        more or len(here) > most,
+    )
+
+
+def _items(season: Season, season_name: str, country: str, matches: list[Match]) -> dict[str, str]:
+    if not matches:
+        return {}
+    board = season.board
+    links = links_for(board.slug, season_name, country)
+    # A neighbour on each side shows whether the player is tied.
+    windows = [Around(match.user_id, 1, country) for match in matches]
+    runs = read_standings(Question(board.slug, season.slug, windows)).runs
+    return {
+        window.user_id: Rows(board, run, links).only(window.user_id, "match:", "match")
+        for window, run in zip(windows, runs, strict=True)
+        if run.cards
+    }

@@ -10,6 +10,6 @@ urlpatterns = [
     path("leaderboards/<str:slug>/history", history.hall_of_fame),
     path("leaderboards/<str:slug>/distribution", history.distribution),
     path("leaderboards/<str:slug>/search", players.search),
-    path("leaderboards/<str:slug>/players/<str:user_id>", players.player),
-    path("leaderboards/<str:slug>/players/<str:user_id>/row", players.row),
+    path("leaderboards/<str:slug>/players/<id:user_id>", players.player),
+    path("leaderboards/<str:slug>/players/<id:user_id>/row", players.row),
 ]

@@ -9,7 +9,8 @@ from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
 from django_countries import countries
 
-from players.profiles import COUNTRY_CODES, search_key
+from players.profiles import COUNTRY_CODES
+from players.words import fold
 from seasons import clock
 from seasons.models import Board, Season
 
@@ -65,7 +66,7 @@ def country_names() -> dict[str, str]:
     """By code, in the order of the names."""
     known = {**dict(countries), "XK": _("Kosovo")}
     names = {code: str(known[code]) for code in COUNTRY_CODES}
-    return dict(sorted(names.items(), key=lambda pair: search_key(pair[1])))
+    return dict(sorted(names.items(), key=lambda pair: fold(pair[1])))
 
 
 def season_title(season: Season) -> str:

@@ -3,14 +3,22 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from players.profiles import search_key
+from players.words import search_keys
 from rankings import sql
 from rankings.scoring.state import Account, HeldStanding
 from seasons.rules import Tally
 
 TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id")
 STANDING_COLUMNS = ("season_id", "user_id", "country", "revision", *TALLY_COLUMNS)
-_PLAYER_COLUMNS = ("user_id", "user_name", "search_key", "country", "avatar_url", "banned")
+_PLAYER_COLUMNS = (
+    "user_id",
+    "user_name",
+    "search_key",
+    "country",
+    "avatar_url",
+    "banned",
+    "erased_at",
+)
 _NO_TALLY = (None,) * len(TALLY_COLUMNS)
 
 
@@ -37,25 +45,40 @@ def save_standings(standings: Collection[HeldStanding]) -> Iterator[sql.Statemen
         yield sql.Statement(text, shut)
 
 
-def _player_rows(accounts: Iterable[Account]) -> list[tuple[sql.Value, ...]]:
-    rows: list[tuple[sql.Value, ...]] = []
+def _save_players(accounts: Iterable[Account], *, replacing_by: int) -> Iterator[sql.Statement]:
+    """Also adds the later words of each name that is new."""
+    players: list[tuple[sql.Value, ...]] = []
+    words: list[tuple[bytes, bytes]] = []
     for account in sorted(accounts, key=lambda account: account.user_id):
         name, country, avatar_url = account.profile
         user_id = account.user_id.encode()
-        rows.append((user_id, name, search_key(name), country, avatar_url, account.banned))
-    return rows
+        key, *later_keys = search_keys(name)
+        erased_at = account.erased_at if account.was_erased else None
+        players.append((user_id, name, key, country, avatar_url, account.banned, erased_at))
+        if later_keys and _has_new_name(account):
+            words += [(user_id, each) for each in later_keys]
+    yield from sql.insert("players_player", _PLAYER_COLUMNS, players, replacing_by=replacing_by)
+    yield from sql.insert("players_nameword", ("user_id", "search_key"), words)
+
+
+def _has_new_name(account: Account) -> bool:
+    stored = account.stored_profile
+    return stored is None or stored.user_name != account.profile.user_name
 
 
 def add_players(accounts: Iterable[Account]) -> Iterator[sql.Statement]:
     """Fails on the primary key if another transaction has added one since we looked."""
-    return sql.insert("players_player", _PLAYER_COLUMNS, _player_rows(accounts))
+    return _save_players(accounts, replacing_by=0)
 
 
 def change_profiles(accounts: Collection[Account]) -> Iterator[sql.Statement]:
     """Also revises each standing that the rank index holds, since its card shows the profile."""
     if not accounts:
         return
-    yield from sql.insert("players_player", _PLAYER_COLUMNS, _player_rows(accounts), replacing_by=1)
+    if renamed := [each.user_id.encode() for each in accounts if _has_new_name(each)]:
+        text = f"DELETE FROM players_nameword WHERE user_id IN {sql.marks(len(renamed))}"
+        yield sql.Statement(text, renamed)
+    yield from _save_players(accounts, replacing_by=1)
     season = "FROM seasons_season n WHERE n.id = rankings_standing.season_id"
     country = "SELECT p.country FROM players_player p WHERE p.user_id = rankings_standing.user_id"
     yield sql.Statement(

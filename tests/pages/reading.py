@@ -27,7 +27,10 @@ def words(html):
 
 
 def suggested(board, text, **params):
-    html = visit(board, "/search", q=text, part="rows", **params)
+    return matched(visit(board, "/search", q=text, part="rows", **params))
+
+
+def matched(html):
     return [unquote(each) for each in re.findall(r'/players/([^/"]+)/row', html)]
 
 

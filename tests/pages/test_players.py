@@ -6,12 +6,12 @@ import time_machine
 
 from rankings.history.archive import archive_due
 from rankings.jobs.registry import all_jobs
-from rankings.pages import outlines, progress, samples, search
+from rankings.pages import outlines, progress, samples
 from rankings.pages.models import DayOutline, RankSample
 from seasons import clock
 from seasons.models import Season
 from tests.client import ok
-from tests.pages.reading import ladder, rows, suggested, visit, words
+from tests.pages.reading import ladder, rows, visit, words
 
 DAY = 24 * 3600 * clock.SECOND
 
@@ -33,35 +33,6 @@ def test_the_gap_reaches_over_a_long_tie(local_board):
     local_board.fill({"top": 50, "next": 12} | {f"t{number:02}": 5 for number in range(30)})
     for number in range(7):
         assert "Gap 7 to the next" in words(visit(local_board, f"/players/t{number**2 % 30:02}"))
-
-
-def test_search_ignores_case_and_accents_and_leads_to_the_row(local_board):
-    local_board.fill(ladder(120))
-    local_board.send("r 1", 15, user_name="Renée Ångström", country="SE")
-    local_board.send("r2", 200, user_name="RENEEsance")
-    local_board.send("r3", 1, user_name="renee")
-    local_board.api.new_board().send("r4", 1, user_name="Renee elsewhere")
-    assert suggested(local_board, " rEné") == ["r2", "r 1", "r3"]
-    assert suggested(local_board, "renee") == ["r3", "r2", "r 1"]
-    assert suggested(local_board, "renee", country="SE") == ["r 1"]
-    assert suggested(local_board, "r2") == ["r2"]
-    for nothing in ("%", "_", "\0", "\u0301", "", "x" * 100):
-        assert suggested(local_board, nothing) == []
-    path = f"/leaderboards/{local_board.slug}"
-    landed = local_board.api.http.get(f"{path}/search?q=renee+ang", follow_redirects=True)
-    assert landed.history[-1].headers["Location"] == f"{path}?page=3#row:r%201"
-    assert 'id="row:r%201"' in landed.text
-
-
-def test_a_common_start_still_finds_everyone_on_a_small_board(django_api, monkeypatch):
-    monkeypatch.setattr(search, "MOST_TRIED", 20)
-    large, small = django_api.new_board(), django_api.new_board()
-    large.fill(ladder(60))
-    small.fill({"p9": 1, "pz": 2, "q": 3})
-    assert suggested(small, "P") == ["pz", "p9"]
-    assert "Type more" not in visit(small, "/search", q="p")
-    assert suggested(large, "p") == [f"p{number}" for number in range(1, 9)]
-    assert "Type more" in visit(large, "/search", q="p")
 
 
 @pytest.mark.parametrize(("method", "ending"), [("PUT", "/ban"), ("DELETE", "")])

@@ -1,5 +1,4 @@
 from typing import Any
-from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
@@ -12,9 +11,10 @@ from rankings.pages import progress, wording
 from rankings.pages.links import PageQuery, links_for
 from rankings.pages.live import CACHING, Piece, Wanted, read_piece
 from rankings.pages.responses import page_view
-from rankings.pages.rows import Rows, flag_classes, tint_of
-from rankings.pages.search import find_players
+from rankings.pages.rows import flag_classes, tint_of
+from rankings.pages.search import page_of_matches, suggestions
 from rankings.pages.views.common import answer_for_programs, page_of_items, season_context
+from rankings.paths import quote_id
 from seasons import clock
 
 RESULTS_ON_A_PAGE = 20
@@ -42,7 +42,7 @@ def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> H
 def _profile(player: Player) -> dict[str, Any]:
     name = wording.shown_name(player.user_name, player.user_id)
     return {
-        "quoted_id": quote(player.user_id),
+        "quoted_id": quote_id(player.user_id),
         "name": name,
         "initial": wording.initial_of(name),
         "plain_name": wording.plain_name(name),
@@ -85,14 +85,19 @@ def row(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> Http
 def search(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
     season = catalog.find_season(catalog.current(slug), query.season or None, clock.now())
     links = links_for(slug, query.season, query.country)
-    matches = find_players(season, query.q, query.country)
-    if len(matches.runs) == 1 and not matches.partial and not query.part:
-        return HttpResponseRedirect(links.player(next(iter(matches.runs)), "/row"))
-    found = [
-        Rows(season.board, run, links).only(user_id, "match:", "match")
-        for user_id, run in matches.runs.items()
-    ]
-    context = {"query": query, "found": found, "partial": matches.partial}
+    matches = (suggestions if query.part else page_of_matches)(season, query)
+    alone = len(matches.here) == 1 and not (matches.elsewhere or matches.more or query.cursor)
+    if alone and not query.part:
+        return HttpResponseRedirect(links.player(next(iter(matches.here)), "/row"))
+    context = {
+        "query": query,
+        "country": wording.country_names().get(query.country),
+        "found": list(matches.here.values()),
+        "elsewhere": list(matches.elsewhere.values()),
+        "partial": matches.more,
+        "more_url": links.search(query.q, matches.cursor),
+        "everywhere_url": links_for(slug, query.season).search(query.q),
+    }
     if query.part:
         return render(request, "pages/matches.html", context)
     return render(request, "pages/search.html", season_context(season, query) | context)
