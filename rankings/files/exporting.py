@@ -3,21 +3,24 @@
 import csv
 import io
 import math
-from collections.abc import Generator, Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from django.db.models import F
 from msgspec import Struct
 
 from rankings import cards, catalog, sql
 from rankings.files.formulas import as_text
+from rankings.history import archive
 from rankings.history.models import FinalTable
 from rankings.refusals import Refusal
 from rankings.scoring.scores import encode_json
 from seasons import clock
-from seasons.models import Season
+from seasons.models import Season, State
 from seasons.options import JsonNumber
 from seasons.points import from_scaled
 
@@ -25,6 +28,7 @@ Format = Literal["csv", "json"]
 
 _ROWS_IN_A_CHUNK = 5000
 _MOST_PERCENT_DECIMALS = 12
+_SECONDS_BETWEEN_LOOKS = 0.2
 _LIVE = (
     "SELECT s.sort_key, p.user_name, s.country"
     f" FROM rankings_standing s{sql.using('standing_in_order')}"
@@ -46,20 +50,56 @@ class ExportedRow(Struct, gc=False):
     score: JsonNumber
 
 
+class Export(NamedTuple):
+    """A season's table at one moment. `revision` counts its final tables: 0 until it has one."""
+
+    season: Season
+    state: State
+    revision: int
+    pieces: Iterator[str]
+
+
+@contextmanager
 def export_standings(
-    board: str, season: str | None, top_percent: Decimal | None = None, format: Format = "csv"
-) -> Generator[str, None, None]:
-    """The text, in pieces. Any refusal comes before the first, and the snapshot ends with them."""
+    board: str,
+    season: str | None,
+    top_percent: Decimal | None = None,
+    format: Format = "csv",
+    *,
+    wait_seconds: float = 0,
+) -> Iterator[Export]:
+    """The text of a table, to be read within the block. Any refusal comes before the block.
+
+    Prizes are paid from exports, so a table that is known to be out of date is never given.
+    """
     if top_percent is not None:
         _check_percent(top_percent)
-    with sql.snapshot():
-        found = catalog.find_season(catalog.current(board), season, clock.now())
-        table = _published_table(found)
-        chunks = ranked(found, _in_final_order(table) if table else in_order(found))
-        if top_percent is not None:
-            total = table.totals.get("", 0) - table.gaps.count() if table else count_ranked(found)
-            chunks = _down_to(math.ceil(total * Fraction(top_percent) / 100), chunks)
-        yield from (_as_csv if format == "csv" else _as_json)(chunks)
+    give_up_at = time.monotonic() + wait_seconds
+    while True:
+        with sql.snapshot():
+            found = catalog.find_season(catalog.current(board), season, clock.now())
+            status = archive.table_status(found)
+            if not (status.is_out_of_date or status.is_half_changed):
+                pieces = (_as_csv if format == "csv" else _as_json)(_rows(found, top_percent))
+                yield Export(found, status.state, status.revision, pieces)
+                return
+        if time.monotonic() >= give_up_at:
+            why = (
+                "an import or a void is part of the way through it"
+                if status.is_half_changed
+                else "it has been corrected, and its new final table is not ready"
+            )
+            raise Refusal("unavailable", f"{found} cannot be exported yet: {why}. Try again.")
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+
+
+def _rows(season: Season, top_percent: Decimal | None) -> Iterator[list[ExportedRow]]:
+    table = _published_table(season)
+    chunks = ranked(season, _in_final_order(table) if table else in_order(season))
+    if top_percent is None:
+        return chunks
+    total = table.totals.get("", 0) - table.gaps.count() if table else count_ranked(season)
+    return _down_to(math.ceil(total * Fraction(top_percent) / 100), chunks)
 
 
 def _check_percent(percent: Decimal) -> None:

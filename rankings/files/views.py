@@ -1,6 +1,7 @@
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack
 from decimal import Decimal
+from itertools import chain
 from threading import BoundedSemaphore
 from typing import Annotated
 
@@ -16,6 +17,8 @@ from rankings.refusals import Refusal
 
 # A download keeps one of the server's few threads for as long as its client takes.
 MOST_DOWNLOADS = 4
+# How long a download waits for a table that is out of date.
+WAIT_SECONDS = 3
 _slots = BoundedSemaphore(MOST_DOWNLOADS)
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
 
@@ -27,31 +30,42 @@ class ExportQuery(Struct, frozen=True, forbid_unknown_fields=True):
     format: Format = "csv"
 
 
-def _pieces(board: str, season: str, query: ExportQuery) -> Generator[str, None, None]:
-    """Starts with an empty piece, by which time any refusal has been raised."""
+def _pieces(pieces: Iterable[str], held: ExitStack) -> Generator[str, None, None]:
+    """Starts with an empty piece. Once that is taken, closing this lets go of all that is held."""
+    with held:
+        yield ""
+        yield from pieces
+
+
+def download(
+    board: str, season: str, query: ExportQuery, *, byte_order_mark: bool = False
+) -> StreamingHttpResponse:
+    """A season's standings as a file. Excel needs the byte-order mark to read CSV as UTF-8.
+
+    A failure later on drops the connection, so that a part cannot pass for the whole.
+    """
     if not _slots.acquire(blocking=False):
         raise Refusal("unavailable", "Too many downloads are under way. Try again.")
-    try:
-        with closing(export_standings(board, season, query.top_percent, query.format)) as pieces:
-            first = next(pieces)
-            yield ""
-            yield first
-            yield from pieces
-    finally:
-        _slots.release()
-
-
-def download(board: str, season: str, query: ExportQuery) -> StreamingHttpResponse:
-    """A failure later on drops the connection, so that a part cannot pass for the whole."""
-    pieces = _pieces(board, season, query)
+    with ExitStack() as held:
+        held.callback(_slots.release)
+        export = held.enter_context(
+            export_standings(
+                board, season, query.top_percent, query.format, wait_seconds=WAIT_SECONDS
+            )
+        )
+        name = f"{board}-{season}.{query.format}"
+        headers = {
+            "Content-Type": _CONTENT_TYPES[query.format],
+            "Content-Disposition": content_disposition_header(True, name),
+            "Access-Control-Allow-Origin": "*",
+            "Access-Control-Expose-Headers": "Rostrum-State, Rostrum-Revision",
+            "Cache-Control": "no-store",
+            "Rostrum-State": export.state,
+            "Rostrum-Revision": str(export.revision),
+        }
+        mark = ["\ufeff"] if byte_order_mark and query.format == "csv" else []
+        pieces = _pieces(chain(mark, export.pieces), held.pop_all())
     next(pieces)
-    name = f"{board}-{season}.{query.format}"
-    headers = {
-        "Content-Type": _CONTENT_TYPES[query.format],
-        "Content-Disposition": content_disposition_header(True, name),
-        "Access-Control-Allow-Origin": "*",
-        "Cache-Control": "no-store",
-    }
     return StreamingHttpResponse(pieces, headers=headers)
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.encoding import force_bytes
 from openpyxl import Workbook
 
-from rankings.backoffice import actions, uploads
+from rankings.backoffice import upload_actions, uploads
 from rankings.backoffice.models import UploadPart
 from rankings.files.models import Import
 from rankings.history.erasing import erase_player
@@ -36,7 +36,7 @@ def confirmation(page):
 
 @pytest.mark.parametrize("large", [False, True])
 def test_an_upload_is_previewed_confirmed_once_and_undone(admin, board, monkeypatch, large):
-    monkeypatch.setattr(actions, "BYTES_IN_A_REQUEST", 0 if large else 100)
+    monkeypatch.setattr(upload_actions, "BYTES_IN_A_REQUEST", 0 if large else 100)
     monkeypatch.setattr(uploads, "_PART_BYTES", 8)
     address = upload(admin, board, "Player;Score\nbo;100\nAnn;7\n")
     assert admin.get(address).context["refresh"] == large

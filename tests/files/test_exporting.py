@@ -1,13 +1,14 @@
+import io
 import json
-from contextlib import closing
 from threading import BoundedSemaphore
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 from rankings.api.keys import create_key
 from rankings.files import exporting, views
-from rankings.history import archive, gaps
+from rankings.history import archive, gaps, voids
+from rankings.history.ledger import EventFilter
 from tests.client import bearer, refusal
 from tests.concurrency import at_once
 
@@ -59,7 +60,8 @@ def test_formulas_stay_text_and_come_back_as_they_were(new_desk, django_api):
 def test_writes_during_an_export_are_not_in_it(desk, django_api):
     desk.load(file_of({f"p{n:02}": n for n in range(20)}))
     before = desk.export()
-    with closing(exporting.export_standings(desk.slug, None)) as pieces:
+    with exporting.export_standings(desk.slug, None) as export:
+        pieces = export.pieces
         start = next(pieces) + next(pieces)
         at_once(lambda _: django_api.board(desk.slug).send("p00", 100), range(1))
         assert start + "".join(pieces) == before
@@ -105,3 +107,35 @@ def test_downloads_leave_threads_for_other_requests(desk, django_api, monkeypatc
     unread.close()
     assert refusal(second) == (503, "unavailable")
     assert [django_api.get(path, key).status_code for _ in range(2)] == [200, 200]
+
+
+def test_an_export_is_never_out_of_date_and_names_its_revision(new_desk, django_api, monkeypatch):
+    desk, key = new_desk(period="monthly"), bearer(django_api.key)
+    desk.load(file_of({"cheat": 9, "ann": 2}))
+    path = f"/v1/boards/{desk.slug}/seasons/2021-03/export"
+
+    def downloaded():
+        answer = django_api.get(path, key)
+        winner = answer.text.splitlines()[1].split(",")[1]
+        return winner, answer.headers["Rostrum-State"], answer.headers["Rostrum-Revision"]
+
+    assert downloaded() == ("cheat", "closing", "0")
+    archive.archive_due()
+    assert downloaded() == ("cheat", "archived", "1")
+
+    monkeypatch.setattr(archive, "ROWS_IN_A_REQUEST", 0)
+    monkeypatch.setattr(views, "WAIT_SECONDS", 0)
+    voids.void_events(EventFilter(user_id="cheat"), "tests")
+    assert refusal(django_api.get(path, key)) == (503, "unavailable")
+    with pytest.raises(CommandError, match="its new final table is not ready"):
+        desk.export("--season", "2021-03", "--wait", 0)
+
+    table, about = io.StringIO(), io.StringIO()
+    options = {"board": desk.slug, "season": "2021-03", "stdout": table, "stderr": about}
+    at_once(
+        lambda job: job(),
+        [lambda: call_command("export_standings", **options), archive.archive_due],
+    )
+    assert table.getvalue().splitlines()[1:] == ["1,ann,ann,,2"]
+    assert about.getvalue() == f"{desk.slug} 2021-03: archived, revision 2.\n"
+    assert downloaded() == ("ann", "archived", "2")

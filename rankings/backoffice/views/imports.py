@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from rankings.backoffice import actions, tasks, uploads
+from rankings.backoffice import tasks, upload_actions, uploads
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.models import Upload
 from rankings.backoffice.roles import MANAGE_SEASONS
@@ -50,7 +50,7 @@ class AddUpload(AboutImports, Action):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         upload = uploads.store(data.pop("file"))
-        actions.preview_upload(upload, _given(data), self.actor)
+        upload_actions.preview_upload(upload, _given(data), self.actor)
         return redirect("admin:upload", upload.pk)
 
 
@@ -92,7 +92,7 @@ class UploadPage(AboutImports):
         form = ReadingForm(request.POST)
         if not form.is_valid():
             return self.render(reading=form)
-        actions.preview_upload(self.upload, _given(form.cleaned_data), self.actor)
+        upload_actions.preview_upload(self.upload, _given(form.cleaned_data), self.actor)
         return redirect(request.path)
 
     def _confirm(self, form: ConfirmForm) -> HttpResponse:
@@ -101,7 +101,7 @@ class UploadPage(AboutImports):
         preview = self.upload.previews.filter(pk=form.cleaned_data["preview"]).first()
         if preview is None:
             raise Refusal("invalid", "That preview is already confirmed, or has been replaced.")
-        actions.confirm_upload(preview, self.actor, form.cleaned_data["reason"])
+        upload_actions.confirm_upload(preview, self.actor, form.cleaned_data["reason"])
         return redirect(self.request.path)
 
 
@@ -119,7 +119,7 @@ class UndoImport(AboutImports, Action):
         return {"record": self.record}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        actions.undo_import(self.record, self.actor, data["reason"])
+        upload_actions.undo_import(self.record, self.actor, data["reason"])
         return self.done(
             "The import is undone." if find_import(self.record.pk).undone else "Undoing it."
         )

@@ -1,7 +1,6 @@
 import os
 import sys
 from argparse import ArgumentParser
-from contextlib import closing
 from decimal import Decimal, InvalidOperation
 from io import TextIOWrapper
 from typing import Any, get_args
@@ -33,15 +32,30 @@ class Command(RostrumCommand):
             help="Only the ranks up to ceil(total * P / 100), with all who share them",
         )
         parser.add_argument("--format", choices=get_args(Format), default="csv")
+        parser.add_argument(
+            "--wait",
+            type=float,
+            default=30,
+            metavar="SECONDS",
+            help="How long to wait for a table that is out of date. Default: %(default)s",
+        )
 
     def handle(
-        self, board: str, season: str | None, top_percent: Decimal | None, format: Format, **_: Any
+        self,
+        board: str,
+        season: str | None,
+        top_percent: Decimal | None,
+        format: Format,
+        wait: float,
+        **_: Any,
     ) -> None:
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         try:
-            with closing(export_standings(board, season, top_percent, format)) as pieces:
-                for piece in pieces:
+            with export_standings(board, season, top_percent, format, wait_seconds=wait) as export:
+                about = f"{export.season}: {export.state}, revision {export.revision}."
+                self.stderr.write(about, style_func=str)
+                for piece in export.pieces:
                     self.stdout.write(piece, ending="")
             self.stdout.flush()
         except OSError as error:
