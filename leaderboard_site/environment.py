@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import environ
 import platformdirs
 
+from leaderboard_site import database_options
 from rankings.index import address
 
 
@@ -78,8 +79,16 @@ def database(folder: Path) -> dict[str, Any]:
         raise BadSetting("DATABASE_URL", "has a port that is not a number") from None
     if given and config.get("NAME") in (None, "", ":memory:"):
         raise BadSetting("DATABASE_URL", "must end in the name of a database")
-    own = _mysql() if given.startswith("mysql") else _sqlite(folder)
-    options = own["OPTIONS"] | config.get("OPTIONS", {})
+    is_mysql = given.startswith("mysql")
+    own = _mysql() if is_mysql else _sqlite(folder)
+    read = database_options.for_mysql if is_mysql else database_options.for_sqlite
+    try:
+        theirs = read(config.get("OPTIONS", {}))
+    except ValueError as error:
+        raise BadSetting("DATABASE_URL", str(error)) from None
+    if "init_command" in theirs:
+        theirs["init_command"] = f"{own['OPTIONS']['init_command']}; {theirs['init_command']}"
+    options = own["OPTIONS"] | theirs
     return own | config | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
@@ -110,7 +119,9 @@ def _sqlite(folder: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": (
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000"
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000;"
+                # Or an erased player's rows would stay readable in the file's free pages.
+                " PRAGMA secure_delete=ON"
             ),
         },
     }
