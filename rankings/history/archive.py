@@ -15,10 +15,10 @@ from django.db import Error
 from django.db.models import F, Q, QuerySet
 
 from rankings import boards, catalog
-from rankings.files.models import Import
 from rankings.history import final_tables, moments
 from rankings.history.models import FinalTable, Void
 from rankings.history.moments import Moment
+from rankings.history.signals import finding_held_boards
 from rankings.index import generations
 from rankings.index.interface import CannotAnswer
 from rankings.index.rebuild import Progress, no_progress
@@ -167,8 +167,7 @@ def _is_half_changed(season: Season) -> bool:
     voids = Void.objects.under_way().values_list("season_ids", flat=True)
     if any(season.pk in season_ids for season_ids in voids):
         return True
-    imports = Import.objects.filter(busy_until__gt=clock.now()).values_list("boards", flat=True)
-    return any(season.board.slug in slugs for slugs in imports)
+    return any(season.board.slug in slugs for _, slugs in finding_held_boards.send(None))
 
 
 def _publish(season: Season, table: FinalTable) -> bool:

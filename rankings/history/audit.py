@@ -1,7 +1,5 @@
 """The audit trail. Each action writes its entry in the transaction that makes its change."""
 
-import re
-
 from players.profiles import clean_line
 from rankings.history.models import AuditEntry
 from rankings.models import ApiKey
@@ -34,9 +32,3 @@ def record(
     AuditEntry.objects.create(
         actor=actor, action=action, subject=subject, reason=clean_reason(reason), player_id=user_id
     )
-
-
-def without(text: str, *names: str) -> str:
-    """What people wrote, less each mention of an erased player."""
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?<!\w)(?:{longest_first})(?!\w)", "…", text)

@@ -1,9 +1,12 @@
 """Hiding a player from every board and season, and bringing them back."""
 
+from django.db.models import QuerySet
+
 from players.models import Erasure, Player, erasure_digest, erasure_key
 from rankings.careers import unknown_player
 from rankings.history import archive, audit, gaps, ledger
 from rankings.history.ledger import Reach
+from rankings.history.redaction import Redactor
 from rankings.models import Event, Standing
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import Account
@@ -12,32 +15,44 @@ from seasons.models import Season
 
 def preview_player(user_id: str) -> Reach:
     """What a ban, its lifting or an erasure touches."""
-    if not Player.objects.filter(pk=user_id).exists():
+    if not Player.objects.filter(pk=user_id).exists() and not erasure_of(user_id):
         raise unknown_player(user_id)
     return ledger.reach_of(Event.objects.filter(player=user_id))
 
 
-def ban_player(user_id: str, actor: str, reason: str = "") -> None:
-    _set_banned(user_id, True, actor, reason)
+def erasure_of(user_id: str) -> Erasure | None:
+    """What stays of a player who was erased and has not come back. It holds their ban."""
+    return None if Player.objects.filter(pk=user_id).exists() else _erasure(user_id).first()
 
 
-def unban_player(user_id: str, actor: str, reason: str = "") -> None:
-    _set_banned(user_id, False, actor, reason)
+def _erasure(user_id: str) -> QuerySet[Erasure]:
+    return Erasure.objects.filter(digest=erasure_digest(user_id, erasure_key()))
 
 
-def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> None:
-    erasure = Erasure.objects.filter(digest=erasure_digest(user_id, erasure_key()))
+def ban_player(user_id: str, actor: str, reason: str = "") -> bool:
+    """Hides a player everywhere. False if they were banned already."""
+    return _set_banned(user_id, True, actor, reason)
 
-    def change(accounts: dict[str, Account]) -> list[Season]:
+
+def unban_player(user_id: str, actor: str, reason: str = "") -> bool:
+    """Lifts a ban, an erased player's too. False if there was none."""
+    return _set_banned(user_id, False, actor, reason)
+
+
+def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> bool:
+    erasure = _erasure(user_id)
+
+    def change(accounts: dict[str, Account]) -> list[Season] | None:
         account = accounts[user_id]
         is_stored = account.stored_profile is not None
         if not erasure.update(banned=banned) and not is_stored:
             raise unknown_player(user_id)
         if account.banned == banned:
-            return []
+            return None
         action = "ban" if banned else "lift ban"
         if not is_stored:
-            audit.record(actor, action, "an erased player", audit.without(reason, user_id))
+            told = Redactor(user_id, certain=True).redact(reason)
+            audit.record(actor, action, "an erased player", told)
             return []
         audit.record(actor, action, reason=reason, user_id=user_id)
         account.banned = banned
@@ -46,7 +61,9 @@ def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> None:
         (gaps.hide if banned else gaps.unhide)(user_id)
         return seasons
 
-    archive.settle(change_players([user_id], change))
+    seasons = change_players([user_id], change)
+    archive.settle(seasons or ())
+    return seasons is not None
 
 
 def refold_scored(account: Account) -> list[Season]:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from players.profiles import clean_id, clean_name
 from rankings import catalog
 from rankings.models import ApiKey, Event
+from rankings.models.ledger import stored_event_id
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Id, Moment
 from seasons import clock
@@ -29,6 +30,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
     user_id: Id | None = None
     event_id: Annotated[Id | None, Meta(description="As the game sent it")] = None
     key: Annotated[str | None, Meta(description="The name of the key that sent it")] = None
+    key_id: Annotated[RowId | None, Meta(description="One key, where several have a name")] = None
     import_id: RowId | None = None
     since: Annotated[Moment | None, Meta(description="Received at or after this")] = None
     until: Annotated[Moment | None, Meta(description="Received before this")] = None
@@ -43,6 +45,8 @@ class EventFilter(Struct, frozen=True, kw_only=True):
         clean_name(self.key or "", "key")
         if self.season is not None and self.board is None:
             raise ValueError("season needs a board")
+        if self.since and self.until and self.since >= self.until:
+            raise ValueError("since must be earlier than until")
 
 
 class Reach(NamedTuple):
@@ -67,12 +71,16 @@ def matching(wanted: EventFilter, within: Collection[str] | None = None) -> Quer
             events = events.filter(season=season.pk or 0)
     if wanted.key is not None:
         key_ids = list(ApiKey.objects.filter(name=wanted.key).values_list("pk", flat=True))
-        if not key_ids:
+        # A key that is limited to some boards is not told which other keys there are.
+        if not key_ids and within is None:
             raise Refusal("invalid", f"{wanted.key!r} is not the name of any key", "key")
         events = events.filter(key__in=key_ids)
     conditions = {
         "player": wanted.user_id if wanted.user_id is None else str(wanted.user_id),
-        "event_id": wanted.event_id if wanted.event_id is None else str(wanted.event_id),
+        "event_id": wanted.event_id
+        if wanted.event_id is None
+        else stored_event_id(str(wanted.event_id)),
+        "key": wanted.key_id,
         "import_id": wanted.import_id,
         "received_at__gte": _microseconds(wanted.since),
         "received_at__lt": _microseconds(wanted.until),

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
+
+from django.db.models import Max
 
 from rankings import boards, catalog
 from rankings.history import archive, audit
+from rankings.history.models import Gap
+from rankings.models import Event
 from rankings.refusals import Refusal
 from seasons import clock
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
@@ -26,7 +31,7 @@ def schedule_season(
             _require_manual(board)
             if board.seasons.filter(slug=slug).exists():
                 raise Refusal("board_conflict", f"{slug!r} already exists", "season")
-            _check_dates(season, starts_at, ends_at)
+            _set_dates(season, starts_at, ends_at)
             season.save()
             audit.record(actor, "schedule season", f"{season}, {dates_of(season)}", reason)
     except Refusal:
@@ -35,16 +40,52 @@ def schedule_season(
     return season
 
 
+def past_warning(ends_at: datetime) -> str:
+    """What to tell whoever schedules a season that is over already. Empty for any other."""
+    if clock.from_datetime(ends_at) > clock.now():
+        return ""
+    return (
+        "This season is in the past, so it will be archived and take only imports and corrections."
+        " If that is a mistake, cancel it while it has no scores."
+    )
+
+
 def extend_season(
     board_slug: str, slug: str, ends_at: datetime, actor: str, reason: str = ""
 ) -> Season:
     with _changing(board_slug, slug) as season:
+        _require_not_shut(season)
         if ends_at <= (so_far := clock.to_datetime(season.end)):
-            raise Refusal("invalid", f"must be after {_shown(so_far)}", "ends_at")
-        _check_dates(season, clock.to_datetime(season.start), ends_at)
-        season.ends_at = ends_at
+            raise Refusal("invalid", f"must be after {_shown(so_far, _zone(season))}", "ends_at")
+        _set_dates(season, clock.to_datetime(season.start), ends_at)
         season.save(update_fields=["ends_at"])
-        audit.record(actor, "extend season", f"{season}, to {_shown(ends_at)}", reason)
+        audit.record(actor, "extend season", f"{season}, to {_shown(ends_at, UTC)}", reason)
+    return Season.objects.get(pk=season.pk)
+
+
+def move_season(
+    board_slug: str,
+    slug: str,
+    starts_at: datetime | None,
+    ends_at: datetime | None,
+    actor: str,
+    reason: str = "",
+) -> Season:
+    """Moves a season's start, its end or both, so long as all its scores stay inside."""
+    with _changing(board_slug, slug) as season:
+        old_start, old_end = clock.to_datetime(season.start), clock.to_datetime(season.end)
+        _set_dates(season, starts_at or old_start, ends_at or old_end)
+        new_start, new_end = season.starts_at or old_start, season.ends_at or old_end
+        if (new_start, new_end) == (old_start, old_end):
+            raise Refusal("invalid", f"{slug!r} has those times already", "season")
+        if season.shut and clock.from_datetime(new_end) > clock.now():
+            raise Refusal("season_closed", f"{slug!r} has closed, and cannot reopen", "season")
+        if new_start > old_start:
+            _require_no_scores(season, "starts_at", at__lt=clock.from_datetime(new_start))
+        if new_end < old_end:
+            _require_no_scores(season, "ends_at", at__gte=clock.from_datetime(new_end))
+        season.save(update_fields=["starts_at", "ends_at"])
+        audit.record(actor, "move season", f"{season}, {dates_of(season)}", reason)
     return Season.objects.get(pk=season.pk)
 
 
@@ -53,9 +94,13 @@ def close_season(
 ) -> Season:
     """Ends it now. Late results still count during the board's grace, unless that is skipped."""
     with _changing(board_slug, slug) as season:
+        _require_not_shut(season)
         now = clock.now()
         if now < season.start:
             raise Refusal("invalid", f"{slug!r} has not begun; cancel it instead", "season")
+        if now >= season.end and season.board.grace and not skip_grace:
+            ended = f"{slug!r} has ended already; skip its grace to stop late results"
+            raise Refusal("season_closed", ended, "season")
         season.ends_at = clock.to_datetime(min(season.end, now))
         season.save(update_fields=["ends_at"])
         if skip_grace or not season.board.grace:
@@ -66,10 +111,12 @@ def close_season(
 
 
 def cancel_season(board_slug: str, slug: str, actor: str, reason: str = "") -> None:
-    """Deletes a season in which nobody has scored."""
+    """Deletes a season in which nobody has scored, even if it has been archived."""
     with _changing(board_slug, slug) as season:
         if season.standings.exists():
-            raise Refusal("board_conflict", f"{slug!r} has scores; close it instead", "season")
+            advice = "" if season.shut else "; close it instead"
+            raise Refusal("board_conflict", f"{slug!r} has scores{advice}", "season")
+        Gap.objects.filter(table__season=season).delete()
         Season.objects.filter(pk=season.pk).delete()
         audit.record(actor, "cancel season", str(season), reason)
     boards.free_index(season)
@@ -81,10 +128,15 @@ def _changing(board_slug: str, slug: str) -> Iterator[Season]:
     _require_manual(schedule.board)
     found = catalog.find_season(schedule, slug, clock.now())
     with boards.changing(board_slug) as board:
-        season = board.seasons.filter(pk=found.pk, shut=False).first()
+        season = board.seasons.filter(pk=found.pk).first()
         if season is None:
-            raise Refusal("season_closed", f"{slug!r} has closed", "season")
+            raise Refusal("unknown_season", f"{slug!r} has just been cancelled", "season")
         yield season
+
+
+def _require_not_shut(season: Season) -> None:
+    if season.shut:
+        raise Refusal("season_closed", f"{season.slug!r} has closed", "season")
 
 
 def _require_manual(board: Board) -> None:
@@ -93,20 +145,40 @@ def _require_manual(board: Board) -> None:
         raise Refusal("board_conflict", reason, "board")
 
 
-def _check_dates(season: Season, starts_at: datetime, ends_at: datetime) -> None:
+def _require_no_scores(season: Season, field: str, **outside: int) -> None:
+    """Void ones count too, since they can be restored."""
+    # By way of the players, since the ledger has no index on the season.
+    events = Event.objects.filter(player__in=season.standings.values("player"), season=season)
+    for at in events.filter(**outside).values_list("at", flat=True)[:1]:
+        when = _shown(clock.to_datetime(at), _zone(season))
+        raise Refusal("board_conflict", f"would leave out a score from {when}", field)
+
+
+def _set_dates(season: Season, starts_at: datetime, ends_at: datetime) -> None:
+    """Checks the times, and sets them in memory."""
     for field, moment in ("starts_at", starts_at), ("ends_at", ends_at):
         if not FIRST_YEAR < moment.year < LAST_YEAR:
             raise Refusal("invalid", f"must be between {FIRST_YEAR} and {LAST_YEAR}", field)
+    others = season.board.seasons.exclude(slug=season.slug)
+    # "Close now" ends a season within a minute, and people give a start to the minute.
+    just_after = {"ends_at__gt": starts_at, "ends_at__lt": starts_at + timedelta(minutes=1)}
+    starts_at = others.filter(**just_after).aggregate(end=Max("ends_at"))["end"] or starts_at
     if ends_at <= starts_at:
         raise Refusal("invalid", "must be after the start", "ends_at")
-    others = season.board.seasons.exclude(slug=season.slug)
     if other := others.filter(starts_at__lt=ends_at, ends_at__gt=starts_at).first():
-        raise Refusal("board_conflict", f"would overlap {other.slug!r}", "season")
+        overlap = f"would overlap {other.slug!r}, {dates_of(other, _zone(season))}"
+        raise Refusal("board_conflict", overlap, "season")
+    season.starts_at, season.ends_at = starts_at, ends_at
 
 
-def dates_of(season: Season) -> str:
-    return " to ".join(_shown(moment) for moment in (season.starts_at, season.ends_at) if moment)
+def dates_of(season: Season, zone: tzinfo = UTC) -> str:
+    moments = season.starts_at, season.ends_at
+    return " to ".join(_shown(moment, zone) for moment in moments if moment)
 
 
-def _shown(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+def _zone(season: Season) -> tzinfo:
+    return ZoneInfo(season.board.timezone)
+
+
+def _shown(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S} {zone}"

@@ -56,6 +56,11 @@ def erase_everywhere(player: ErasedPlayer) -> None:
     Player.objects.filter(pk=player.user_id).delete()
 
 
+def hold_player(user_id: str) -> Player | None:
+    """Locks the player, so that what this transaction stores about them cannot miss an erasure."""
+    return Player.objects.select_for_update().filter(pk=user_id).first()
+
+
 def rows_about(user_id: str) -> Iterator[tuple[models.ForeignObjectRel, QuerySet[Any]]]:
     """Each foreign key to Player, in whichever app, with the rows that point at this one."""
     for link in Player._meta.get_fields(include_hidden=True):

@@ -1,4 +1,7 @@
-from rankings.history import archive, voids
+import time
+
+from rankings import sql
+from rankings.history import archive, voids, wal
 from rankings.history.models import Void
 from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
@@ -18,3 +21,11 @@ def finish_voids(progress: Progress) -> None:
 @job("Free archived seasons in Redis", due=lambda: bool(archive.left_in_redis()), every=60)
 def free_leftovers(progress: Progress) -> str:
     return ", ".join(str(season) for season in archive.free_leftovers())
+
+
+@job("Empty SQLite's log after an erasure", short=True)
+def truncate_wal(progress: Progress) -> None:
+    """There is one run of this at a time, so it may wait for as long as a reader takes."""
+    while not sql.MYSQL and not wal.truncate():
+        progress(0, 0)
+        time.sleep(2)

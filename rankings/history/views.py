@@ -1,10 +1,11 @@
 """The routes for moderators."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
@@ -13,12 +14,14 @@ from rankings.api.base import ApiView, body_of, grant_of, ok, query_of, raw_body
 from rankings.api.keys import Grant
 from rankings.api.schema import F, documented
 from rankings.api.wire import path_id
-from rankings.history import audit, bans, ledger, records, voids
+from rankings.history import audit, bans, exports, ledger, records, voids
+from rankings.history.exports import PlayerExport
 from rankings.history.ledger import EventFilter, Reach, RowId
 from rankings.history.models import Void
-from rankings.history.records import LedgerEvent, PlayerExport
+from rankings.history.records import LedgerEvent
 from rankings.refusals import Refusal
 from seasons.models import DEFAULT_BOARD, Season
+from seasons.points import HIGHEST_SCORE
 
 _TAG = "Moderation"
 _Reason = Annotated[str, Meta(description="Kept in the audit trail")]
@@ -48,8 +51,19 @@ class Events(Struct):
     next_cursor: _NextCursor
 
 
-class Voided(Struct):
+class TouchedSeason(Struct):
+    board: str
+    season: str
+
+
+_Pending = Annotated[
+    list[TouchedSeason], Meta(description="Archived seasons whose ranks a job has yet to remake")
+]
+
+
+class Voided(Struct, omit_defaults=True):
     voided: int
+    pending_seasons: _Pending = []
 
 
 class VoidRequest(EventFilter, frozen=True, forbid_unknown_fields=True):
@@ -57,13 +71,8 @@ class VoidRequest(EventFilter, frozen=True, forbid_unknown_fields=True):
     reason: _Reason = ""
 
 
-class TouchedSeason(Struct):
-    board: str
-    season: str
-
-
 class VoidDetails(Struct, kw_only=True):
-    """A void. A dry run's has no id, and counts players and events that are void already."""
+    """A void. A dry run's has no id, and counts players."""
 
     id: int | None
     state: Annotated[str, Meta(extra_json_schema={"enum": [*Void.State.values, "dry_run"]})]
@@ -71,7 +80,14 @@ class VoidDetails(Struct, kw_only=True):
     done: int = 0
     seasons: list[TouchedSeason]
     players: int | UnsetType = UNSET
-    already_void: int | UnsetType = UNSET
+    pending_seasons: _Pending | UnsetType = UNSET
+    already_void: Annotated[int, Meta(description="Events that were void before")] | UnsetType = (
+        UNSET
+    )
+    still_void: (
+        Annotated[int, Meta(description="After a restore: events that another void holds")]
+        | UnsetType
+    ) = UNSET
     fault: Annotated[str | None, Meta(description="Why it has stopped short")] = None
     filters: dict[str, Any] | UnsetType = UNSET
     actor: str | UnsetType = UNSET
@@ -107,9 +123,9 @@ def about_a_player(request: Request, user_id: str) -> tuple[str, str, str]:
     return path_id(user_id), *_actor_and_reason(request, grant)
 
 
-def _boards_within(grant: Grant, wanted: EventFilter) -> list[str] | None:
-    if wanted.board is not None:
-        grant.require_board(wanted.board)
+def _boards_within(grant: Grant, board: str | None) -> list[str] | None:
+    if board is not None:
+        grant.require_board(board)
     if not grant.boards:
         return None
     slugs = (schedule.board.slug for schedule in catalog.all_current())
@@ -120,19 +136,32 @@ def _touched(seasons: list[Season]) -> list[TouchedSeason]:
     return [TouchedSeason(season.board.slug, season.slug) for season in seasons]
 
 
-def _details(void: Void) -> VoidDetails:
-    return VoidDetails(
+def _details(void: Void, grant: Grant) -> VoidDetails:
+    details = VoidDetails(
         id=void.pk,
         state=void.state,
         total=void.total,
         done=void.done,
         fault=void.fault or None,
-        filters=void.filters | ({"user_id": void.player_id} if void.player_id else {}),
         seasons=_touched(ledger.seasons_by_id(void.season_ids)),
-        actor=void.actor,
-        reason=void.reason,
+        pending_seasons=_touched(voids.pending_seasons(void)),
         created_at=void.created_at,
     )
+    if void.state in (Void.State.VOIDING, Void.State.VOIDED):
+        details.already_void = void.held_by_others
+    else:
+        details.still_void = void.held_by_others
+    if _may_read_request(grant, void):
+        details.filters = void.filters | ({"user_id": void.player_id} if void.player_id else {})
+        details.actor, details.reason = void.actor, void.reason
+    return details
+
+
+def _may_read_request(grant: Grant, void: Void) -> bool:
+    """What another asked of every board, and why, may tell a limited key about the others."""
+    if not grant.boards or ("board" in void.filters and "ids" not in void.filters):
+        return True
+    return void.actor == audit.key_actor(grant.key_id)
 
 
 def _dry_run(reach: Reach) -> VoidDetails:
@@ -155,10 +184,21 @@ def _allows(grant: Grant, void: Void) -> bool:
 
 
 def _allowed_void(grant: Grant, void_id: int) -> Void:
-    void = voids.find_void(void_id)
-    if not _allows(grant, void):
-        raise Refusal("forbidden", f"Void {void_id} reaches outside this key's boards.")
+    """A limited key is not told whether a void exists elsewhere."""
+    if not grant.boards:
+        return voids.find_void(void_id)
+    void = Void.objects.filter(pk=void_id).first()
+    if void is None or not _allows(grant, void):
+        raise Refusal("forbidden", f"Void {void_id} is not within this key's boards.")
     return void
+
+
+def _allowed_voids(grant: Grant, query: VoidsQuery) -> Iterator[Void]:
+    """Newest first. A page is filled from these, so that its cursor names no other's void."""
+    newest_first, before = Void.objects.order_by("-pk"), query.cursor or HIGHEST_SCORE
+    while chunk := list(newest_first.filter(pk__lt=before)[: query.limit + 1]):
+        yield from (void for void in chunk if _allows(grant, void))
+        before = chunk[-1].pk
 
 
 def no_content() -> HttpResponse:
@@ -176,7 +216,7 @@ class EventsView(ApiView):
     @for_moderators("list_events", "The ledger", Events, query=LedgerQuery)
     def get(self, request: Request) -> HttpResponse:
         grant, query = _moderator(request), query_of(request, LedgerQuery)
-        events = ledger.matching(query, _boards_within(grant, query))
+        events = ledger.matching(query, _boards_within(grant, query.board))
         page, next_cursor = ledger.page_of(events, query.cursor, query.limit)
         return ok(Events(records.ledger_events(page), next_cursor))
 
@@ -187,11 +227,12 @@ class EventView(ApiView):
     )
     def delete(self, request: Request, event_id: str) -> HttpResponse:
         grant, query = _moderator(request), query_of(request, MatchQuery)
-        grant.require_board(query.board)
+        within = _boards_within(grant, query.board)
         user_id = None if query.user_id is None else path_id(query.user_id)
         match = query.board, path_id(event_id, "event_id"), user_id
-        void, count = voids.void_match(*match, audit.key_actor(grant.key_id), query.reason)
-        response = ok(Voided(count))
+        actor = audit.key_actor(grant.key_id)
+        void, count = voids.void_match(*match, actor, query.reason, within=within)
+        response = ok(Voided(count, _touched(voids.pending_seasons(void))))
         response["Location"] = f"/v1/voids/{void.pk}"
         return response
 
@@ -200,33 +241,33 @@ class VoidsView(ApiView):
     @for_moderators("list_voids", "Every void", Voids, query=VoidsQuery)
     def get(self, request: Request) -> HttpResponse:
         grant, query = _moderator(request), query_of(request, VoidsQuery)
-        older = Void.objects.filter(pk__lt=query.cursor) if query.cursor else Void.objects.all()
-        page = list(older.order_by("-pk")[: query.limit])
-        allowed = [_details(void) for void in page if _allows(grant, void)]
-        return ok(Voids(allowed, str(page[-1].pk) if len(page) == query.limit else None))
+        found = list(islice(_allowed_voids(grant, query), query.limit + 1))
+        page = [_details(void, grant) for void in found[: query.limit]]
+        return ok(Voids(page, str(page[-1].id) if len(found) > query.limit else None))
 
     @for_moderators(
         "void_events", "Void, or count, all that matches", VoidDetails, body=VoidRequest
     )
     def post(self, request: Request) -> HttpResponse:
         grant, wanted = _moderator(request), body_of(request, VoidRequest)
-        within = _boards_within(grant, wanted)
+        within = _boards_within(grant, wanted.board)
         if wanted.dry_run:
             return ok(_dry_run(voids.preview_void(wanted, within)))
         actor = audit.key_actor(grant.key_id)
-        return ok(_details(voids.void_events(wanted, actor, wanted.reason, within=within)))
+        return ok(_details(voids.void_events(wanted, actor, wanted.reason, within=within), grant))
 
 
 class VoidView(ApiView):
     @for_moderators("get_void", "A void and its progress", VoidDetails)
     def get(self, request: Request, void_id: int) -> HttpResponse:
-        return ok(_details(_allowed_void(_moderator(request), void_id)))
+        grant = _moderator(request)
+        return ok(_details(_allowed_void(grant, void_id), grant))
 
     @for_moderators("restore_void", "Restore what a void took back", VoidDetails, query=Why)
     def delete(self, request: Request, void_id: int) -> HttpResponse:
         grant = _moderator(request)
         _allowed_void(grant, void_id)
-        return ok(_details(voids.restore_void(void_id, *_actor_and_reason(request, grant))))
+        return ok(_details(voids.restore_void(void_id, *_actor_and_reason(request, grant)), grant))
 
 
 class BanView(ApiView):
@@ -243,5 +284,8 @@ class BanView(ApiView):
 
 class PlayerExportView(ApiView):
     @for_moderators("export_player", "All that is held on a player", PlayerExport, query=Why)
-    def get(self, request: Request, user_id: str) -> HttpResponse:
-        return ok(records.export_player(*about_a_player(request, user_id)))
+    def get(self, request: Request, user_id: str) -> StreamingHttpResponse:
+        pieces = exports.export_player(*about_a_player(request, user_id))
+        return StreamingHttpResponse(
+            pieces, content_type="application/json", headers={"Cache-Control": "no-store"}
+        )

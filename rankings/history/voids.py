@@ -7,29 +7,32 @@ by player, so each standing is folded once and is never seen half voided.
 import logging
 from collections.abc import Collection
 from functools import partial
+from typing import Any
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
 
 from rankings import sql
-from rankings.files.models import Import
 from rankings.history import archive, audit, ledger
 from rankings.history.ledger import EventFilter, Reach
-from rankings.history.models import Void
+from rankings.history.models import Void, VoidedEvent
 from rankings.history.pacing import let_writers_in
+from rankings.history.personal_data import hold_player
+from rankings.history.signals import restoring_void
 from rankings.index.rebuild import Progress, no_progress
-from rankings.models import Event
+from rankings.models import ApiKey, Event
 from rankings.refusals import Refusal
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import Account
-from seasons import clock
+from seasons.models import Board, Season
 
 logger = logging.getLogger(__name__)
 
 # A larger void is left to the job.
 EVENTS_IN_A_REQUEST = 5000
 EVENTS_IN_A_STEP = 500
+_BOARDS_NAMED = 10
 _ENDS = {Void.State.VOIDING: Void.State.VOIDED, Void.State.RESTORING: Void.State.RESTORED}
 
 
@@ -43,14 +46,14 @@ def void_events(
 ) -> Void:
     """A small void comes back finished. For a large one, call `finish` or leave it to the job."""
     events = _events_to_void(wanted, within)
+    filters = msgspec.to_builtins(_given(wanted))
+    user_id = str(filters.pop("user_id", "")) or None
     with transaction.atomic(durable=True):
-        void = Void.objects.create(actor=actor, reason=audit.clean_reason(reason))
-        void.total = _cover(void, events)
-        void.season_ids = sorted(void.covered.values_list("season_id", flat=True).distinct())
-        void.filters = msgspec.to_builtins(_given(wanted))
-        if void.filters.pop("user_id", None) is not None and void.total:
-            void.player_id = str(wanted.user_id)
-        void.save()
+        if user_id:
+            hold_player(user_id)
+        void = begin_void(events, actor, reason, filters, user_id=user_id)
+        if not void.total:
+            raise Refusal("unknown_event", "No event matches, so nothing was voided.")
         _record(actor, "void", void, reason)
     try:
         return finish(void) if void.total <= EVENTS_IN_A_REQUEST else void
@@ -59,20 +62,58 @@ def void_events(
         raise
 
 
+def begin_void(
+    events: QuerySet[Event],
+    actor: str,
+    reason: str,
+    filters: dict[str, Any],
+    *,
+    user_id: str | None = None,
+) -> Void:
+    """Lists what a void covers, in the caller's transaction. The caller records and finishes it."""
+    void = Void.objects.create(
+        actor=actor, reason=audit.clean_reason(reason), filters=filters, player_id=user_id
+    )
+    void.total = _cover(void, events)
+    void.season_ids = sorted(void.covered.values_list("season_id", flat=True).distinct())
+    void.save()
+    return void
+
+
 def void_match(
-    board: str, event_id: str, user_id: str | None, actor: str, reason: str = ""
+    board: str,
+    event_id: str,
+    user_id: str | None,
+    actor: str,
+    reason: str = "",
+    *,
+    within: Collection[str] | None = None,
 ) -> tuple[Void, int]:
     """Also returns how many events it took out of play. A repeat makes no second void."""
     wanted = EventFilter(board=board, event_id=event_id, user_id=user_id)
     void_ids = list(ledger.matching(wanted).values_list("void_id", flat=True))
     if not void_ids:
-        raise Refusal("unknown_event", f"{event_id!r} is not on board {board!r}", "event_id")
+        raise _not_on_board(wanted, within)
     newly_void = void_ids.count(None)
     holders = Void.objects.filter(pk__in=set(void_ids), state=Void.State.VOIDED)
     same = holders.filter(filters={"board": board, "event_id": event_id}, player=user_id).first()
     if same and not newly_void:
         return same, 0
     return finish(void_events(wanted, actor, reason)), newly_void
+
+
+def _not_on_board(wanted: EventFilter, within: Collection[str] | None) -> Refusal:
+    whose = "" if wanted.user_id is None else f" for {wanted.user_id!r}"
+    reason = f"{wanted.event_id!r} is not on board {wanted.board!r}{whose}"
+    elsewhere = ledger.matching(msgspec.structs.replace(wanted, board=None), within)
+    boards = Board.objects.filter(pk__in=elsewhere.values("board")).order_by("slug")
+    if slugs := list(boards.values_list("slug", flat=True)):
+        more = f" and {len(slugs) - _BOARDS_NAMED} more" if slugs[_BOARDS_NAMED:] else ""
+        reason += (
+            f". It is on {', '.join(map(repr, slugs[:_BOARDS_NAMED]))}{more}: give one as board,"
+            " or void it on every board with POST /v1/voids"
+        )
+    return Refusal("unknown_event", reason, "event_id")
 
 
 def find_void(void_id: int) -> Void:
@@ -82,32 +123,61 @@ def find_void(void_id: int) -> Void:
     return void
 
 
+def preview_restore(void: Void) -> Reach:
+    """What a restore would touch. `already_void` counts the events that would stay void."""
+    covered = void.covered.all()
+    players = covered.values("player").distinct().count()
+    seasons = ledger.seasons_by_id(void.season_ids)
+    return Reach(covered.count(), players, seasons, _count_held_by_others(void, covered))
+
+
 def restore_void(void_id: int, actor: str, reason: str = "") -> Void:
     """Events that another void also covers stay void. Large restores are left to the job too."""
-    _refuse_to_double_an_import(find_void(void_id))
+    found = find_void(void_id)
+    restoring_void.send(None, void=found)
     with transaction.atomic(durable=True):
-        void = Void.objects.select_for_update().get(pk=void_id)
-        if void.state in (Void.State.VOIDING, Void.State.VOIDED):
-            void.state, void.done, void.reached = Void.State.RESTORING, 0, ""
-            _record(actor, "restore void", void, reason)
-        void.fault = ""
-        void.save()
+        if found.player_id:
+            hold_player(found.player_id)
+        held = Void.objects.select_for_update().get(pk=void_id)
+        if held.state in (Void.State.VOIDING, Void.State.VOIDED):
+            _record(actor, "restore void", held, reason)
+        void = begin_restore(void_id)
     return finish(void) if void.total <= EVENTS_IN_A_REQUEST else void
 
 
-def _refuse_to_double_an_import(void: Void) -> None:
-    """A later import saw none of an undone one's events, and may have brought them in again."""
-    undone = Import.objects.filter(void=void).first()
-    if undone is None or not undone.undone:
-        return
-    since = Q(ended_at=None) | Q(ended_at__gte=clock.from_datetime(void.created_at))
-    for later in Import.objects.filter(since).exclude(pk=undone.pk):
-        if set(later.boards) & set(undone.boards):
-            raise Refusal(
-                "event_conflict",
-                f"This would bring back {undone}, whose results {later} may repeat."
-                " Import the earlier file again instead.",
-            )
+def begin_restore(void_id: int) -> Void:
+    """Turns a void round, in the caller's transaction. The caller records and finishes it."""
+    void = Void.objects.select_for_update().get(pk=void_id)
+    if void.state in (Void.State.VOIDING, Void.State.VOIDED):
+        void.state, void.reached = Void.State.RESTORING, ""
+        void.done = void.held_by_others = 0
+    void.fault = ""
+    void.save()
+    return void
+
+
+def pending_seasons(void: Void) -> list[Season]:
+    """The archived seasons that it touches whose final tables wait to be ranked again."""
+    archived = Season.objects.filter(pk__in=void.season_ids, revision__gt=0)
+    if void.state not in _ENDS:
+        archived &= archive.unranked()
+    return ledger.seasons_by_id(list(archived.values_list("pk", flat=True)))
+
+
+def describe(void: Void) -> str:
+    """What a void or its restore has done so far, and what it has not, for people."""
+    sentences = [f"Void {void.pk} is {void.state}."]
+    if void.state in _ENDS:
+        sentences.append(void.fault or "A job carries it on.")
+    elif held := void.held_by_others:
+        one = held == 1
+        how = "void already" if void.state == Void.State.VOIDED else "still held by another void"
+        verb = ("was", "were") if void.state == Void.State.VOIDED else ("is", "are")
+        sentences.append(f"{held:,} of its {_events(void)} {verb[not one]} {how}.")
+    if pending := pending_seasons(void):
+        which = str(pending[0]) if len(pending) == 1 else f"{len(pending):,} archived seasons"
+        sentences.append(f"The ranks of {which} do not show it until a job has remade them.")
+    return " ".join(sentences)
 
 
 def finish(void: Void, progress: Progress = no_progress) -> Void:
@@ -148,12 +218,29 @@ def _events_to_void(wanted: EventFilter, within: Collection[str] | None) -> Quer
     if not _given(wanted):
         raise Refusal("invalid", "Give a filter or a list of ids: this would void every event.")
     if wanted.ids:
-        known = ledger.matching(EventFilter(ids=wanted.ids))
+        known = ledger.matching(EventFilter(ids=wanted.ids), within)
         if missing := set(wanted.ids) - set(known.values_list("pk", flat=True)):
+            # A limited key is not told whether the event exists elsewhere.
+            if within is not None:
+                raise Refusal("forbidden", "holds an event outside this key's boards", "ids")
             raise Refusal("unknown_event", f"holds {min(missing)}, which is no event's", "ids")
-        if within is not None and known.exclude(board__slug__in=within).exists():
-            raise Refusal("forbidden", "holds an event outside this key's boards", "ids")
+    if wanted.key is not None and wanted.key_id is None:
+        _require_one_key(wanted.key, within)
     return ledger.matching(wanted, within)
+
+
+def _require_one_key(name: str, within: Collection[str] | None) -> None:
+    """A key that replaces a leaked one often takes its name, and its events must not go too."""
+    keys = list(ApiKey.objects.filter(name=name).order_by("pk"))
+    if len(keys) > 1 and within is not None:
+        keys = [key for key in keys if ledger.matching(EventFilter(key_id=key.pk), within).exists()]
+    if len(keys) > 1:
+        listed = ", ".join(
+            f"{key.pk} (made {key.created_at:%Y-%m-%d}{', revoked' if key.revoked_at else ''})"
+            for key in keys
+        )
+        reason = f"{name!r} is the name of {len(keys)} keys. Give one as key_id: {listed}"
+        raise Refusal("invalid", reason, "key")
 
 
 def _cover(void: Void, events: QuerySet[Event]) -> int:
@@ -166,8 +253,12 @@ def _cover(void: Void, events: QuerySet[Event]) -> int:
         return int(cursor.rowcount)
 
 
+def _events(void: Void) -> str:
+    return f"{void.total:,} event{'' if void.total == 1 else 's'}"
+
+
 def _record(actor: str, action: str, void: Void, reason: str) -> None:
-    subject = f"{void}: {void.total:,} event{'' if void.total == 1 else 's'}"
+    subject = f"{void}: {_events(void)}"
     if import_id := void.filters.get("import_id"):
         subject += f" of import {import_id}"
     audit.record(actor, action, subject, reason, user_id=void.player_id)
@@ -193,13 +284,19 @@ def _step(void: Void, accounts: dict[str, Account]) -> None:
     void.covered.filter(player__in=erased).delete()
     covered = void.covered.filter(player__in=accounts)
     rows = list(covered.values_list("ledger_id", "season_id", "player_id"))
+    held = F("held_by_others") + _count_held_by_others(void, covered)
     if void.state == Void.State.RESTORING:
         covered.delete()
     _mark_in_ledger([ledger_id for ledger_id, _, _ in rows])
     refold(accounts, {(season_id, user_id) for _, season_id, user_id in rows})
     # Restoring deletes what it has been through, and so needs no note of its place.
     reached = max(accounts) if void.state == Void.State.VOIDING else ""
-    _update(void, done=F("done") + len(rows), reached=reached)
+    _update(void, done=F("done") + len(rows), held_by_others=held, reached=reached)
+
+
+def _count_held_by_others(void: Void, covered: QuerySet[VoidedEvent]) -> int:
+    same = VoidedEvent.objects.filter(player=OuterRef("player"), ledger_id=OuterRef("ledger_id"))
+    return covered.filter(Exists(same.exclude(void=void))).count()
 
 
 def _mark_in_ledger(ledger_ids: list[int]) -> None:

@@ -42,9 +42,9 @@ def test_a_season_is_extended_then_closed_then_archived_after_its_grace(cup, clo
 
     assert states(cup)["spring"] == "archived"
     assert cup.table() == [(1, "b", 7), (2, "a", 5)]
-    trail = AuditEntry.objects.order_by("pk").values_list("actor", "action", "reason")
+    trail = AuditEntry.objects.order_by("pk").values_list("actor", "action", "reason")[1:]
     assert trail[0] == ("command line", "schedule season", "launch")
-    assert [entry[1] for entry in trail[2:]] == ["extend season", "close season"]
+    assert [entry[1] for entry in list(trail)[2:]] == ["extend season", "close season"]
 
 
 def test_skipping_the_grace_archives_at_once(cup):
@@ -73,7 +73,7 @@ def test_what_cannot_be_done_is_refused_by_its_cause(cup, django_api):
         "schedule May --starts 2031-05-01 --ends 2031-05-02": "must be 1 to 50",
         "schedule spring --starts 2031-05-01 --ends 2031-05-02": "already exists",
         "extend spring --ends 2031-06-02": "would overlap 'summer'",
-        "extend spring --ends 2031-03-20": "must be after 2031-03-31",
+        "extend spring --ends 2031-03-20": "must be after 2031-04-01 00:00:00 Europe/Berlin",
         "close summer": "has not begun",
         "close winter": "does not exist",
         "cancel spring": "has scores",

@@ -54,7 +54,7 @@ def test_what_a_key_sent_between_two_times_is_counted_voided_and_restored(daily,
 
     assert moderator.restore(void)["state"] == moderator.restore(void)["state"] == "restored"
     assert daily.table()[0] == (1, "d", 710)
-    trail = AuditEntry.objects.order_by("pk")
+    trail = AuditEntry.objects.exclude(action="create key").order_by("pk")
     assert [(e.action, e.reason) for e in trail] == [("void", "leaked key"), ("restore void", "")]
     assert trail[0].actor.startswith("key tests")
 

@@ -34,6 +34,8 @@ class Void(models.Model):
     # Events covered, and those of them that the voiding, or the restoring, has reached.
     total = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=0)
+    # Of those reached, the events that another void covers too: void already, or void still.
+    held_by_others = models.BigIntegerField(default=0)
     # The last player whom the voiding has reached, while it is under way.
     reached = ExactTextField(max_length=LONGEST_ID, blank=True)
     # Why it has stopped short, if it has.
