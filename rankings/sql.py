@@ -5,8 +5,8 @@ round trip. Values always travel as parameters, never as part of a statement's t
 """
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache, wraps
 from itertools import chain
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -21,12 +21,14 @@ from django.db import (
     OperationalError,
     connection,
     connections,
+    transaction,
 )
 
 Value = int | str | bytes | None
 Rows = Sequence[tuple[Any, ...]]
 P = ParamSpec("P")
 T = TypeVar("T")
+K = TypeVar("K", int, bytes)
 
 MYSQL = settings.DATABASES["default"]["ENGINE"] == "django.db.backends.mysql"
 # SQLite has no row locks: BEGIN IMMEDIATE has locked the whole file.
@@ -42,6 +44,7 @@ OUTAGES = (OperationalError, InterfaceError)
 _ROWS_IN_ONE_INSERT = 1000
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031)
+_TIME_CAP_REACHED = (1969, 3024)
 
 
 class Statement(NamedTuple):
@@ -53,10 +56,30 @@ BEGIN = Statement("BEGIN" if MYSQL else "BEGIN IMMEDIATE")
 COMMIT = Statement("COMMIT")
 _ROLLBACK = Statement("ROLLBACK")
 
+# A frozen server must not keep its locks. MariaDB ends an idle transaction by a setting that each
+# connection starts with. MySQL can only end an idle connection, so that limit is set at each BEGIN.
+_LIMIT_IDLE_CONNECTION = Statement("SET wait_timeout=5")
+_ALLOW_IDLE_CONNECTION = Statement("SET wait_timeout=DEFAULT")
+_ALLOW_IDLE_TRANSACTION = Statement(
+    "SET @idle_limit=COALESCE(@idle_limit, @@idle_transaction_timeout), idle_transaction_timeout=0"
+)
+_LIMIT_IDLE_TRANSACTION = Statement("SET idle_transaction_timeout=@idle_limit")
+
+
+@cache
+def _is_mariadb() -> bool:
+    return MYSQL and bool(connection.mysql_is_mariadb)  # type: ignore[attr-defined]
+
 
 def run(*statements: Statement) -> list[Rows]:
     """Each statement's rows, in one round trip. An INSERT gives one row: the id that it made."""
-    return _run_on_mysql(statements) if MYSQL else _run_on_sqlite(statements)
+    if not MYSQL:
+        return _run_on_sqlite(statements)
+    if _is_mariadb():
+        return _run_on_mysql(statements)
+    before = [_LIMIT_IDLE_CONNECTION] if statements[0] is BEGIN else []
+    after = [_ALLOW_IDLE_CONNECTION] if statements[-1] in (COMMIT, _ROLLBACK) else []
+    return _run_on_mysql([*before, *statements, *after])[len(before) :][: len(statements)]
 
 
 def fetch(text: str, values: Sequence[Value] = ()) -> Rows:
@@ -170,15 +193,35 @@ def _insert_around(table: str, columns: tuple[str, ...], replacing_by: int) -> t
     return f"INSERT INTO {table} ({','.join(columns)}) VALUES ", ending
 
 
-def time_capped(select: Statement, seconds: float) -> Statement:
-    if not MYSQL:
+def time_capped(select: Statement, seconds: float | None) -> Statement:
+    if not MYSQL or seconds is None:
         return select
-    if connection.mysql_is_mariadb:  # type: ignore[attr-defined]
+    if _is_mariadb():
         text = f"SET STATEMENT max_statement_time={seconds:.3f} FOR {select.text}"
     else:
         hint = f"SELECT /*+ MAX_EXECUTION_TIME({seconds * 1000:.0f}) */"
         text = select.text.replace("SELECT", hint, 1)
     return Statement(text, select.values)
+
+
+def timed_out(error: Error) -> bool:
+    """Whether a `time_capped` statement was stopped."""
+    return any(code in _TIME_CAP_REACHED for code in error.args[:1])
+
+
+def locked_keys(table: str, column: str, keys: Collection[K]) -> set[K]:
+    """Those of these primary keys whose rows another transaction has locked to change them."""
+    text = f"SELECT {column} FROM {table}{using('PRIMARY')} WHERE {column} IN {marks(len(keys))}"
+    select = Statement(text, [*keys])
+    shared = FOR_SHARE if _is_mariadb() else " FOR SHARE"
+    # One read misses a row that is being added, and the other a row that is being deleted.
+    committed, _, uncommitted, free = run(
+        select,
+        Statement("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED"),
+        select,
+        Statement(f"{text}{shared} SKIP LOCKED", select.values),
+    )
+    return {row[0] for row in chain(committed, uncommitted)} - {row[0] for row in free}
 
 
 def disconnect() -> None:
@@ -188,10 +231,40 @@ def disconnect() -> None:
 
 
 def roll_back() -> None:
+    _run_or_disconnect(_ROLLBACK)
+
+
+def _run_or_disconnect(statement: Statement) -> None:
+    """For undoing something in the session, which a new connection starts without."""
     try:
-        run(_ROLLBACK)
+        run(statement)
     except Error:
         disconnect()
+
+
+@contextmanager
+def _between(first: Statement, last: Statement, *, only_if: bool) -> Iterator[None]:
+    if only_if:
+        run(first)
+    try:
+        yield
+    finally:
+        if only_if and connection.connection is not None:
+            _run_or_disconnect(last)
+
+
+@contextmanager
+def atomic() -> Iterator[None]:
+    """Django's durable transaction, which MySQL too ends if it is left idle."""
+    mysql_8 = MYSQL and not _is_mariadb()
+    limit = _between(_LIMIT_IDLE_CONNECTION, _ALLOW_IDLE_CONNECTION, only_if=mysql_8)
+    with limit, transaction.atomic(durable=True):
+        yield
+
+
+def no_idle_limit() -> AbstractContextManager[None]:
+    """Goes around a long transaction that pauses, and that holds no lock which a write needs."""
+    return _between(_ALLOW_IDLE_TRANSACTION, _LIMIT_IDLE_TRANSACTION, only_if=_is_mariadb())
 
 
 @contextmanager
@@ -207,9 +280,12 @@ def own_transaction() -> Iterator[None]:
 
 
 @contextmanager
-def snapshot() -> Iterator[None]:
-    """Every read in the block, raw or by the ORM, sees the database at one moment."""
-    with own_transaction():
+def snapshot(*, brief: bool = False) -> Iterator[None]:
+    """Every read in the block, raw or by the ORM, sees the database at one moment.
+
+    It locks nothing, so it may pause for any time. A `brief` one may not, and costs less.
+    """
+    with nullcontext() if brief else no_idle_limit(), own_transaction():
         if MYSQL:
             repeatable = Statement("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             run(repeatable, Statement("START TRANSACTION READ ONLY"))

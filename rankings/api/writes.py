@@ -9,18 +9,23 @@ from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_body, ok, problem
 from rankings.refusals import Refusal
 from rankings.scoring.bodies import Batch, Game
+from rankings.scoring.locks import Blocked
 from rankings.scoring.scores import Receipt, Score, Submission
 from rankings.scoring.submit import submit_scores
 
 _LIST_BODIES: dict[str, type[Batch | Game]] = {"batch": Batch, "game": Game}
+BLOCKED = problem(Blocked())
 
 
 class Receipts(Struct):
     data: list[Receipt]
 
 
-def answer_writes(calls: Sequence[Call]) -> list[Answer]:
-    """All the calls share one transaction, and none of them can fail another."""
+def answer_writes(calls: Sequence[Call], *, wait: bool = True) -> list[Answer]:
+    """All the calls share one transaction, and none of them can fail another.
+
+    Without `wait`, a call that would keep the others waiting for a lock is answered `BLOCKED`.
+    """
     answers: dict[int, Answer] = {}
     submissions: dict[int, Submission] = {}
     for number, call in enumerate(calls):
@@ -31,12 +36,14 @@ def answer_writes(calls: Sequence[Call]) -> list[Answer]:
         except Exception as error:
             answers[number] = _problem(call, error)
     try:
-        outcomes = submit_scores(list(submissions.values())) if submissions else []
+        outcomes = submit_scores(list(submissions.values()), wait=wait) if submissions else []
     except Exception as error:
         return [answers.get(number) or problem(error) for number in range(len(calls))]
     for number, outcome in zip(submissions, outcomes, strict=True):
         call = calls[number]
-        if isinstance(outcome, Refusal):
+        if isinstance(outcome, Blocked):
+            answers[number] = BLOCKED
+        elif isinstance(outcome, Refusal):
             answers[number] = _problem(call, outcome)
         else:
             answers[number] = ok(outcome[0] if call.route == "score" else Receipts(outcome))
@@ -55,6 +62,8 @@ def _submission(call: Call) -> Submission:
         grant.require_scope("moderate" if score.correction else "write")
         grant.require_board(score.board, item)
     submission.key_id = grant.key_id
+    if grant.boards and "profile" not in grant.scopes:
+        submission.profile_boards = grant.allows_board
     return submission
 
 

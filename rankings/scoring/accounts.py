@@ -1,17 +1,17 @@
 """Locks and reads players."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
-from players.models import erasure_digest, erasure_key
 from players.profiles import Profile
 from rankings import sql
-from rankings.scoring.state import Account
+from rankings.scoring import erasures, tables
+from rankings.scoring.state import NEVER, Account, Outdated
 
 
 def select_players(user_ids: Collection[str]) -> sql.Statement:
     """Locks those who exist. A new one is kept single by the insert that adds them."""
     return sql.Statement(
-        "SELECT user_id, user_name, country, avatar_url, banned FROM players_player"
+        "SELECT user_id, user_name, country, avatar_url, banned, erased_at FROM players_player"
         f"{sql.using('PRIMARY')} WHERE user_id IN {sql.marks(len(user_ids))}"
         f" ORDER BY user_id{sql.FOR_UPDATE}",
         [user_id.encode() for user_id in user_ids],
@@ -20,31 +20,43 @@ def select_players(user_ids: Collection[str]) -> sql.Statement:
 
 def accounts_from(user_ids: Collection[str], player_rows: sql.Rows) -> dict[str, Account]:
     accounts = {}
-    for raw_id, name, country, avatar_url, banned in player_rows:
+    for raw_id, name, country, avatar_url, banned, erased_at in player_rows:
         user_id, profile = raw_id.decode(), Profile(name, country, avatar_url)
-        accounts[user_id] = Account(user_id, profile, profile, bool(banned))
+        accounts[user_id] = Account(user_id, profile, profile, bool(banned), erased_at or NEVER)
     for user_id in user_ids:
         if user_id not in accounts:
             accounts[user_id] = Account(user_id, Profile(user_id))
     return accounts
 
 
-def add_erasures(accounts: Collection[Account], key: bytes) -> None:
-    if not accounts:
+def lock_erasures(accounts: Iterable[Account], patience: float | None = None) -> None:
+    """Locks and reads the erasures of those who have no row: an erasure is its player's lock."""
+    unstored = {each.user_id: each for each in accounts if each.stored_profile is None}
+    if not unstored:
         return
-    by_digest = {erasure_digest(account.user_id, key): account for account in accounts}
-    select = "SELECT digest, erased_at, banned FROM players_erasure WHERE digest IN "
-    for digest, erased_at, banned in sql.fetch(select + sql.marks(len(by_digest)), [*by_digest]):
-        account = by_digest[digest]
-        account.erased_at = erased_at
-        if account.stored_profile is None:
-            account.banned = bool(banned)
+    by_digest = erasures.player_digests(unstored)
+    select = erasures.select_erasures(by_digest)
+    locking = sql.Statement(select.text + sql.FOR_UPDATE, select.values)
+    for digest, erased_at, banned in sql.fetch(*sql.time_capped(locking, patience)):
+        account = unstored[by_digest[digest]]
+        account.erased_at, account.banned = erased_at, bool(banned)
 
 
 def lock_accounts(user_ids: Collection[str]) -> dict[str, Account]:
+    """These players as they are, and as they stay until the commit, erased ones too."""
     accounts = accounts_from(user_ids, sql.fetch(*select_players(user_ids)))
-    add_erasures(accounts.values(), erasure_key())
+    lock_erasures(accounts.values())
+    erased = [a.user_id for a in accounts.values() if a.was_erased and a.stored_profile is None]
+    # Whoever held an erasure before us may have brought its player back.
+    if erased and sql.fetch(*select_players(erased)):
+        raise Outdated
     return accounts
+
+
+def add_players(accounts: Collection[Account]) -> Iterator[sql.Statement]:
+    """Loses the race if another transaction has added one of them since we looked."""
+    yield from tables.add_players(accounts)
+    yield from erasures.require_never_erased([a.user_id for a in accounts if not a.was_erased])
 
 
 def boards_played(user_ids: Collection[str]) -> dict[str, set[str]]:

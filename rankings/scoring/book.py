@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from players.profiles import Profile
 from rankings.refusals import Refusal
 from rankings.scoring.claims import Claim, admit, scaled_points
 from rankings.scoring.scores import Receipt, Submission
-from rankings.scoring.state import Account, EventKey, HeldStanding, KnownEvent, StandingKey
+from rankings.scoring.state import NEVER, Account, EventKey, HeldStanding, KnownEvent, StandingKey
 from seasons import rules
-from seasons.models import Season
+from seasons.models import Board, Season
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
 
 
@@ -19,6 +18,7 @@ class NewEvent(Struct, gc=False):
     submission: Submission
     season: Season
     tally: rules.Tally
+    receipt: Receipt
 
 
 class _Draft:
@@ -37,6 +37,9 @@ class Book:
         self.accounts: dict[str, Account] = {}
         self.standings: dict[StandingKey, HeldStanding] = {}
         self.known: dict[EventKey, KnownEvent] = {}
+        self.erased: set[EventKey] = set()
+        # By user id, for those players whose profile a limited key would change.
+        self.boards_played: dict[str, set[str]] = {}
 
         self.new_events: list[NewEvent] = []
         self.changed: dict[StandingKey, HeldStanding] = {}
@@ -58,8 +61,8 @@ class Book:
         points = scaled_points(claim)
         event_key = board.id, user_id, claim.event_id
         known = draft.known.get(event_key) or self.known.get(event_key)
-        if known and known.points != points:
-            raise Refusal("event_conflict", "was already used with other points", "event_id")
+        if known:
+            _check_repeat(claim, points, known)
         season = known.season if known else admit(claim, submission, self.now)
         key = board.id, season.slug, user_id
         standing = self.standings.get(key)
@@ -68,8 +71,8 @@ class Book:
             self.standings[key] = standing
         before = after = draft.tallies.get(key) or standing.tally
 
-        dropped = bool(known) or claim.at < standing.account.erased_at
-        if not dropped:
+        event = None
+        if not known and not self._predates_erasure(claim, submission, event_key):
             is_correction = bool(score.correction)
             pointer = "" if score.metadata is None else claim.event_id
             event = rules.Tally(points, points, claim.at, score.version, is_correction, pointer)
@@ -79,12 +82,27 @@ class Book:
             if not LOWEST_SCORE <= after.score <= HIGHEST_SCORE:
                 raise Refusal("out_of_range", "would take the sum past 64 bits", "points")
             draft.known[event_key] = KnownEvent(season, points)
-            draft.events.append(NewEvent(claim, submission, season, event))
 
         shown = from_scaled(after.score, board.decimals) if after else None
         changed = after is not None and (before is None or before.score != after.score)
-        receipt = Receipt(board.slug, season.slug, user_id, shown, None, changed, dropped)
+        receipt = Receipt(board.slug, season.slug, user_id, shown, None, changed, not event)
         draft.receipts.append((receipt, standing))
+        if event:
+            if submission.must_change and not changed:
+                raise _changes_nothing(board, receipt)
+            draft.events.append(NewEvent(claim, submission, season, event, receipt))
+
+    def _predates_erasure(self, claim: Claim, submission: Submission, key: EventKey) -> bool:
+        """Whether the score is to be dropped, since it would bring back what was erased."""
+        erased_at, sent_at = self.accounts[claim.user_id].erased_at, submission.sent_at
+        if erased_at == NEVER:
+            return False
+        if key in self.erased or (sent_at is not None and sent_at < erased_at):
+            return True
+        if claim.at < erased_at and claim.score.correction and submission.import_id is None:
+            reason = "is before this player was erased, and nothing from then can be added"
+            raise Refusal("player_erased", reason, "at")
+        return claim.at < erased_at
 
     def _accept(self, draft: _Draft) -> None:
         self.known.update(draft.known)
@@ -96,16 +114,38 @@ class Book:
                 standing.tally = tally
                 self.changed[key] = standing
         for event in draft.events:
-            score = event.claim.score
-            if score.user_name or score.country or score.avatar_url:
-                account = self.accounts[event.claim.user_id]
-                name, country, avatar_url = account.profile
-                account.profile = Profile(
-                    score.user_name or name,
-                    score.country or country,
-                    score.avatar_url or avatar_url,
-                )
+            if event.claim.user_id in self.boards_played:
+                self.boards_played[event.claim.user_id].add(event.receipt.board)
+            if event.claim.score.has_profile():
+                self._set_profile(event)
+
+    def _set_profile(self, event: NewEvent) -> None:
+        account, allows = self.accounts[event.claim.user_id], event.submission.profile_boards
+        profile = event.claim.score.applied_to(account.profile)
+        if profile == account.profile:
+            return
+        if allows is None or all(map(allows, self.boards_played[account.user_id])):
+            account.profile = profile
+        else:
+            event.receipt.profile_ignored = True
 
     def seasons_without_rows(self) -> list[Season]:
         seasons = (event.season for event in self.new_events if event.season.id is None)
         return list({(season.board_id, season.slug): season for season in seasons}.values())
+
+
+def _check_repeat(claim: Claim, points: int, known: KnownEvent) -> None:
+    """A game may stamp a retry with a later time, but a moderator chooses a correction's season."""
+    if known.points != points:
+        raise Refusal("event_conflict", "was already used with other points", "event_id")
+    score = claim.score
+    if score.correction and score.at and (claim.season and claim.season.slug) != known.season.slug:
+        reason = f"was already used in season {known.season.slug}"
+        raise Refusal("event_conflict", reason, "event_id")
+
+
+def _changes_nothing(board: Board, receipt: Receipt) -> Refusal:
+    reason = f"would leave the score at {receipt.score}."
+    if board.rule == "best":
+        reason += " This board keeps the best result: to lower it, void the event that set it."
+    return Refusal("invalid", reason, "points")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
-from django.db import Error, transaction
+from django.db import Error
 
 from players.models import erasure_key
 from players.profiles import Profile, clean_user_name
@@ -11,10 +11,9 @@ from rankings import catalog, sql
 from rankings.index import outbox
 from rankings.refusals import Refusal
 from rankings.scoring import tables
-from rankings.scoring.accounts import boards_played, lock_accounts
-from rankings.scoring.opening import Outdated
+from rankings.scoring.accounts import add_players, boards_played, lock_accounts
 from rankings.scoring.scores import BoardFilter
-from rankings.scoring.state import Account, HeldStanding
+from rankings.scoring.state import Account, HeldStanding, Outdated
 from seasons import clock, rules
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
@@ -39,7 +38,7 @@ def change_players(user_ids: Collection[str], change: Callable[[dict[str, Accoun
     while True:
         attempts_left -= 1
         try:
-            with transaction.atomic(durable=True):
+            with sql.atomic():
                 result = change(lock_accounts(user_ids))
                 noted = [sql.fetch(*statement)[0][0] for statement in outbox.note(user_ids)]
                 # A job's process has no upkeep to delete the rows of its earlier steps.
@@ -68,7 +67,7 @@ def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: st
             raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
         account.profile = account.profile._replace(**fields)
         if account.stored_profile is None:
-            sql.run(*tables.add_players([account]))
+            sql.run(*add_players([account]))
         elif account.profile != account.stored_profile:
             sql.run(*tables.change_profiles([account]))
         return account.profile

@@ -25,6 +25,8 @@ class Claim(Struct, gc=False):
     event_id: str
     # False for an id that was made a moment ago, and so cannot be in the ledger.
     may_be_known: bool
+    # Whether it brings a name, a country or an avatar, from a key that is limited to some boards.
+    sets_profile_within_limits: bool = False
 
 
 class Placer:
@@ -54,7 +56,10 @@ class Placer:
             event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
             may_be_known = bool(given_id) or self._retrying
             season = schedule.season_at(at)
-            claims.append(Claim(score, user_id, schedule, season, at, event_id, may_be_known))
+            limited = submission.profile_boards is not None and score.has_profile()
+            claims.append(
+                Claim(score, user_id, schedule, season, at, event_id, may_be_known, limited)
+            )
         return claims
 
     def _now_for(self, board: str, user_id: str) -> int:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from rankings import sql
 from rankings.index import outbox
 from rankings.scoring import tables
+from rankings.scoring.accounts import add_players
 from rankings.scoring.book import Book, NewEvent
+from rankings.scoring.corrections import audit_entries
 from rankings.scoring.scores import encode_json
 
 _EVENT_COLUMNS = (
@@ -36,12 +38,13 @@ def commit(book: Book) -> Committed:
     noted = outbox.note({user_id for _, _, user_id in book.changed} | {a.user_id for a in renamed})
     results = sql.run(
         *noted,
-        *tables.add_players(new),
+        *add_players(new),
         *sql.insert(
             "rankings_event", _EVENT_COLUMNS, [_row(each, book.now) for each in book.new_events]
         ),
         *tables.save_standings(book.changed.values()),
         *tables.change_profiles(renamed),
+        *audit_entries(book.new_events, book.now),
         *(outbox.clearing(1) if len(book.changed) >= _MANY_STANDINGS else outbox.clearing()),
         sql.COMMIT,
     )

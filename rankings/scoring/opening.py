@@ -5,23 +5,21 @@ from collections.abc import Collection, Sequence
 from players.models import erasure_key
 from rankings import catalog, sql
 from rankings.scoring import tables
-from rankings.scoring.accounts import accounts_from, add_erasures, select_players
+from rankings.scoring.accounts import accounts_from, boards_played, lock_erasures, select_players
 from rankings.scoring.book import Book
 from rankings.scoring.claims import Claim
-from rankings.scoring.state import Account, HeldStanding, KnownEvent
+from rankings.scoring.erasures import erased_among
+from rankings.scoring.state import Account, HeldStanding, KnownEvent, Outdated
 from seasons.models import Season
 from seasons.schedule import Schedule
 
 _NOTHING = sql.Statement("")
 
 
-class Outdated(Exception):
-    """What the transaction set out from has changed under it, and it must start again."""
-
-
-def open_book(claims: Sequence[Claim], now: int) -> Book:
+def open_book(claims: Sequence[Claim], now: int, patience: float | None = None) -> Book:
+    """Begins the transaction. With `patience`, it waits at most that many seconds for a lock."""
     # Before the transaction, since its first use stores it.
-    key = erasure_key()
+    erasure_key()
     schedules = {claim.schedule for claim in claims}
     seasons = {claim.season.id: claim.season for claim in claims if claim.season}
     wanted = {(claim.season.id, claim.user_id) for claim in claims if claim.season}
@@ -31,9 +29,9 @@ def open_book(claims: Sequence[Claim], now: int) -> Book:
     _, player_rows, board_rows, standing_rows, event_rows = _run_those_needed(
         sql.BEGIN,
         # Players first, as in every change of state. The rest cannot move while they are held.
-        select_players(user_ids),
+        sql.time_capped(select_players(user_ids), patience),
         # Shared, so that closing a season or changing a board waits for the writes in flight.
-        sql.Statement(boards.text + sql.FOR_SHARE, boards.values),
+        sql.time_capped(sql.Statement(boards.text + sql.FOR_SHARE, boards.values), patience),
         _select_standings(wanted),
         _select_events(claims),
     )
@@ -47,12 +45,29 @@ def open_book(claims: Sequence[Claim], now: int) -> Book:
         elsewhere = _read_events(book, event_rows, schedules)
         (rows,) = _run_those_needed(_select_standings(elsewhere - wanted))
         _read_standings(book, rows, {each.season.id: each.season for each in book.known.values()})
-    # An erasure cannot matter to an event of this moment on a standing that is already there.
-    standing = {(row[0], row[1].decode()) for row in standing_rows}
-    exposed = {user_id for _, user_id in wanted - standing}
-    exposed.update(claim.user_id for claim in claims if claim.score.at)
-    add_erasures([book.accounts[user_id] for user_id in exposed], key)
+    lock_erasures(book.accounts.values(), patience)
+    if erased := {user_id for user_id, account in book.accounts.items() if account.was_erased}:
+        book.erased = erased_among(
+            (claim.schedule.board.id, claim.user_id, claim.event_id)
+            for claim in claims
+            if claim.may_be_known and claim.user_id in erased
+        )
+    if limited := {claim.user_id for claim in claims if claim.sets_profile_within_limits}:
+        _read_boards_played(book, [claim for claim in claims if claim.user_id in limited])
     return book
+
+
+def _read_boards_played(book: Book, claims: Sequence[Claim]) -> None:
+    """Only of players whose profile may change: games send the same name with every score."""
+    stored = set()
+    for claim in claims:
+        account = book.accounts[claim.user_id]
+        if claim.score.applied_to(account.profile) != account.profile:
+            book.boards_played[claim.user_id] = set()
+            if account.stored_profile is not None:
+                stored.add(claim.user_id)
+    if stored:
+        book.boards_played |= boards_played(stored)
 
 
 def _run_those_needed(*statements: sql.Statement) -> list[sql.Rows]:

@@ -64,6 +64,16 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
                 raise ValueError("correction must give a reason")
             profiles.clean_line(self.correction, "correction", LONGEST_REASON)
 
+    def has_profile(self) -> bool:
+        return bool(self.user_name or self.country or self.avatar_url)
+
+    def applied_to(self, profile: profiles.Profile) -> profiles.Profile:
+        """The profile, with what this score brings in place of what it had."""
+        name, country, avatar_url = profile
+        return profiles.Profile(
+            self.user_name or name, self.country or country, self.avatar_url or avatar_url
+        )
+
 
 def check_user_name(name: object, field: str) -> None:
     if name is not None and type(name) not in (str, int, Decimal):
@@ -106,7 +116,7 @@ class Submission(Struct):
     must_change: bool = False
 
 
-class Receipt(Struct, gc=False):
+class Receipt(Struct, gc=False, omit_defaults=True):
     """A score's outcome."""
 
     board: str
@@ -116,3 +126,6 @@ class Receipt(Struct, gc=False):
     rank: Annotated[int | None, Meta(description="Null if banned, or if the index cannot answer")]
     changed: bool
     duplicate: bool
+    profile_ignored: Annotated[
+        bool, Meta(description="Present if the score counted, but this key may not set the profile")
+    ] = False

@@ -13,6 +13,12 @@ from seasons.rules import Tally
 EventKey = tuple[int, str, str]
 # Board id, season slug, user id: a season has no id until its first score is accepted.
 StandingKey = tuple[int, str, str]
+# Before every moment.
+NEVER = LOWEST_SCORE
+
+
+class Outdated(Exception):
+    """What the transaction set out from has changed under it, and it must start again."""
 
 
 class Account(Struct, gc=False):
@@ -22,11 +28,11 @@ class Account(Struct, gc=False):
     profile: Profile
     stored_profile: Profile | None = None
     banned: bool = False
-    erased_at: int = LOWEST_SCORE
+    erased_at: int = NEVER
 
     @property
     def was_erased(self) -> bool:
-        return self.erased_at != LOWEST_SCORE
+        return self.erased_at != NEVER
 
 
 class KnownEvent(Struct, gc=False):

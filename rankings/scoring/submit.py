@@ -19,27 +19,33 @@ from rankings.index.sql_index import SqlIndex
 from rankings.index.writer import Ranks
 from rankings.refusals import Refusal
 from rankings.scoring.book import Book
-from rankings.scoring.claims import Placer
+from rankings.scoring.claims import Claim, Placer
 from rankings.scoring.closing import Committed, commit
-from rankings.scoring.opening import Outdated, open_book
+from rankings.scoring.locks import Blocked, blocked_submissions
+from rankings.scoring.opening import open_book
 from rankings.scoring.scores import Receipt, Submission
-from rankings.scoring.state import HeldStanding
+from rankings.scoring.state import HeldStanding, Outdated
 from seasons import clock
 from seasons.models import Season
 
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 10
+# Other writes hold a lock for milliseconds. One that is held this long may be held for seconds.
+LOCK_PATIENCE_SECONDS = 0.1
 
 Outcome = list[Receipt] | Refusal
 
 
-def submit_scores(submissions: Sequence[Submission], *, ranked: bool = True) -> list[Outcome]:
+def submit_scores(
+    submissions: Sequence[Submission], *, ranked: bool = True, wait: bool = True
+) -> list[Outcome]:
     """Commits all that can be accepted in one transaction, and then tells the rank index.
 
-    A refused submission changes nothing and does not affect the others.
+    A refused submission changes nothing and does not affect the others. Without `wait`, one
+    that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
-    outcomes, book, committed = _record(submissions)
+    outcomes, book, committed = _record(submissions, wait=wait)
     ranks: Ranks = {}
     with _already_committed():
         ranks = _publish(book, committed, ranked) if settings.REDIS_URL else _count(book, ranked)
@@ -72,32 +78,49 @@ def _already_committed() -> Iterator[None]:
 
 
 def _record(
-    submissions: Sequence[Submission], *, saving: bool = True
+    submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
 ) -> tuple[list[Outcome], Book, Committed]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear = False
+    patience = None if wait else LOCK_PATIENCE_SECONDS
+    blocked: set[int] = set()
     while time.monotonic() < give_up_at:
+        placer = Placer(now, nonce, retrying=commit_unclear)
         try:
-            return _attempt(submissions, Placer(now, nonce, retrying=commit_unclear), now, saving)
+            placed = [
+                Blocked() if number in blocked else placer.place(submission, number)
+                for number, submission in enumerate(submissions)
+            ]
+            return _attempt(submissions, placed, now, saving, patience)
         except Outdated:
             continue
         except Error as error:
-            if sql.lost_connection(error) and not commit_unclear:
+            if patience and sql.timed_out(error):
+                blocked |= (found := blocked_submissions(placed))
+                # With no lock to blame, the database is merely slow.
+                patience *= 1 if found else 2
+            elif sql.lost_connection(error) and not commit_unclear:
                 # The events keep their ids, so if the commit did go through they are duplicates.
                 sql.disconnect()
                 commit_unclear = True
+                # `Blocked` promises that nothing was saved.
+                patience = None
             elif not sql.lost_a_race(error):
                 raise
     raise Refusal("unavailable", "Other writes kept getting in the way. Try again.")
 
 
 def _attempt(
-    submissions: Sequence[Submission], placer: Placer, now: int, saving: bool
+    submissions: Sequence[Submission],
+    placed: Sequence[list[Claim] | Refusal],
+    now: int,
+    saving: bool,
+    patience: float | None,
 ) -> tuple[list[Outcome], Book, Committed]:
-    placed = [placer.place(submission, number) for number, submission in enumerate(submissions)]
+    pending = [claim for each in placed if isinstance(each, list) for claim in each]
     with sql.own_transaction():
-        book = open_book([c for each in placed if isinstance(each, list) for c in each], now)
+        book = open_book(pending, now, patience)
         outcomes = [
             claims if isinstance(claims, Refusal) else book.enter(submission, claims)
             for submission, claims in zip(submissions, placed, strict=True)

@@ -1,0 +1,35 @@
+"""The audit entries of corrections, written in the transaction that stores them."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from django.db import connection
+
+from rankings import sql
+from rankings.history import audit
+from rankings.scoring.book import NewEvent
+from seasons import clock
+from seasons.points import from_scaled
+
+_COLUMNS = ("at", "actor", "action", "subject", "user_id", "reason")
+
+
+def audit_entries(events: Iterable[NewEvent], now: int) -> Iterator[sql.Statement]:
+    corrections = [event for event in events if event.claim.score.correction]
+    if not corrections:
+        return
+    at = connection.ops.adapt_datetimefield_value(clock.to_datetime(now))
+    key_actor = cache(audit.key_actor)
+    rows: list[tuple[sql.Value, ...]] = []
+    for event in corrections:
+        actor, key_id = event.submission.actor, event.submission.key_id
+        actor = actor or (key_actor(key_id) if key_id else audit.COMMAND_LINE)
+        reason = audit.clean_reason(event.claim.score.correction or "")
+        rows.append((at, actor, "correct", _subject(event), event.claim.user_id.encode(), reason))
+    yield from sql.insert("history_auditentry", _COLUMNS, rows)
+
+
+def _subject(event: NewEvent) -> str:
+    receipt, points = event.receipt, from_scaled(event.tally.points, event.season.board.decimals)
+    effect = "" if receipt.changed else ", which left the score as it was"
+    return f"{receipt.board} {receipt.season}: {points} points{effect}"

@@ -1,0 +1,68 @@
+"""What the write path knows of erased players, so that what was sent before stays out."""
+
+from collections.abc import Collection, Iterable
+
+from players.models import erasure_digest, erasure_key
+from rankings import sql
+from rankings.models import ErasedEvent
+from rankings.scoring.state import EventKey
+
+_EVENTS_IN_A_CHUNK = 5000
+
+
+def player_digests(user_ids: Iterable[str]) -> dict[bytes, str]:
+    key = erasure_key()
+    return {erasure_digest(user_id, key): user_id for user_id in user_ids}
+
+
+def select_erasures(digests: Collection[bytes]) -> sql.Statement:
+    select = "SELECT digest, erased_at, banned FROM players_erasure WHERE digest IN "
+    return sql.Statement(select + sql.marks(len(digests)), [*digests])
+
+
+def erasure_times(user_ids: Iterable[str]) -> dict[str, int]:
+    """When each of these players was last erased. Those who never were are left out."""
+    by_digest = player_digests(user_ids)
+    rows = sql.fetch(*select_erasures(by_digest))
+    return {by_digest[digest]: erased_at for digest, erased_at, _ in rows}
+
+
+def require_never_erased(user_ids: Collection[str]) -> list[sql.Statement]:
+    """Fails on a duplicate key, as any lost race does, if one of these players has been erased.
+
+    A new player has no row to lock, so others can add and erase them before our own insert.
+    """
+    if not (user_ids and sql.MYSQL):
+        return []
+    erasures = select_erasures(player_digests(user_ids))
+    insert = "INSERT INTO players_erasure (digest, erased_at, banned) "
+    return [sql.Statement(insert + erasures.text, erasures.values)]
+
+
+def _event_digest(event: EventKey) -> bytes:
+    board_id, user_id, event_id = event
+    return erasure_digest(f"{board_id}\n{user_id}\n{event_id}", erasure_key())
+
+
+def remember_events(user_id: str) -> None:
+    """Stores a hash of each of a locked player's events, before an erasure deletes them."""
+    of_player = f"FROM rankings_event{sql.using('event_by_player')} WHERE user_id = %s"
+    for (season_id,) in sql.fetch(f"SELECT DISTINCT season_id {of_player}", [user_id.encode()]):
+        last_id = 0
+        while rows := sql.fetch(
+            f"SELECT id, board_id, event_id {of_player} AND season_id = %s AND id > %s"
+            " ORDER BY id LIMIT %s",
+            [user_id.encode(), season_id, last_id, _EVENTS_IN_A_CHUNK],
+        ):
+            last_id = rows[-1][0]
+            digests = (_event_digest((board, user_id, each.decode())) for _, board, each in rows)
+            events = [ErasedEvent(digest) for digest in sorted(digests)]
+            ErasedEvent.objects.bulk_create(events, ignore_conflicts=True)
+
+
+def erased_among(events: Iterable[EventKey]) -> set[EventKey]:
+    by_digest = {_event_digest(event): event for event in events}
+    if not by_digest:
+        return set()
+    select = f"SELECT digest FROM rankings_erasedevent WHERE digest IN {sql.marks(len(by_digest))}"
+    return {by_digest[digest] for (digest,) in sql.fetch(select, [*by_digest])}
