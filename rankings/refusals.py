@@ -12,6 +12,7 @@ STATUS_BY_CODE = {
     "unknown_player": 404,
     "unknown_event": 404,
     "method_not_allowed": 405,
+    "too_slow": 408,
     "event_conflict": 409,
     "season_closed": 409,
     "board_conflict": 409,
