@@ -1,8 +1,7 @@
-"""One request and its answer, on Granian's callback protocol. Any thread may use it."""
+"""One request and its answer, on the callbacks under Granian's ASGI. Any thread may use it."""
 
-from collections.abc import Iterable
-from concurrent.futures import Future
-from functools import partial
+import threading
+from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
@@ -14,40 +13,101 @@ STALLED_CLIENT_SECONDS = 60
 LONGEST_WAIT_SECONDS = 5.0
 OVERLOADED = wire.problem(Refusal("unavailable", "The server is overloaded. Try again."))
 
+Message = dict[str, Any]
+
+
+def _start_message(status: int, headers: wire.Headers) -> Message:
+    encoded = [(name.encode(), value.encode()) for name, value in headers]
+    return {"type": "http.response.start", "status": status, "headers": encoded}
+
+
+_USUAL_START = _start_message(200, wire.JSON_HEADERS)
+
+
+def _ignore() -> None:
+    pass
+
 
 class Exchange:
-    __slots__ = ("label", "method", "protocol", "started")
+    __slots__ = ("_answered", "_protocol", "body_unread", "headers", "label", "scope", "started")
 
-    def __init__(self, protocol: Any, method: str) -> None:
-        self.protocol = protocol
-        self.method = method
+    def __init__(self, protocol: Any, scope: Message) -> None:
+        self._protocol = protocol
+        self._answered = False
+        self.scope = scope
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        # Until it is read, the connection cannot carry another request.
+        self.body_unread = (
+            self.headers.get(b"content-length", b"0") != b"0"
+            or b"transfer-encoding" in self.headers
+        )
         self.label = "other"
         self.started = perf_counter()
+
+    def header(self, name: bytes) -> str:
+        return self.headers.get(name, b"").decode("latin-1")
 
     def is_overdue(self) -> bool:
         return perf_counter() - self.started > LONGEST_WAIT_SECONDS
 
+    def receive(self, then: Callable[[Message], None]) -> Callable[[], None] | None:
+        """Asks for the body's next part. Returns what cancels that, unless it has come already."""
+        cancel: Callable[[], None] | None = self._protocol._receive_cb(then)
+        return cancel
+
     def answer(self, answer: wire.Answer) -> None:
-        """Does nothing if the client has hung up."""
-        self.protocol.write_bytes(answer.status, [*answer.headers], answer.body)
-        measuring.count(self.label, self.method, answer.status, perf_counter() - self.started)
+        """Does nothing if the client has hung up, or has had an answer."""
+        if self._start(answer.status, answer.headers):
+            self._protocol._send_cb({"type": "http.response.body", "body": answer.body}, _ignore)
+
+    def send_file(self, headers: wire.Headers, path: str) -> None:
+        """Leaves the sending to Granian, so that a slow client holds no thread."""
+        if self._start(200, headers):
+            self._protocol._send_cb({"type": "http.response.pathsend", "path": path}, _ignore)
 
     def stream(self, status: int, headers: wire.Headers, parts: Iterable[bytes]) -> None:
         """Waits for the client between parts. A body that breaks off is not ended as if whole."""
-        writer = self.protocol.writer(status, [*headers])
-        measuring.count(self.label, self.method, status, perf_counter() - self.started)
+        self._start(status, headers)
+        gone = threading.Event()
+        self._watch_for_hang_up(gone)
         try:
             for part in parts:
-                _send_part(writer, part)
-        except BaseException:
-            writer.abort()
-            raise
-        self.protocol.close()
+                if gone.is_set():
+                    raise ConnectionError
+                self._send_part(part, more_body=True)
+            self._send_part(b"", more_body=False)
+        finally:
+            self._protocol._close()
 
+    def _start(self, status: int, headers: wire.Headers) -> bool:
+        if self._answered:
+            return False
+        self._answered = True
+        if self.body_unread:
+            headers = [*headers, ("connection", "close")]
+        is_usual = headers is wire.JSON_HEADERS and status == 200
+        start = _USUAL_START if is_usual else _start_message(status, headers)
+        self._protocol._send_cb(start, _ignore)
+        measuring.count(self.label, self.scope["method"], status, perf_counter() - self.started)
+        return True
 
-def _send_part(writer: Any, part: bytes) -> None:
-    sent: Future[None] = Future()
-    callbacks = partial(sent.set_result, None), lambda: sent.set_exception(ConnectionError())
-    # Granian returns None when there is nothing to wait for.
-    if writer.write_bytes(part, *callbacks) is not None or sent.done():
-        sent.result(STALLED_CLIENT_SECONDS)
+    def _watch_for_hang_up(self, gone: threading.Event) -> None:
+        def take(message: Message) -> None:
+            if message["type"] == "http.disconnect":
+                gone.set()
+            else:
+                self._watch_for_hang_up(gone)
+
+        self.receive(take)
+
+    def _send_part(self, part: bytes, *, more_body: bool) -> None:
+        sent = threading.Event()
+        message = {"type": "http.response.body", "body": part, "more_body": more_body}
+        try:
+            # Granian returns None when there is nothing to wait for.
+            cancel = self._protocol._send_cb(message, sent.set)
+        except RuntimeError as error:
+            raise ConnectionError from error
+        if cancel and not sent.wait(STALLED_CLIENT_SECONDS):
+            cancel()
+            raise TimeoutError

@@ -5,18 +5,24 @@ import socket
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
+from django.http.request import validate_host
 from granian import Granian
-from granian.constants import Interfaces
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from leaderboard_site.monitoring import notes
 from leaderboard_site.server.lifetime import DRAIN_SECONDS
+from leaderboard_site.server.sockets import set_open_file_limit
 from rankings import sql
 from rankings.index.connection import eviction_fault
 from rankings.index.interface import CannotAnswer
 
 # More would only split the lists of requests, and use up MySQL's 151 connections.
 MOST_DEFAULT_WORKERS = 4
+# For a request's line and headers. The time is also how long a connection may stay idle.
+LARGEST_HEAD = 96 * 1024
+HEAD_SECONDS = 30
 
 
 def default_workers() -> int:
@@ -42,15 +48,31 @@ def check_before_serving(host: str, port: int) -> None:
         raise CommandError(f"{fault}.")
 
 
+def url_of(host: str, port: int) -> str:
+    """An address of the server under a name that ALLOWED_HOSTS lets through."""
+    own = {"0.0.0.0": ["localhost", "127.0.0.1"], "::": ["localhost", "[::1]"]}.get(  # noqa: S104
+        host, [f"[{host}]" if ":" in host else host]
+    )
+    listed = [name.removeprefix(".") for name in settings.ALLOWED_HOSTS]
+    allowed = (name for name in own + listed if validate_host(name, settings.ALLOWED_HOSTS))
+    return f"http://{next(allowed, own[0])}:{port}"
+
+
 def run_server(host: str, port: int, workers: int) -> None:
     connections.close_all()
+    set_open_file_limit()
     server = Granian(
         "leaderboard_site.server.worker:load",
         factory=True,
         address=socket.getaddrinfo(host, port)[0][4][0],  # type: ignore[arg-type]
         port=port,
         workers=workers,
-        interface=Interfaces.RSGI,
+        interface=Interfaces.ASGINL,
+        # Telling HTTP/2 from HTTP/1 would wait for a client's first bytes with no deadline.
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(
+            header_read_timeout=HEAD_SECONDS * 1000, max_buffer_size=LARGEST_HEAD
+        ),
         websockets=False,
         backlog=4096,
         # Above the gatherers' own limits, so that they word the refusal.

@@ -5,14 +5,15 @@ import threading
 from typing import Any
 
 from django.conf import settings
-from granian.rsgi import impl
+from granian.asgi import impl
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
 
 
 def load() -> Any:
     # Django must be set up before anything that has models can be imported.
     from leaderboard_site.wsgi import application  # noqa: I001
-    from leaderboard_site.server import cores, lifetime, measuring
+    from leaderboard_site.server import cores, lifetime, measuring, sockets
+    from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
     from rankings.watchdog import Watchdog
     from rankings.jobs import embedded
@@ -25,15 +26,19 @@ def load() -> Any:
     embedded.start_if_there_is_no_broker(stopping)
     # Round Django alone, since the fast routes have no use for a client's address.
     django = wrap_wsgi_with_proxy_headers(application, settings.TRUSTED_PROXIES)
-    front = Front(django, watchdog)
+    admission = Admission(django)
+    front = Front(admission, watchdog)
     # Granian wraps an application in this class, and has no option to take one that is ready.
-    impl.AsyncIORSGIApp = lambda *_: front  # type: ignore[assignment, misc]
+    impl.AsyncIOASGIApp = lambda *_: front  # type: ignore[assignment, misc]
 
     def finish() -> None:
         stopping.set()
         keep_pace_if_possible()
 
-    lifetime.accompany(regularly=[measuring.hand_over, cores.gather_threads], at_the_end=finish)
+    limits = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
+    lifetime.accompany(
+        regularly=[*limits, measuring.hand_over, cores.gather_threads], at_the_end=finish
+    )
     # What is loaded by now lives for ever, and going over it again would stall requests.
     gc.freeze()
     gc.set_threshold(20_000)

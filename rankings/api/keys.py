@@ -21,6 +21,8 @@ from seasons.models import Board
 SCOPES = ("write", "moderate", "manage", "profile")
 # Well inside the two seconds in which a revoked key must stop working.
 _TRUSTED_SECONDS = 1.0
+_LATELY_SECONDS = 10.0
+_BEARER = re.compile(r"(?i:bearer) (rk_[\w-]{43})", re.ASCII)
 _BOARD_PATTERN = re.compile(r"[a-z0-9_*?-]{1,50}")
 
 
@@ -104,7 +106,7 @@ def warnings_for(name: str, boards: Sequence[str]) -> list[str]:
 
 def _digest(key: str) -> bytes:
     # A key is 256 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(key.encode(errors="replace")).digest()
+    return hashlib.sha256(key.encode()).digest()
 
 
 def authenticate(authorization: str) -> Grant:
@@ -112,13 +114,19 @@ def authenticate(authorization: str) -> Grant:
     trusted = _trusted.get(authorization)
     if trusted and now < trusted[0]:
         return trusted[1]
-    scheme, _, key = authorization.partition(" ")
-    grant = _look_up(key) if scheme.lower() == "bearer" else None
+    bearer = _BEARER.fullmatch(authorization)
+    grant = _look_up(bearer[1]) if bearer else None
     if grant is None:
         _trusted.pop(authorization, None)
         raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
     _trusted[authorization] = now + _TRUSTED_SECONDS, grant
     return grant
+
+
+def was_valid_lately(authorization: str) -> bool:
+    """Enough to read a request's body, with no query. To act on it takes `authenticate`."""
+    trusted = _trusted.get(authorization)
+    return trusted is not None and time.monotonic() < trusted[0] + _LATELY_SECONDS
 
 
 @sql.reconnecting

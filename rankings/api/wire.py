@@ -23,13 +23,14 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 LARGEST_BODY = 1024 * 1024
+LARGEST_UPLOAD = 32 * 1024 * 1024
 _MOST_PARAMETERS = 1000
 _SECONDS_BETWEEN_WARNINGS = 10
 
 Headers = Sequence[tuple[str, str]]
 # Keys travel in a header and never in a cookie, so any origin may see any answer.
 _COMMON_HEADERS = (("access-control-allow-origin", "*"), ("x-content-type-options", "nosniff"))
-_JSON_HEADERS = (("content-type", "application/json"), *_COMMON_HEADERS)
+JSON_HEADERS = (("content-type", "application/json"), *_COMMON_HEADERS)
 _PROBLEM_HEADERS = (("content-type", "application/problem+json"), *_COMMON_HEADERS)
 _MORE_HEADERS: dict[int, Headers] = {
     401: (("www-authenticate", "Bearer"),),
@@ -51,7 +52,7 @@ class Call(Struct, frozen=True, gc=False):
 class Answer(Struct, gc=False):
     status: int
     body: bytes
-    headers: Headers = _JSON_HEADERS
+    headers: Headers = JSON_HEADERS
 
 
 Answerer = Callable[[Sequence[Call]], list[Answer]]

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from leaderboard_site import environment
-from leaderboard_site.server.run import check_before_serving, default_workers, run_server
+from leaderboard_site.server.run import check_before_serving, default_workers, run_server, url_of
 from rankings.backoffice import first_admin
 from rankings.management.base import RostrumCommand
 
@@ -21,7 +21,7 @@ class Command(RostrumCommand):
         if workers < 1:
             raise CommandError("--workers must be at least 1.")
         check_before_serving(host, port)
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        url = url_of(host, port)
         self.stdout.write(f"Rostrum is at {url}/")
         if first_admin.is_needed():
             self.stdout.write(f"Create the first admin at {url}{first_admin.invitation()}")

@@ -1,0 +1,140 @@
+"""Finds out who sends a request before its body is read, and gives each kind its own threads.
+
+So the public can neither fill the memory with bodies, nor keep game servers, moderators, admins
+or health checks waiting. Nothing here grants a right: the views check again.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import User
+from django.http import parse_cookie
+
+from leaderboard_site.server.bodies import BodyReader, Then, declared_length
+from leaderboard_site.server.django_pool import DjangoPool
+from leaderboard_site.server.exchange import Exchange
+from leaderboard_site.server.pool import Pool
+from rankings import sql
+from rankings.api import keys, wire
+from rankings.refusals import Refusal
+
+_KIB, _MIB = 1024, 1024 * 1024
+BODY_SECONDS = 30
+UPLOAD_SECONDS = 300
+# What a form adds to its file.
+_FORM_BYTES = 16 * _KIB
+
+_PUBLIC_API = re.compile(
+    r"/v1/(?:scores(?:/.*)?|players/[^/]+|boards(?:/[^/]+(?:/seasons)?)?|openapi\.json|docs)"
+)
+_LOG_IN_FIRST = wire.Answer(
+    403,
+    b"You are not logged in. Log in to the admin, and send this again.\n",
+    [("content-type", "text/plain")],
+)
+
+
+class Admission:
+    def __init__(self, django: Any) -> None:
+        # Each thread holds a database connection, but for those of the last two.
+        self._checks = Pool("credentials", threads=1)
+        # More than the downloads that may be under way, each of which keeps a thread.
+        self._trusted = DjangoPool(django, "trusted", threads=6)
+        self._public = DjangoPool(django, "public", threads=3)
+        # Checking a password is slow on purpose.
+        self._logins = DjangoPool(django, "logins", threads=1)
+        self._monitoring = DjangoPool(django, "monitoring", threads=2)
+        self._liveness = DjangoPool(django, "liveness", threads=1)
+        self._static = DjangoPool(django, "static", threads=1)
+
+        self._key_bodies = BodyReader(
+            largest=wire.LARGEST_BODY, seconds=BODY_SECONDS, budget=64 * _MIB
+        )
+        self._admin_bodies = BodyReader(
+            largest=wire.LARGEST_UPLOAD + _FORM_BYTES, seconds=UPLOAD_SECONDS, budget=128 * _MIB
+        )
+        self._login_bodies = BodyReader(largest=_FORM_BYTES, seconds=BODY_SECONDS, budget=4 * _MIB)
+
+    def end_overdue_bodies(self) -> None:
+        for reader in (self._key_bodies, self._admin_bodies, self._login_bodies):
+            reader.end_overdue()
+
+    def to_django(self, exchange: Exchange, path: str) -> None:
+        if exchange.label == "admin":
+            self._to_admin(exchange)
+        elif exchange.label == "monitoring":
+            (self._liveness if path == "/healthz" else self._monitoring).ask(exchange)
+        elif exchange.label == "static":
+            self._static.ask(exchange)
+        elif _needs_key(exchange.scope["method"], path):
+            # Without its body, Django still tells a missing key from a wrong route or method.
+            refuse = lambda _: self._public.ask(exchange)  # noqa: E731
+            self.read_with_key(exchange, partial(self._trusted.ask, exchange), refuse)
+        else:
+            self._public.ask(exchange)
+
+    def read_with_key(
+        self, exchange: Exchange, then: Then, refuse: Callable[[wire.Answer], None]
+    ) -> None:
+        """Calls `then` with the body if the key is valid, and otherwise `refuse` with the 401."""
+        authorization = exchange.header(b"authorization")
+        if keys.was_valid_lately(authorization):
+            self._key_bodies.read(exchange, then)
+        elif authorization:
+            self._checks.run(partial(self._check_key, exchange, then, refuse), exchange)
+        else:
+            self._check_key(exchange, then, refuse)
+
+    def _check_key(
+        self, exchange: Exchange, then: Then, refuse: Callable[[wire.Answer], None]
+    ) -> None:
+        try:
+            keys.authenticate(exchange.header(b"authorization"))
+        except Refusal as refusal:
+            refuse(wire.problem(refusal))
+        else:
+            self._key_bodies.read(exchange, then)
+
+    def _to_admin(self, exchange: Exchange) -> None:
+        session_key = parse_cookie(exchange.header(b"cookie")).get(settings.SESSION_COOKIE_NAME)
+        if session_key:
+            self._checks.run(partial(self._check_session, exchange, session_key), exchange)
+        else:
+            self._to_login(exchange)
+
+    def _check_session(self, exchange: Exchange, session_key: str) -> None:
+        if not _is_logged_in(session_key):
+            self._to_login(exchange)
+        elif declared_length(exchange) > self._admin_bodies.largest:
+            self._admin_bodies.discard(exchange, _back_to_form(exchange))
+        else:
+            self._admin_bodies.read(exchange, partial(self._trusted.ask, exchange))
+
+    def _to_login(self, exchange: Exchange) -> None:
+        if declared_length(exchange) > self._login_bodies.largest:
+            exchange.answer(_LOG_IN_FIRST)
+        else:
+            self._login_bodies.read(exchange, partial(self._logins.ask, exchange))
+
+
+def _needs_key(method: str, path: str) -> bool:
+    is_read = method in ("GET", "HEAD")
+    return path.startswith("/v1/") and not (is_read and _PUBLIC_API.fullmatch(path))
+
+
+@sql.reconnecting
+def _is_logged_in(session_key: str) -> bool:
+    session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
+    user_id = session.get(SESSION_KEY)
+    return bool(user_id) and User.objects.filter(pk=user_id, is_active=True).exists()
+
+
+def _back_to_form(exchange: Exchange) -> wire.Answer:
+    """The form words the refusal of a file that is too large."""
+    path, query = exchange.scope["raw_path"].decode(), exchange.scope["query_string"].decode()
+    return wire.Answer(303, b"", [("location", f"{path}?{query}{query and '&'}too_large=1")])
