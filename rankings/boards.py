@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from msgspec import UNSET
 
-from rankings import catalog
+from rankings import catalog, sql
 from rankings.history import audit
 from rankings.index import generations
 from rankings.index.connection import skip_if_resting
@@ -19,7 +19,7 @@ from rankings.index.tending import tend
 from rankings.models import Standing
 from rankings.refusals import Refusal
 from seasons.models import Board, Season
-from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions
+from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions, default_period
 from seasons.points import LOWEST_SCORE, Number, from_scaled, to_scaled
 from seasons.splits import parse_ranges
 
@@ -30,7 +30,7 @@ Difference = tuple[str, str, str]
 @contextmanager
 def changing(slug: str) -> Iterator[Board]:
     """A transaction for any change to a board or its seasons. It waits for writes in flight."""
-    with transaction.atomic(durable=True):
+    with sql.atomic():
         board = Board.objects.select_for_update().get(slug=slug)
         board.revision += 1
         yield board
@@ -43,7 +43,7 @@ def changing(slug: str) -> Iterator[Board]:
 
 def create_board(slug: str, options: BoardOptions, actor: str = audit.COMMAND_LINE) -> Board:
     _check_slug(slug)
-    board = Board(slug=slug, period="none" if options.rule == "latest" else "monthly")
+    board = Board(slug=slug, period=default_period(options.rule))
     _apply(board, options)
     chosen = [f"{name} {new}" for name, _, new in _differences(Board(period=""), board)]
     try:
@@ -165,7 +165,7 @@ def open_season(*planned: Season) -> None:
     ]
     prepare_index(*seasons)
     slugs = {season.board.slug for season in seasons}
-    with transaction.atomic(durable=True):
+    with sql.atomic():
         held = Board.objects.filter(slug__in=slugs).order_by("slug")
         calendars = set(held.select_for_update().values_list("pk", "period", "timezone"))
         among = Season.objects.filter(board__slug__in=slugs, slug__in={s.slug for s in seasons})

@@ -16,6 +16,7 @@ from django.contrib.auth.models import User
 from django.http import parse_cookie
 
 from leaderboard_site.server.bodies import BodyReader, Then, declared_length
+from leaderboard_site.server.deadlines import BODY_SECONDS, UPLOAD_SECONDS
 from leaderboard_site.server.django_pool import DjangoPool
 from leaderboard_site.server.exchange import Exchange
 from leaderboard_site.server.pool import Pool
@@ -24,8 +25,6 @@ from rankings.api import keys, wire
 from rankings.refusals import Refusal
 
 _KIB, _MIB = 1024, 1024 * 1024
-BODY_SECONDS = 30
-UPLOAD_SECONDS = 300
 # What a form adds to its file.
 _FORM_BYTES = 16 * _KIB
 

@@ -18,8 +18,8 @@ from leaderboard_site.server.exchange import Exchange, Message
 from leaderboard_site.server.gatherer import Gatherer
 from rankings import sql
 from rankings.api.reads import answer_reads
-from rankings.api.wire import Call, database_away, problem
-from rankings.api.writes import answer_writes
+from rankings.api.wire import Answer, Call, database_away, problem
+from rankings.api.writes import BLOCKED, answer_writes
 from rankings.pages.live import answer_polls
 from rankings.paths import ID_IN_QUERY, decode_path, id_from
 from rankings.watchdog import Watchdog
@@ -41,7 +41,9 @@ class Front(AsyncIOASGIApp):
         self._polls = Gatherer(answer_polls, lanes=1, most_lanes=2)
         # SQLite has one writer at a time, and lets a second wait only by sleeping.
         lanes, most_lanes = (4, 6) if sql.MYSQL else (1, 1)
-        self._writes = Gatherer(answer_writes, lanes=lanes, most_lanes=most_lanes)
+        writes = partial(Gatherer, partial(answer_writes, wait=False), deliver=self._deliver_write)
+        self._writes = writes(lanes=lanes, most_lanes=most_lanes)
+        self._blocked_writes = writes(lanes=1, most_lanes=1)
 
     def on_request(self, protocol: Any, scope: Message) -> None:
         exchange = Exchange(protocol, scope)
@@ -69,6 +71,13 @@ class Front(AsyncIOASGIApp):
 
     def _write(self, route: str, exchange: Exchange, body: bytes) -> None:
         self._writes.ask(Call(route, "", "", exchange.header(b"authorization"), body), exchange)
+
+    def _deliver_write(self, call: Call, exchange: Exchange, answer: Answer) -> None:
+        """A write that needs a held lock tries again apart, where it keeps no other waiting."""
+        if answer is BLOCKED and not exchange.is_overdue():
+            self._blocked_writes.ask(call, exchange)
+        else:
+            exchange.answer(answer)
 
 
 def _as_poll(exchange: Exchange, path: str, query: str) -> Call | None:

@@ -7,10 +7,11 @@ timer: a lone one goes at once, and lists grow only as far as the load makes the
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from queue import SimpleQueue
 
 from leaderboard_site.server.exchange import OVERLOADED, Exchange
-from rankings.api.wire import Answerer, Call, problem
+from rankings.api.wire import Answer, Answerer, Call, problem
 
 MOST_WAITING = 4096
 MOST_BYTES_WAITING = 64 * 1024 * 1024
@@ -24,6 +25,11 @@ _WORTH_A_ROUND_TRIP = 0.6
 
 _Waiter = tuple[Call, Exchange]
 _Bell = SimpleQueue[None]
+Deliver = Callable[[Call, Exchange, Answer], None]
+
+
+def _send(call: Call, exchange: Exchange, answer: Answer) -> None:
+    exchange.answer(answer)
 
 
 class Gatherer:
@@ -33,8 +39,11 @@ class Gatherer:
     stores work on the other.
     """
 
-    def __init__(self, answer: Answerer, *, lanes: int, most_lanes: int) -> None:
+    def __init__(
+        self, answer: Answerer, *, lanes: int, most_lanes: int, deliver: Deliver = _send
+    ) -> None:
         self._answer = answer
+        self._deliver = deliver
         self._lanes = lanes
         self._lock = threading.Lock()
         self._waiting: deque[_Waiter] = deque()
@@ -103,8 +112,8 @@ class Gatherer:
                 waiters = self._take_list()
             try:
                 answers = self._answer([call for call, _ in waiters])
-                for (_, exchange), answer in zip(waiters, answers, strict=True):
-                    exchange.answer(answer)
+                for (call, exchange), answer in zip(waiters, answers, strict=True):
+                    self._deliver(call, exchange, answer)
             except Exception as error:
                 # Only an exchange's first answer is sent.
                 failure = problem(error)

@@ -12,6 +12,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from leaderboard_site.monitoring import notes
+from leaderboard_site.server.deadlines import HEAD_SECONDS
 from leaderboard_site.server.lifetime import DRAIN_SECONDS
 from leaderboard_site.server.sockets import set_open_file_limit
 from rankings import sql
@@ -20,9 +21,8 @@ from rankings.index.interface import CannotAnswer
 
 # More would only split the lists of requests, and use up MySQL's 151 connections.
 MOST_DEFAULT_WORKERS = 4
-# For a request's line and headers. The time is also how long a connection may stay idle.
+# For a request's line and headers.
 LARGEST_HEAD = 96 * 1024
-HEAD_SECONDS = 30
 
 
 def default_workers() -> int:
@@ -50,7 +50,7 @@ def check_before_serving(host: str, port: int) -> None:
 
 def url_of(host: str, port: int) -> str:
     """An address of the server under a name that ALLOWED_HOSTS lets through."""
-    own = {"0.0.0.0": ["localhost", "127.0.0.1"], "::": ["localhost", "[::1]"]}.get(  # noqa: S104
+    own = {"0.0.0.0": ["localhost", "127.0.0.1"], "::": ["localhost", "[::1]"]}.get(
         host, [f"[{host}]" if ":" in host else host]
     )
     listed = [name.removeprefix(".") for name in settings.ALLOWED_HOSTS]

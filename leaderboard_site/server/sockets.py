@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 
-from leaderboard_site.server.exchange import STALLED_CLIENT_SECONDS
+from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
 
 MOST_OPEN_FILES = 65_536
 

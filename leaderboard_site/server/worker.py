@@ -35,7 +35,7 @@ def load() -> Any:
         stopping.set()
         keep_pace_if_possible()
 
-    limits = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
+    limits: list[lifetime.Chore] = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
     lifetime.accompany(
         regularly=[*limits, measuring.hand_over, cores.gather_threads], at_the_end=finish
     )

@@ -4,7 +4,7 @@ import hashlib
 import re
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -39,6 +39,11 @@ class Grant(NamedTuple):
 
     def allows_board(self, slug: str) -> bool:
         return not self.boards or any(fnmatchcase(slug, pattern) for pattern in self.boards)
+
+    @property
+    def profile_boards(self) -> Callable[[str], bool] | None:
+        """Allows the boards of the players whose profiles this key may set. None allows all."""
+        return self.allows_board if self.boards and "profile" not in self.scopes else None
 
     def require_board(self, slug: str, item: int | None = None) -> None:
         if not self.allows_board(slug):

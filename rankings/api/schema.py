@@ -1,9 +1,12 @@
 """Describes the views to drf-spectacular from the same structs that decode and encode them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from msgspec import Struct
 
@@ -58,6 +61,13 @@ def documented(
         responses=responses,
         auth=security,
     )
+
+
+@cache
+def openapi_json() -> bytes:
+    """Made once, since anyone may ask for it and making it is slow."""
+    schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return bytes(OpenApiJsonRenderer().render(schema, renderer_context={}))
 
 
 def add_components(result: dict[str, Any], **_context: Any) -> dict[str, Any]:

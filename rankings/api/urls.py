@@ -1,9 +1,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from django.views.decorators.http import require_safe
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from rankings.api.base import respond
+from rankings.api.schema import openapi_json
 from rankings.api.views import boards, players, scores
 from rankings.api.wire import problem
 from rankings.refusals import Refusal
@@ -13,6 +15,12 @@ from rankings.refusals import Refusal
 def no_such_route(request: HttpRequest) -> HttpResponse:
     detail = "There is no such route. None ends in a slash; /v1/docs lists them all."
     return respond(problem(Refusal("not_found", detail)))
+
+
+@csrf_exempt
+@require_safe
+def openapi(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(openapi_json(), content_type="application/vnd.oai.openapi+json")
 
 
 urlpatterns = [
@@ -25,7 +33,7 @@ urlpatterns = [
     path("boards", boards.BoardsView.as_view()),
     path("boards/<str:slug>", boards.BoardView.as_view()),
     path("boards/<str:slug>/seasons", boards.SeasonsView.as_view()),
-    path("openapi.json", SpectacularJSONAPIView.as_view(), name="openapi"),
+    path("openapi.json", openapi, name="openapi"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="openapi"), name="api-docs"),
     re_path("", no_such_route),
 ]

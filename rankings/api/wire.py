@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from players.profiles import clean_id
 from rankings import sql
+from rankings.api.parameters import check_names
 from rankings.refusals import STATUS_BY_CODE, Refusal
 from rankings.scoring.scores import encode_json
 
@@ -129,6 +130,7 @@ def decode_query(query: str, kind: type[S]) -> S:
 def _parse_query(query: str, kind: type[Struct]) -> Any:
     try:
         given = parse_qs(query, True, errors="strict", max_num_fields=_MOST_PARAMETERS)
+        check_names(given, kind.__struct_fields__)
         lists = _list_fields(kind)
         values = {name: each if name in lists else each[-1] for name, each in given.items()}
         return msgspec.convert(values, kind, strict=False)

@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
 from rankings import boards, catalog
-from rankings.api.base import ApiView, body_of, grant_of, ok
+from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.history import audit
 from rankings.refusals import Refusal
@@ -14,6 +14,10 @@ from seasons import clock
 from seasons.models import Season, State
 from seasons.options import BoardOptions
 from seasons.schedule import Schedule
+
+
+class NoQuery(Struct, frozen=True):
+    """Decoded all the same, so that `offset` is refused."""
 
 
 class BoardDetails(BoardOptions, kw_only=True):
@@ -63,12 +67,14 @@ def season_details(season: Season) -> SeasonDetails:
 class BoardsView(ApiView):
     @documented("list_boards", "Every board", tag="Boards", answers={200: Boards})
     def get(self, request: Request) -> HttpResponse:
+        query_of(request, NoQuery)
         return ok(Boards([_board_details(schedule) for schedule in catalog.all_current()]))
 
 
 class BoardView(ApiView):
     @documented("get_board", "One board", tag="Boards", answers={200: BoardDetails})
     def get(self, request: Request, slug: str) -> HttpResponse:
+        query_of(request, NoQuery)
         return ok(_board_details(catalog.current(slug)))
 
     @documented(
@@ -92,5 +98,6 @@ class BoardView(ApiView):
 class SeasonsView(ApiView):
     @documented("list_seasons", "A board's seasons", tag="Boards", answers={200: Seasons})
     def get(self, request: Request, slug: str) -> HttpResponse:
+        query_of(request, NoQuery)
         seasons = catalog.current(slug).newest_first(clock.now())
         return ok(Seasons([season_details(season) for season in seasons]))

@@ -1,13 +1,15 @@
+from typing import Annotated
+
 from django.http import HttpResponse
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from players import profiles
-from rankings.api.base import ApiView, body_of, grant_of, ok
+from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.api.wire import path_id
-from rankings.careers import Finish, finishes_of, visible_player
+from rankings.careers import MOST_FINISHES, Finish, page_of_finishes, visible_player
 from rankings.entries import percentile
 from rankings.history.erasing import erase_player
 from rankings.history.views import Why, about_a_player, for_moderators, no_content
@@ -25,8 +27,9 @@ class ProfileChange(Struct, forbid_unknown_fields=True):
     avatar_url: str | UnsetType | None = UNSET
 
     def __post_init__(self) -> None:
-        if self.user_name:
-            profiles.clean_name(self.user_name)
+        # A score's name would be cut to fit, but here no score is at stake.
+        if self.user_name and len(self.user_name) > profiles.LONGEST_NAME:
+            raise ValueError(f"user_name must be at most {profiles.LONGEST_NAME} characters")
         if self.country:
             self.country = profiles.clean_country(self.country)
         if self.avatar_url:
@@ -51,8 +54,16 @@ class SeasonFinish(Struct):
     score: JsonNumber
 
 
+class CareerQuery(Struct, frozen=True):
+    limit: Annotated[int, Meta(ge=1, le=MOST_FINISHES)] = 100
+    cursor: Annotated[str, Meta(pattern=r"^(-?[0-9]{0,18}\.[a-z0-9_-]{1,50})?$")] = ""
+
+
 class Career(PlayerProfile):
+    """Finishes come newest first."""
+
     finishes: list[SeasonFinish]
+    next_cursor: Annotated[str | None, Meta(description="Null on the last page")]
 
 
 def _shown(user_id: str, profile: profiles.Profile) -> tuple[str, str, str | None, str | None]:
@@ -74,11 +85,19 @@ def season_finish(finish: Finish) -> SeasonFinish:
 
 
 class PlayerView(ApiView):
-    @documented("get_player", "A profile and every finish", tag="Players", answers={200: Career})
+    @documented(
+        "get_player",
+        "A profile and a page of finishes",
+        tag="Players",
+        query=CareerQuery,
+        answers={200: Career},
+    )
     def get(self, request: Request, user_id: str) -> HttpResponse:
+        query = query_of(request, CareerQuery)
         player = visible_player(path_id(user_id))
-        finishes = [season_finish(finish) for finish in finishes_of(user_id)]
-        return ok(Career(*_shown(user_id, player.profile), finishes))
+        page, next_cursor = page_of_finishes(user_id, query.cursor, query.limit)
+        finishes = [season_finish(finish) for finish in page]
+        return ok(Career(*_shown(user_id, player.profile), finishes, next_cursor))
 
     @documented(
         "save_player",
@@ -89,10 +108,13 @@ class PlayerView(ApiView):
         scope="write",
     )
     def put(self, request: Request, user_id: str) -> HttpResponse:
-        grant_of(request, "write")
+        grant = grant_of(request, None)
+        if "profile" not in grant.scopes:
+            grant.require_scope("write")
         given = asdict(body_of(request, ProfileChange))
         fields = {name: value or "" for name, value in given.items() if value is not UNSET}
-        return ok(PlayerProfile(*_shown(user_id, set_profile(path_id(user_id), **fields))))
+        profile = set_profile(path_id(user_id), grant.profile_boards, **fields)
+        return ok(PlayerProfile(*_shown(user_id, profile)))
 
     @for_moderators("erase_player", "Erase a player everywhere", None, query=Why)
     def delete(self, request: Request, user_id: str) -> HttpResponse:

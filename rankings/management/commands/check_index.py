@@ -1,9 +1,13 @@
 from argparse import ArgumentParser
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.core.management import CommandError
 
 from rankings.checking import Check
+from rankings.history.audit import COMMAND_LINE
+from rankings.jobs.actions import check_now
 from rankings.management.base import RostrumCommand
 
 
@@ -14,18 +18,18 @@ class Command(RostrumCommand):
         parser.add_argument("--repair", action="store_true", help="Remake what differs")
 
     def handle(self, repair: bool, **_: Any) -> None:
-        check = self._check(repair=repair)
+        check = self._check(partial(check_now, COMMAND_LINE, repair=repair))
         if check.differences and repair:
             self.stdout.write("Repaired. Checking again.")
-            check = self._check(repair=False)
+            check = self._check(lambda progress: Check(progress=progress).run())
         if check.differences:
             advice = "" if repair else " Run `rostrum check_index --repair`."
             raise CommandError(f"Differences found: {check.differences:,}.{advice}")
         self.stdout.write(f"Checked {check.standings_checked:,} standings: no differences.")
 
-    def _check(self, *, repair: bool) -> Check:
+    def _check(self, run: Callable[..., Check]) -> Check:
         with self.showing_progress("Checking") as progress:
-            check = Check(repair=repair, progress=progress).run()
+            check = run(progress=progress)
         for difference in check.examples:
             self.stdout.write(str(difference))
         return check
