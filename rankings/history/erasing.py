@@ -9,7 +9,7 @@ from players.models import Erasure, erasure_digest, erasure_key
 from rankings import sql
 from rankings.backoffice.forgetting import forget_in_uploads
 from rankings.careers import unknown_player
-from rankings.history import archive, audit, gaps, tasks, wal
+from rankings.history import archive, audit, gaps, sqlite_files, tasks
 from rankings.history.bans import refold_scored
 from rankings.history.personal_data import ErasedPlayer, erase_everywhere
 from rankings.history.redaction import Redactor
@@ -42,7 +42,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         forget_in_uploads(user_id)
         erase_everywhere(ErasedPlayer(user_id, name))
         if not sql.MYSQL:
-            tasks.truncate_wal.ask()
+            tasks.clear_sqlite_files.ask()
         return seasons
 
     seasons = change_players([user_id], change)
@@ -55,7 +55,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
     if not sql.MYSQL:
         # The job tries again if this is kept out, or if the process dies first.
         with suppress(*sql.OUTAGES):
-            wal.truncate()
+            sqlite_files.truncate_wal()
     return seasons is not None
 
 

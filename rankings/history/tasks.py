@@ -1,7 +1,7 @@
 import time
 
 from rankings import sql
-from rankings.history import archive, voids, wal
+from rankings.history import archive, sqlite_files, voids
 from rankings.history.models import Void
 from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
@@ -23,9 +23,13 @@ def free_leftovers(progress: Progress) -> str:
     return ", ".join(str(season) for season in archive.free_leftovers())
 
 
-@job("Empty SQLite's log after an erasure", short=True)
-def truncate_wal(progress: Progress) -> None:
+@job("Clear SQLite's files after an erasure", short=True)
+def clear_sqlite_files(progress: Progress) -> None:
     """There is one run of this at a time, so it may wait for as long as a reader takes."""
-    while not sql.MYSQL and not wal.truncate():
+    # The run may have come along with a move to MySQL.
+    if sql.MYSQL:
+        return
+    sqlite_files.vacuum_if_small()
+    while not sqlite_files.truncate_wal():
         progress(0, 0)
         time.sleep(2)

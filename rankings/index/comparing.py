@@ -55,7 +55,10 @@ class RedisComparison:
         self._judge_suspects()
         if settings.REDIS_URL:
             for season in set(catalog.live_seasons()) - self.wrong_seasons:
-                self._look_for_ghosts(season)
+                try:
+                    self._look_for_ghosts(season)
+                except CannotAnswer as reason:
+                    self._note_failure(season, reason)
 
     def _note(self, season: Season, what: str, user_id: str = "") -> None:
         self.wrong_seasons.add(season)
@@ -68,8 +71,12 @@ class RedisComparison:
                 for update in _lastingly_not_held(season, suspects.result()):
                     self._note(season, "Redis differs from the standing", update.user_id)
             except CannotAnswer as reason:
-                if not catalog.current(season.board.slug).by_id[season.pk].archived:
-                    self._note(season, f"Redis stopped answering: {reason}")
+                self._note_failure(season, reason)
+
+    def _note_failure(self, season: Season, reason: CannotAnswer) -> None:
+        """Such as a key of the wrong type. The season may also have left Redis meanwhile."""
+        if season in catalog.current(season.board.slug).live_seasons:
+            self._note(season, f"Redis stopped answering: {reason}")
 
     def _look_for_ghosts(self, season: Season) -> None:
         """Every standing was found, so a set of the expected size holds nothing else."""
@@ -77,11 +84,16 @@ class RedisComparison:
         expected[""] = expected.total()
         sets = LiveSets(season)
         for country, size in sets.sizes().items():
-            for chunk in sets.walk(country) if size != expected[country] else ():
-                if suspects := list(_without_standing(season, country, chunk)):
+            if size == expected[country]:
+                continue
+            if sets.has_scores(country):
+                self._note(season, "Redis holds an entry whose sorted-set score is not 0")
+                continue
+            for number, chunk in sets.walk(country):
+                if suspects := list(_without_standing(season, number, country, chunk)):
                     time.sleep(_SETTLING_SECONDS)
-                for card in _without_standing(season, country, suspects):
-                    if sets.holds(country, card):
+                for card in _without_standing(season, number, country, suspects):
+                    if sets.holds(number, country, card):
                         what = "Redis holds an entry that no standing has"
                         self._note(season, what, _owner(card))
 
@@ -110,9 +122,13 @@ def _owner(card: bytes) -> str:
     return card[cards.PLACE_BYTES :].partition(b"\0")[0].decode(errors="replace")
 
 
-def _without_standing(season: Season, country: str, found: Sequence[bytes]) -> Iterator[bytes]:
+def _without_standing(
+    season: Season, number: int, country: str, found: Sequence[bytes]
+) -> Iterator[bytes]:
+    """The cards that no standing puts in that partition's set for that country."""
     stored = source.of_players_in(season, [_owner(card) for card in found]) if found else {}
     for card in found:
         update = stored.get(_owner(card))
-        if not (update and update.card == card and country in ("", update.country)):
+        is_current = update and update.card == card and country in ("", update.country)
+        if not (update and is_current and writer.home_of(season, update) == number):
             yield card

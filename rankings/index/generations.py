@@ -114,17 +114,26 @@ class LiveSets:
             sizes = iter(pipeline.execute())
         return {country: sum(next(sizes) for _ in self._prefixes) for country in countries}
 
-    def walk(self, country: str) -> Iterator[list[bytes]]:
-        for key in self._keys(country):
+    def has_scores(self, country: str) -> bool:
+        """Whether a member's score is other than 0, which takes its set out of byte order."""
+        with reaching_redis() as server:
+            return any(
+                server.zcount(key, "-inf", "(0") or server.zcount(key, "(0", "+inf")
+                for key in self._keys(country)
+            )
+
+    def walk(self, country: str) -> Iterator[tuple[int, list[bytes]]]:
+        """Cards, a chunk at a time, with the number of the partition that holds them."""
+        for number, key in enumerate(self._keys(country)):
             after = b"-"
             while True:
                 with reaching_redis() as server:
                     found = server.zrangebylex(key, after, b"+", 0, _KEYS_IN_A_CALL)
                 if not found:
                     break
-                yield found
+                yield number, found
                 after = b"(" + found[-1]
 
-    def holds(self, country: str, card: bytes) -> bool:
+    def holds(self, number: int, country: str, card: bytes) -> bool:
         with reaching_redis() as server:
-            return any(server.zscore(key, card) is not None for key in self._keys(country))
+            return server.zscore(self._keys(country)[number], card) is not None

@@ -156,6 +156,11 @@ def fill(calls: Sequence[Call]) -> None:
         _write.on_all(calls[start : start + 2])
 
 
+def home_of(season: Season, ranked: Update) -> int:
+    """The number of the partition that serves a ranked player."""
+    return next(_homes(layouts_of(season)[0], ranked))[0]
+
+
 def not_held(season: Season, updates: Sequence[Update]) -> list[Update]:
     """For at most UPDATES_IN_A_CALL updates."""
     layout = layouts_of(season)[0]

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rankings import checking, sql
+from rankings.history import bans
 from rankings.models import Standing
 from rankings.upkeep import Upkeep
 from tests.client import columns
@@ -35,6 +36,25 @@ def add_a_ghost(client):
 def swap_a_member(client):
     add_a_ghost(client)
     lose_a_member(client)
+
+
+def demote_the_leader(client):
+    client.zincrby(sorted_set(client), 1, client.zrange(sorted_set(client), 0, 0)[0])
+
+
+def promote_the_last_in_their_country(client):
+    (key,) = client.scan_iter("*:SE")
+    client.zadd(key, {client.zrange(key, -1, -1)[0]: -1})
+
+
+def add_a_ghost_with_a_score(client):
+    (key,) = client.scan_iter("*:SE")
+    client.zadd(key, {b"\xff" * 16 + b"ghost": -5})
+
+
+def put_text_in_place_of_a_set(client):
+    (key,) = client.scan_iter("*:SE")
+    client.set(key[:-2] + b"NO", "text")
 
 
 def assert_found_then_repaired(rostrum, board):
@@ -71,6 +91,58 @@ def test_check_index_finds_and_repairs_damage_in_redis(board, rostrum, redis_cli
     damage(redis_client)
 
     assert_found_then_repaired(rostrum, board)
+
+
+def assert_check_repairs():
+    assert checking.Check(repair=True).run().differences
+    assert checking.Check().run().differences == 0
+
+
+@pytest.mark.stack("mysql")
+@pytest.mark.parametrize(
+    "damage",
+    [
+        demote_the_leader,
+        promote_the_last_in_their_country,
+        add_a_ghost_with_a_score,
+        put_text_in_place_of_a_set,
+    ],
+)
+def test_a_check_repairs_sets_that_were_edited_by_hand(board, redis_client, damage):
+    right = board.table()
+    damage(redis_client)
+
+    assert_check_repairs()
+
+    assert board.table() == board.table(country="SE") == right
+
+
+@pytest.mark.stack("mysql")
+def test_a_check_repairs_a_member_copied_into_another_partition(django_api, redis_client):
+    board = django_api.new_board(partitions=2)
+    board.fill(SCORES)
+    Upkeep().tick()
+    one, other = redis_client.scan_iter("*:all")
+    redis_client.zadd(one, {redis_client.zrange(other, 0, 0)[0]: 0})
+    redis_client.hincrby(key := one.rsplit(b":", 2)[0], b"ranked:" + redis_client.hget(key, "live"))
+
+    assert_check_repairs()
+
+    assert board.page()["total"] == len(SCORES)
+
+
+@pytest.mark.stack("mysql")
+def test_a_check_repairs_a_record_that_would_outlast_a_ban(board, redis_client):
+    bans.ban_player("p30", "test")
+    for key in redis_client.scan_iter("*:0", _type="hash"):
+        for digest, record in redis_client.hgetall(key).items():
+            if len(record) == 7:
+                redis_client.hset(key, digest, b"\x1f" + record[1:])
+
+    assert_check_repairs()
+
+    bans.unban_player("p30", "test")
+    assert board.standing("p30")["rank"] == 1
 
 
 def test_check_index_repairs_standings_from_the_ledger(board, rostrum):
