@@ -54,8 +54,13 @@ def table_status(season: Season) -> TableStatus:
     """Asks the database, not the copy given. Within `sql.snapshot()` it holds for that moment."""
     stored = Season.objects.select_related("board").filter(pk=season.pk).first() or season
     is_half_changed = _is_half_changed(stored)
-    is_out_of_date = stored.archived and (is_half_changed or stored.ranked_edits != stored.edits)
+    is_out_of_date = stored.archived and (is_half_changed or is_edited(stored))
     return TableStatus(stored.state(clock.now()), stored.revision, is_half_changed, is_out_of_date)
+
+
+def is_edited(season: Season) -> bool:
+    """Whether its standings are newer than its final table. The catalog's copies cannot tell."""
+    return season.ranked_edits != season.edits
 
 
 def archive_due(progress: Progress = no_progress) -> list[Season]:

@@ -17,6 +17,7 @@ from rankings.index import outbox
 from rankings.index.interface import CannotAnswer
 from rankings.models import Event, Standing
 from rankings.scoring.changes import change_players
+from rankings.scoring.erasures import remember_events
 from rankings.scoring.state import Account
 from seasons import clock
 from seasons.models import Season
@@ -35,6 +36,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         name = account.profile.user_name
         told = Redactor(user_id, name, certain=True).redact(reason)
         audit.record(actor, "erase", "a player", told)
+        remember_events(user_id)
         Event.objects.filter(player=user_id).delete()
         seasons = refold_scored(account)
         gaps.hide(user_id)

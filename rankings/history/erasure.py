@@ -47,9 +47,10 @@ def _redact(rows: QuerySet[Any], field: str, player: ErasedPlayer) -> set[str | 
     typed = rows.exclude(**{field: ""}).order_by("pk").values_list("pk", field, "player")
     about, after = set(), 0
     while chunk := list(typed.filter(pk__gt=after)[:TEXTS_IN_A_CHUNK]):
-        for pk, text, user_id in chunk:
-            if (redacted := player.redact(text)) != text:
-                rows.filter(pk=pk).update(**{field: redacted})
-                about.add(user_id)
+        named = [pk for pk, text, _ in chunk if player.redact(text) != text]
+        # Read again under a lock, or two erasures at once would each put back the other's name.
+        for pk, text, user_id in typed.filter(pk__in=named).select_for_update():
+            rows.filter(pk=pk).update(**{field: player.redact(text)})
+            about.add(user_id)
         after = chunk[-1][0]
     return about

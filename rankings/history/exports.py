@@ -6,11 +6,11 @@ from itertools import chain
 from operator import or_
 from typing import Annotated, Any
 
-from django.db import transaction
 from django.db.models import Model, Q, QuerySet
 from msgspec import Meta, Struct
 
 from players.models import Player
+from rankings import sql
 from rankings.careers import finishes_of, unknown_player
 from rankings.history import audit
 from rankings.history.personal_data import hold_player, rows_about
@@ -53,7 +53,7 @@ def export_player(user_id: str, actor: str, reason: str = "") -> Iterator[bytes]
     erased meanwhile, rather than pass a part off as the whole.
     """
     standings = _standings(user_id)
-    with transaction.atomic():
+    with sql.atomic():
         player = hold_player(user_id)
         if player is None:
             raise unknown_player(user_id)

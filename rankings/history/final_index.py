@@ -25,7 +25,7 @@ class FinalIndex:
     def read(self, season: Season, windows: Sequence[Window]) -> list[Run]:
         """One snapshot, so a table that is replaced and deleted meanwhile is still seen whole."""
         runs: dict[Window, Run] = {}
-        with sql.snapshot():
+        with sql.snapshot(brief=True):
             tables, gaps = sql.run(
                 sql.Statement(f"SELECT t.id, t.totals {_PUBLISHED} WHERE n.id = %s", [season.pk]),
                 sql.Statement(

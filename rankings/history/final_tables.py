@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from django.db import transaction
 from django.db.models import F
 
 from rankings import sql
@@ -57,7 +56,7 @@ def is_current(table: FinalTable) -> bool:
 def fill(table: FinalTable, progress: Progress, moment: Moment) -> None:
     """Each chunk commits with the table's place, so any number of callers share the one job."""
     while True:
-        with transaction.atomic(durable=True):
+        with sql.atomic():
             held = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
             is_behind = gaps.hold_edits(table.season_id) != table.edits
             if held is None or (is_behind and not moment(partial(is_current, table))):
@@ -119,7 +118,7 @@ def superseded() -> list[FinalTable]:
 
 def delete(table: FinalTable) -> None:
     while True:
-        with transaction.atomic(durable=True):
+        with sql.atomic():
             if not FinalTable.objects.select_for_update().filter(pk=table.pk).first():
                 return
             beyond = table.rows.order_by("position").values_list("position", flat=True)

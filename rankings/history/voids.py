@@ -48,7 +48,7 @@ def void_events(
     events = _events_to_void(wanted, within)
     filters = msgspec.to_builtins(_given(wanted))
     user_id = str(filters.pop("user_id", "")) or None
-    with transaction.atomic(durable=True):
+    with sql.atomic():
         if user_id:
             hold_player(user_id)
         void = begin_void(events, actor, reason, filters, user_id=user_id)
@@ -135,7 +135,7 @@ def restore_void(void_id: int, actor: str, reason: str = "") -> Void:
     """Events that another void also covers stay void. Large restores are left to the job too."""
     found = find_void(void_id)
     restoring_void.send(None, void=found)
-    with transaction.atomic(durable=True):
+    with sql.atomic():
         if found.player_id:
             hold_player(found.player_id)
         held = Void.objects.select_for_update().get(pk=void_id)
@@ -158,10 +158,8 @@ def begin_restore(void_id: int) -> Void:
 
 def pending_seasons(void: Void) -> list[Season]:
     """The archived seasons that it touches whose final tables wait to be ranked again."""
-    archived = Season.objects.filter(pk__in=void.season_ids, revision__gt=0)
-    if void.state not in _ENDS:
-        archived &= archive.unranked()
-    return ledger.seasons_by_id(list(archived.values_list("pk", flat=True)))
+    seasons = ledger.seasons_by_id(void.season_ids)
+    return [s for s in seasons if s.archived and (void.state in _ENDS or archive.is_edited(s))]
 
 
 def describe(void: Void) -> str:
@@ -169,11 +167,9 @@ def describe(void: Void) -> str:
     sentences = [f"Void {void.pk} is {void.state}."]
     if void.state in _ENDS:
         sentences.append(void.fault or "A job carries it on.")
-    elif held := void.held_by_others:
-        one = held == 1
-        how = "void already" if void.state == Void.State.VOIDED else "still held by another void"
-        verb = ("was", "were") if void.state == Void.State.VOIDED else ("is", "are")
-        sentences.append(f"{held:,} of its {_events(void)} {verb[not one]} {how}.")
+    elif void.held_by_others:
+        how = "Void already" if void.state == Void.State.VOIDED else "Still held by another void"
+        sentences.append(f"{how}: {void.held_by_others:,} of its {_events(void)}.")
     if pending := pending_seasons(void):
         which = str(pending[0]) if len(pending) == 1 else f"{len(pending):,} archived seasons"
         sentences.append(f"The ranks of {which} do not show it until a job has remade them.")

@@ -25,7 +25,7 @@ _STANDINGS = f"{_COLUMNS} {_IN_ORDER}"
 class SqlIndex:
     def read(self, season: Season, windows: Sequence[Window]) -> list[Run]:
         runs: dict[Window, Run] = {}
-        with sql.snapshot():
+        with sql.snapshot(brief=True):
             for country in {window.country for window in windows}:
                 wanted = list({window for window in windows if window.country == country})
                 runs.update(zip(wanted, self._runs(_Table(season, country), wanted), strict=True))

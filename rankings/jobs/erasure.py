@@ -6,10 +6,17 @@ from rankings.jobs.models import Run
 @eraser
 def erase_from_runs(player: ErasedPlayer) -> None:
     """An outcome quotes the ids that it is about, and an admin's reason travels with its job."""
-    quoted = repr(player.user_id)
-    for pk, outcome in Run.objects.filter(outcome__contains=quoted).values_list("pk", "outcome"):
-        Run.objects.filter(pk=pk).update(outcome=outcome.replace(quoted, REDACTED))
-    for run in Run.objects.filter(arguments__has_key="reason"):
-        reason = player.redact(run.arguments["reason"])
-        if reason != run.arguments["reason"]:
-            Run.objects.filter(pk=run.pk).update(arguments=run.arguments | {"reason": reason})
+    named = [run.pk for run in Run.objects.all() if _redact(run, player)]
+    # Read again under a lock, since another erasure or the job itself may have changed them.
+    for run in Run.objects.filter(pk__in=named).select_for_update():
+        _redact(run, player)
+        run.save(update_fields=["outcome", "arguments"])
+
+
+def _redact(run: Run, player: ErasedPlayer) -> bool:
+    """Changes the run in memory, and says whether it named the player."""
+    before = run.outcome, run.arguments
+    run.outcome = run.outcome.replace(repr(player.user_id), REDACTED)
+    if reason := run.arguments.get("reason"):
+        run.arguments = run.arguments | {"reason": player.redact(reason)}
+    return (run.outcome, run.arguments) != before

@@ -83,3 +83,59 @@ def test_what_cannot_be_done_is_refused_by_its_cause(cup, django_api):
     with pytest.raises(CommandError, match="the calendar sets its seasons"):
         season(django_api.board("main"), "schedule may --starts 2031-05-01 --ends 2031-05-02")
     assert cup.seasons() == before
+
+
+def test_a_season_scheduled_in_the_past_warns_and_can_be_cancelled_once_archived(cup):
+    warned = StringIO()
+    times = "--starts", "2030-05-01", "--ends", "2030-05-02"
+    call_command("season", "schedule", cup.slug, "may", *times, stdout=StringIO(), stderr=warned)
+    assert "in the past" in warned.getvalue()
+    archive.archive_due()
+    assert states(cup)["may"] == "archived"
+
+    season(cup, "cancel may")
+
+    assert "may" not in states(cup)
+    assert "is upcoming" in season(cup, "schedule may --starts 2031-05-01 --ends 2031-05-02")
+
+
+def test_a_season_can_start_in_the_minute_in_which_the_last_was_closed(cup, clock):
+    clock.shift(timedelta(seconds=20))
+    season(cup, "close spring")
+
+    season(cup, "schedule next --starts 2031-03-10T11:00 --ends 2031-04-01")
+
+    assert cup.send("b", 1)["season"] == "next"
+    assert cup.seasons()["next"]["starts_at"] == cup.seasons()["spring"]["ends_at"]
+    with pytest.raises(CommandError, match="has ended already"):
+        season(cup, "close spring")
+
+
+def test_a_season_moves_while_its_scores_stay_inside(cup):
+    cup.send("b", 1, at="2031-03-05T12:00:00Z")
+    for words, cause in {
+        "move spring --starts 2031-03-06": "a score from 2031-03-05 13:00:00 Europe/Berlin",
+        "move spring --ends 2031-03-09": "leave out a score from 2031-03-10",
+        "move spring --ends 2031-06-02": "would overlap 'summer'",
+        "move spring --starts 2031-03-01": "has those times already",
+        "move spring": "Give --starts, --ends or both",
+    }.items():
+        with pytest.raises(CommandError, match=cause):
+            season(cup, words)
+
+    season(cup, "move spring --starts 2031-03-05T13:00 --ends 2031-03-20")
+    season(cup, "move summer --starts 2031-03-20")
+
+    assert refusal(cup.post("c", 1, at="2031-03-04T00:00:00Z")) == (409, "season_closed")
+    assert cup.seasons()["summer"]["starts_at"] == "2031-03-19T23:00:00Z"
+    assert cup.table() == [(1, "a", 5), (2, "b", 1)]
+    assert AuditEntry.objects.filter(action="move season").count() == 2
+
+
+def test_an_archived_season_moves_but_does_not_reopen(cup):
+    season(cup, "close spring --skip-grace")
+    assert "is archived: 2031-01-31" in season(cup, "move spring --starts 2031-02-01")
+    with pytest.raises(CommandError, match="cannot reopen"):
+        season(cup, "move spring --ends 2031-04-01")
+    with pytest.raises(CommandError, match="has scores"):
+        season(cup, "cancel spring")

@@ -1,13 +1,14 @@
+import json
 from datetime import timedelta
 
-from django.apps import apps
+import pytest
 
-from rankings.checking import Check
-from rankings.history import archive, voids
+from rankings.history import bans, erasing, exports
 from rankings.history.models import AuditEntry
-from rankings.jobs.models import Run
+from rankings.refusals import Refusal
 from tests.client import columns, ok, refusal
-from tests.history.moderator import DAY, TABLE, WITHOUT_A, killed_after
+from tests.history.moderator import DAY, TABLE, WITHOUT_A
+from tests.history.storage import everything_stored  # noqa: F401
 
 
 def test_a_banned_player_is_not_counted_and_comes_back_as_before(django_api, moderator):
@@ -76,39 +77,54 @@ def test_an_export_holds_the_profile_standings_events_and_other_records(archived
     assert ok(moderator.call("GET", "/v1/players/a/export"))["standings"][0]["score"] == 30
 
 
-def everything_stored(redis_client):
-    tables = [model for model in apps.get_models() if model._meta.managed]
-    rows = [list(model._base_manager.values_list()) for model in tables]
-    for name in redis_client.scan_iter() if redis_client else ():
-        is_set = redis_client.type(name) == b"zset"
-        rows.append(redis_client.zrange(name, 0, -1) if is_set else redis_client.hgetall(name))
-    return repr(rows)
+def test_an_export_is_sent_in_chunks_with_every_row_once(archived, moderator, monkeypatch):
+    monkeypatch.setattr(exports, "ROWS_IN_A_CHUNK", 3)
+    for points in range(1, 9):
+        archived.send("a", points)
+    for _ in range(2):
+        moderator.void(user_id="a")
+
+    pieces = list(exports.export_player("a", "test"))
+
+    export = json.loads(b"".join(pieces))
+    assert [event["points"] for event in export["events"]] == [30, *range(1, 9)]
+    voided = export["records"]["history.VoidedEvent"]
+    assert len({(row["void_id"], row["ledger_id"]) for row in voided}) == len(voided) == 18
+    assert max(piece.count(b'"received_at"') + piece.count(b'"ledger_id"') for piece in pieces) == 3
 
 
-def test_an_erasure_leaves_nothing_of_the_id_or_name(ended, moderator, redis_client, large):
-    profile = {"user_name": "Secret Name", "country": "SE"}
-    ended.send("zelda", 99, at=f"{DAY}T12:00:00Z", correction="late", **profile)
-    archive.archive_due()
-    ended.send("zelda", 1, event_id="zelda-7")
-    ended.send("zelda", 2)
-    moderator.restore(moderator.void(user_id="zelda", reason="Secret Name cheats"))
-    moderator.void(event_id="zelda-7", reason="zelda asked")
-    moderator.call("PUT", "/v1/players/a/ban", {"reason": "boosted by zelda, twice"})
-    moderator.void(user_id="d", reason="Secret Name told us")
-    Run.objects.create(outcome="player 'zelda': differs", arguments={"reason": "for Secret Name"})
-    killed_after(2, voids.finish_all)
-    assert "zelda" in everything_stored(redis_client)
+def test_the_api_streams_an_export(daily, moderator, client):
+    response = client.get("/v1/players/a/export", headers=moderator.headers, HTTP_HOST="localhost")
+    assert response.streaming
+    assert json.loads(response.getvalue())["user_id"] == "a"
 
-    moderator.call("DELETE", "/v1/players/zelda", {"reason": "zelda wrote to us"})
 
-    stored = everything_stored(redis_client)
-    assert "zelda" not in stored
-    assert "Secret" not in stored
-    assert "boosted by …, twice" in stored
-    voids.finish_all()
-    archive.archive_due()
-    assert (ended.table(), ended.table(season=DAY)) == ([], WITHOUT_A[:2])
-    assert Check().run().differences == 0
+def test_an_export_that_an_erasure_overtakes_does_not_end_as_if_whole(daily, moderator):
+    pieces = exports.export_player("a", "test")
+    next(pieces)
+    moderator.erase("a")
+    with pytest.raises(Refusal, match="not a known player"):
+        list(pieces)
+
+
+def test_a_repeated_ban_lift_or_erasure_says_that_it_changed_nothing(daily):
+    for action in bans.ban_player, bans.unban_player, erasing.erase_player:
+        assert [action("a", "test") for _ in range(2)] == [True, False]
+    trail = AuditEntry.objects.filter(actor="test").order_by("pk")
+    assert [entry.action for entry in trail] == ["ban", "lift ban", "erase"]
+
+
+def test_an_erased_players_ban_is_found_and_lifted(daily, moderator):
+    moderator.ban("a")
+    moderator.erase("a")
+    assert (bans.erasure_of("a").banned, bans.erasure_of("b")) == (True, None)
+    assert bans.preview_player("a").events == 0
+
+    assert bans.unban_player("a", "test", "A has appealed")
+
+    assert not bans.erasure_of("a").banned
+    assert AuditEntry.objects.last().reason == "… has appealed"
+    assert daily.send("a", 99)["rank"] == 1
 
 
 def test_after_an_erasure_old_events_stay_out_and_a_ban_holds(daily, moderator, clock):

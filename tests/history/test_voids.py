@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from rankings.api import keys
 from rankings.history import archive, voids
 from rankings.history.models import AuditEntry, Void
+from seasons.models import Season
 from tests.client import bearer, columns, ok, refusal
 from tests.history.moderator import DAY, TABLE, WITHOUT_A, Moderator, killed_after, together
 
@@ -155,3 +157,118 @@ def test_a_key_stays_within_its_scope_and_boards(daily, moderator):
     void = limited.void(user_id="a")
     assert (own.table(), daily.table()) == ([], TABLE[:3])
     assert columns(ok(limited.call("GET", "/v1/voids")), "id") == [void["id"]]
+
+
+def test_a_void_of_nothing_is_refused_and_leaves_no_record(daily, moderator):
+    backwards = {"since": f"{DAY}T12:00:00Z", "until": f"{DAY}T08:00:00Z"}
+    assert refusal(moderator.call("POST", "/v1/voids", backwards)) == (400, "invalid")
+    assert refusal(daily.api.get("/v1/events", moderator.headers, **backwards)) == (400, "invalid")
+    nobody = {"user_id": "nobody"}
+    assert refusal(moderator.call("POST", "/v1/voids", nobody)) == (404, "unknown_event")
+    assert moderator.void(**nobody, dry_run=True)["total"] == 0
+    assert not Void.objects.exists()
+    assert not AuditEntry.objects.filter(action="void").exists()
+
+
+def test_a_void_and_a_restore_count_the_events_that_another_void_holds(daily, moderator):
+    first, second = moderator.void(user_id="a"), moderator.void(event_id="m1")
+    assert (first["already_void"], second["already_void"]) == (0, 1)
+    assert voids.preview_restore(Void.objects.get(pk=second["id"])).already_void == 1
+
+    assert moderator.restore(second)["still_void"] == 1
+
+    said = voids.describe(Void.objects.get(pk=second["id"]))
+    assert said.endswith("restored. Still held by another void: 1 of its 4 events.")
+    assert moderator.restore(first)["still_void"] == 0
+
+
+def test_a_void_names_the_archive_that_does_not_show_it_yet(archived, moderator, monkeypatch):
+    monkeypatch.setattr(archive, "ROWS_IN_A_REQUEST", 0)
+    season = Season.objects.get(slug=DAY)
+    assert archive.table_status(season) == ("archived", 1, False, False)
+
+    answer = moderator.call("DELETE", f"/v1/events/m1?board={archived.slug}&user_id=a")
+
+    pending = [{"board": archived.slug, "season": DAY}]
+    assert ok(answer) == {"voided": 1, "pending_seasons": pending}
+    assert ok(moderator.call("GET", answer.headers["Location"]))["pending_seasons"] == pending
+    assert f"{season} do not show it" in voids.describe(Void.objects.get())
+    assert archive.table_status(season).is_out_of_date
+    archive.archive_due()
+    assert ok(moderator.call("GET", answer.headers["Location"]))["pending_seasons"] == []
+    assert archive.table_status(season) == ("archived", 2, False, False)
+
+
+def test_a_final_table_is_out_of_date_from_the_start_of_a_large_void(archived, moderator, large):
+    assert moderator.void(user_id="a")["pending_seasons"]
+    assert archive.table_status(Season.objects.get(slug=DAY)) == ("archived", 1, True, True)
+
+
+def test_a_keys_events_are_its_own_when_another_has_its_name(daily, moderator):
+    for user_id in "old", "new":
+        ok(daily.api.post("/v1/scores", daily.event(user_id, 99), bearer(keys.create_key("eu"))))
+    key_ids = dict(columns(moderator.events(key="eu"), "user_id", "key_id"))
+
+    refused = moderator.call("POST", "/v1/voids", {"key": "eu"})
+    assert refusal(refused) == (400, "invalid")
+    assert f"key_id: {key_ids['old']} (made {DAY}), {key_ids['new']} " in refused.json()["detail"]
+
+    assert moderator.void(key_id=key_ids["old"])["total"] == 1
+    assert daily.table()[0] == (1, "new", 99)
+    assert columns(moderator.events(key_id=key_ids["new"]), "user_id") == ["new"]
+
+
+def test_a_match_that_is_not_on_the_board_is_said_to_be_on_others(daily, moderator):
+    other = daily.api.new_board()
+    other.send("a", 1, event_id="m1")
+    limited = Moderator(daily.api, keys.create_key("limited", ["moderate"], ["main", other.slug]))
+
+    told = moderator.call("DELETE", "/v1/events/m1").json()["detail"]
+    assert all(repr(board.slug) in told for board in (daily, other))
+    told = limited.call("DELETE", "/v1/events/m1").json()["detail"]
+    assert (repr(other.slug) in told, repr(daily.slug) in told) == (True, False)
+
+
+def test_a_match_is_voided_everywhere_and_sent_again_as_rejudged(archived, moderator):
+    other = archived.api.new_board()
+    other.send("a", 1, event_id="m1")
+
+    assert moderator.void(event_id="m1")["total"] == 5
+    archived.send("b", 40, event_id="m1-rejudged", at=f"{DAY}T09:00:00Z", correction="rejudged")
+
+    assert (archived.table(season=DAY), other.table()) == ([(1, "b", 40)], [])
+
+
+def test_a_limited_key_learns_nothing_of_other_boards(daily, moderator):
+    own = daily.api.new_board()
+    own.fill({"x": 1, "y": 2})
+    limited = Moderator(daily.api, keys.create_key("limited", ["moderate"], [own.slug]))
+    keys.create_key("secret project", boards=[daily.slug])
+    everywhere = moderator.void(user_id="x", reason="also cheats on the secret board")
+    here = moderator.void(user_id="y", board=own.slug, reason="a test")
+    elsewhere = [moderator.void(user_id=user_id)["id"] for user_id in "abc"]
+
+    def answers(*requests):
+        return [re.sub(r"Void \d+", "", limited.call(*each).text) for each in requests]
+
+    event_id = moderator.events(user_id="d")["data"][0]["id"]
+    for real, made_up in [
+        (("GET", f"/v1/voids/{elsewhere[0]}"), ("GET", "/v1/voids/999999")),
+        (("POST", "/v1/voids", {"ids": [event_id]}), ("POST", "/v1/voids", {"ids": [999999]})),
+        (("GET", "/v1/events?key=secret project"), ("GET", "/v1/events?key=none such")),
+    ]:
+        assert len(set(answers(real, made_up))) == 1, real
+
+    first = ok(limited.call("GET", "/v1/voids?limit=1"))
+    assert (columns(first, "reason"), first["next_cursor"]) == (["a test"], str(here["id"]))
+    last = ok(limited.call("GET", f"/v1/voids?limit=1&cursor={here['id']}"))
+    assert (columns(last, "id"), last["next_cursor"]) == ([everywhere["id"]], None)
+    assert not {"reason", "actor", "filters"} & last["data"][0].keys()
+
+
+def test_a_match_and_a_player_with_slashes_in_their_ids_are_moderated(daily, moderator):
+    daily.send("Ann/Bo", 99, event_id="/r/1")
+    assert columns(moderator.events(event_id="/r/1"), "event_id") == ["/r/1"]
+    moderator.ban("Ann/Bo")
+    assert daily.table() == TABLE
+    assert ok(moderator.call("DELETE", f"/v1/events/%2Fr%2F1?board={daily.slug}")) == {"voided": 1}
