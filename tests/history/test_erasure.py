@@ -80,6 +80,7 @@ def test_an_erased_player_is_nowhere_in_the_database_redis_or_the_data_folder(
     voids.finish_all()
     moderator.void(user_id="zelda", reason="the Triforce glitch")
     killed_after(2, voids.finish_all)
+    ended.send("zelda", 3)
     assert places_naming(WORDS, redis_client) >= {
         *("players_player", "rankings_event", "rankings_standing", "history_finalrow"),
         *("history_void", "history_voidedevent", "history_auditentry", "jobs_run"),
