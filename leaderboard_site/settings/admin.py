@@ -3,7 +3,9 @@
 from datetime import timedelta as _timedelta
 
 ADMIN_APPS = [
+    # Before django.contrib.auth, two of whose commands it extends.
     "rankings.backoffice",
+    "rankings.backoffice.idempotency",
     # Without a search for admin.py modules: the site is put together when its URLs are loaded.
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -15,6 +17,7 @@ ADMIN_APPS = [
 # All of these are lazy: a view that does not ask for the user costs no query, cookie or Vary.
 ADMIN_MIDDLEWARE = [
     "rankings.backoffice.cookies.secure_over_https",
+    "rankings.backoffice.idempotency.middleware.ActOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -30,6 +33,7 @@ ADMIN_CONTEXT_PROCESSORS = [
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = "/admin/"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "rostrum_session", "rostrum_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CSRF_FAILURE_VIEW = "rankings.backoffice.site.csrf_failure"
 LOGIN_REDIRECT_URL = "admin:index"
 
 AUTHENTICATION_BACKENDS = [

@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 from django import forms
 
+from rankings.backoffice.wording import add_refusal
+from rankings.refusals import Refusal
 from seasons.options import BoardOptions, timezones
 
 _SCHEMAS = msgspec.json.schema_components([BoardOptions])[1]["BoardOptions"]["properties"]
@@ -20,6 +22,11 @@ _WORDS = {
         "manual": "Scheduled by hand",
     },
     "format": {"number": "Number (83.456)", "time": "Time (1:23.456)"},
+    "rounding": {
+        "none": "Refuse extra decimals",
+        "nearest": "Round them to the nearest",
+        "down": "Cut them off",
+    },
 }
 
 
@@ -52,8 +59,10 @@ class BoardForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if not self.errors:
+            # An empty choice leaves the option to its default.
+            given = {n: data[n] for n in _SCHEMAS if data[n] or "enum" not in _SCHEMAS[n]}
             try:
-                data["options"] = msgspec.convert({n: data[n] for n in _SCHEMAS}, BoardOptions)
+                data["options"] = msgspec.convert(given, BoardOptions)
             except msgspec.ValidationError as error:
-                raise forms.ValidationError(str(error)) from None
+                add_refusal(self, Refusal("invalid", str(error)))
         return data

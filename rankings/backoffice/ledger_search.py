@@ -19,14 +19,14 @@ class Found(NamedTuple):
     searched_back_to: int | None = None
 
 
-def is_narrow(wanted: EventFilter) -> bool:
+def _is_narrow(wanted: EventFilter) -> bool:
     """Whether an index leads straight to the few events that match."""
     return bool(wanted.user_id or wanted.event_id or wanted.ids)
 
 
 def search(wanted: EventFilter, cursor: str, most: int) -> Found:
     events = ledger.matching(wanted)
-    floor = None if is_narrow(wanted) else _floor(wanted, cursor)
+    floor = None if _is_narrow(wanted) else _floor(wanted, cursor)
     if floor is not None:
         events = events.filter(received_at__gte=floor)
     page, onward = ledger.page_of(events, cursor, most)

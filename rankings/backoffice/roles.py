@@ -1,5 +1,6 @@
 """Who may do what in the admin. A superuser has every right."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.apps import AppConfig
@@ -13,6 +14,11 @@ MANAGE_SEASONS = "backoffice.manage_seasons"
 ADMINISTER = "backoffice.administer"
 
 GROUPS = {"Moderators": MODERATE, "Season managers": MANAGE_SEASONS}
+
+
+def roles_of(is_superuser: bool, groups: Iterable[Group]) -> str:
+    names = ["Superuser"] * is_superuser + sorted(group.name for group in groups)
+    return ", ".join(names) or "Read only"
 
 
 def create_groups(app_config: AppConfig, **_: Any) -> None:

@@ -3,6 +3,7 @@ from django.urls import URLPattern, path
 
 from rankings.backoffice.views import (
     boards,
+    corrections,
     imports,
     jobs,
     keys,
@@ -16,7 +17,7 @@ from rankings.backoffice.views.setup import set_up
 
 _BOARD = "boards/<str:board>/"
 _SEASON = f"{_BOARD}seasons/<str:season>/"
-_PLAYER = "players/<str:user_id>/"
+_PLAYER = "players/<id:user_id>/"
 
 PAGES: dict[str, tuple[str, type[Page]]] = {
     "index": ("", boards.FrontPage),
@@ -26,12 +27,12 @@ PAGES: dict[str, tuple[str, type[Page]]] = {
     "schedule_season": (f"{_BOARD}schedule/", seasons.ScheduleSeason),
     "season": (_SEASON, seasons.StandingsPage),
     "download": (f"{_SEASON}download/", seasons.Download),
-    "extend_season": (f"{_SEASON}extend/", seasons.ExtendSeason),
+    "move_season": (f"{_SEASON}dates/", seasons.MoveSeason),
     "close_season": (f"{_SEASON}close/", seasons.CloseSeason),
     "cancel_season": (f"{_SEASON}cancel/", seasons.CancelSeason),
     "players": ("players/", players.PlayersPage),
     "player": (_PLAYER, players.PlayerPage),
-    "correct": (f"{_PLAYER}correct/", players.Correct),
+    "correct": (f"{_PLAYER}correct/", corrections.Correct),
     "ban": (f"{_PLAYER}ban/", players.Ban),
     "lift_ban": (f"{_PLAYER}lift-ban/", players.LiftBan),
     "erase": (f"{_PLAYER}erase/", players.Erase),

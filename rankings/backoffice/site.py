@@ -1,11 +1,24 @@
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest
+from django.contrib.auth.views import PasswordChangeView
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
 from django.urls import URLPattern, URLResolver, reverse
+from django.views import csrf
 
 from rankings.backoffice import first_admin
 from rankings.backoffice.roles import ADMINISTER, MANAGE_SEASONS, MODERATE
+from rankings.backoffice.users import OwnPasswordForm
+from rankings.backoffice.wording import sentence
+from rankings.index.interface import CannotAnswer
+from rankings.refusals import STATUS_BY_CODE, Refusal
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 # Each entry is a title, the name of its page, and the right that it needs.
 MENU = [
@@ -33,6 +46,37 @@ class Site(AdminSite):
 
         return [*routes(self), *super().get_urls()]
 
+    def admin_view(self, view: View, cacheable: bool = False) -> View:
+        """Also answers a refusal from any view, Django's too, with a page that says why."""
+
+        @wraps(view)
+        def explaining(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            try:
+                return view(request, *args, **kwargs)
+            except PermissionDenied:
+                refusal = Refusal("forbidden", "Your role does not allow this. Ask a superuser.")
+            except Http404:
+                refusal = Refusal("not_found", "This does not exist, or no longer does.")
+            except CannotAnswer as reason:
+                refusal = Refusal("unavailable", f"Ranks cannot be read just now: {reason}")
+            except Refusal as refused:
+                refusal = refused
+            return self.refuse(request, refusal)
+
+        return super().admin_view(cast(View, explaining), cacheable)
+
+    def refuse(self, request: HttpRequest, refusal: Refusal) -> HttpResponse:
+        context = self.each_context(request) | {"title": "Cannot do that", "why": sentence(refusal)}
+        status = STATUS_BY_CODE[refusal.code]
+        return render(request, "admin/rostrum/refused.html", context, status=status)
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return PasswordChangeView.as_view(
+            form_class=OwnPasswordForm,
+            success_url=reverse("admin:password_change_done"),
+            extra_context=self.each_context(request),
+        )(request)
+
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         if not self.has_permission(request):
             return super().each_context(request) | {"no_admin_yet": first_admin.is_needed()}
@@ -46,3 +90,17 @@ class Site(AdminSite):
 
 
 site = Site()
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """The usual cause is a login in another tab, which gives the browser a new token."""
+    match = request.resolver_match
+    if match is None or match.app_name != "admin":
+        return csrf.csrf_failure(request, reason)
+    if match.url_name in ("login", "setup") and site.has_permission(request):
+        return redirect("admin:index")
+    why = (
+        "Nothing was done, since this form is from before your last login or from another site."
+        f" Go back, reload the page and send it again. ({reason.rstrip('.')}.)"
+    )
+    return site.refuse(request, Refusal("forbidden", why))

@@ -1,13 +1,24 @@
 """Django's own user admin, cut down to what Rostrum uses: a login and its roles."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django import forms
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import (
+    AdminPasswordChangeForm,
+    PasswordChangeForm,
+    UserChangeForm,
+    UserCreationForm,
+)
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from rankings.backoffice import user_actions
+from rankings.backoffice.roles import ADMINISTER, roles_of
 from rankings.history import audit
 
 _ROLES: Any = ("Roles", {"fields": ["groups", "is_superuser"]})
@@ -18,7 +29,38 @@ _HELP = {
 }
 
 
+class OwnPasswordForm(PasswordChangeForm):
+    def save(self, commit: bool = True) -> Any:
+        user_actions.change_own_password(self.user, self.cleaned_data["new_password1"])
+        return self.user
+
+
+class ResetPasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
+    """Offers no way to disable a password: Rostrum has no other kind of login."""
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.fields.pop("usable_password", None)
+
+    def clean(self) -> dict[str, Any] | None:
+        if self.data.get("usable_password") == "false":
+            raise forms.ValidationError(
+                "A password cannot be disabled. To stop someone logging in, switch Active off."
+            )
+        return super().clean()
+
+
+class StaffForm(UserChangeForm):  # type: ignore[type-arg]
+    def clean(self) -> dict[str, Any] | None:
+        if not self.has_changed():
+            raise forms.ValidationError("This changes nothing.")
+        return super().clean()
+
+
 class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
+    form = StaffForm
+    add_form = UserCreationForm
+    change_password_form = ResetPasswordForm
     list_display = ["username", "roles", "is_active", "last_login"]
     list_filter = []
     search_fields = []
@@ -27,19 +69,24 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
     add_fieldsets = ((None, {"fields": ["username", "password1", "password2"]}), _ROLES)
 
     def roles(self, user: User) -> str:
-        names = ["Superuser"] * user.is_superuser + [group.name for group in user.groups.all()]
-        return ", ".join(names) or "Read only"
+        return roles_of(user.is_superuser, user.groups.all())
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Users"})
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        """Every page starts here, so no other role learns even which users exist."""
+        if not self.has_change_permission(request):
+            raise PermissionDenied
         return super().get_queryset(request).prefetch_related("groups")
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """A name stays, as in the audit trail. Nobody can shut themselves out."""
         own = ["is_active", "is_superuser"] if obj == request.user else []
         return ["username", *own] if obj else []
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return request.user.has_perm(ADMINISTER)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """A name in the audit trail must go on meaning one person."""
@@ -56,14 +103,38 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
         obj.is_staff = True
         super().save_model(request, obj, form, change)
 
-    def log_addition(self, request: HttpRequest, obj: User, message: Any) -> Any:
-        self._audit(request, "add user", obj)
-        return super().log_addition(request, obj, message)
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with _locked_if_sent(request):
+            return super().changeform_view(request, *args, **kwargs)
 
-    def log_change(self, request: HttpRequest, obj: User, message: Any) -> Any:
-        self._audit(request, "change user", obj)
-        return super().log_change(request, obj, message)
+    def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with _locked_if_sent(request):
+            return super().user_change_password(request, *args, **kwargs)
 
-    def _audit(self, request: HttpRequest, action: str, user: User) -> None:
-        now = self.roles(user) if user.is_active else "switched off"
-        audit.record(audit.admin_actor(request.user.get_username()), action, f"{user}: {now}")
+    def construct_change_message(
+        self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
+    ) -> Any:
+        """Django calls this once for each form that it has saved, in the same transaction."""
+        actor = audit.admin_actor(request.user.get_username())
+        for action, subject in self._what_happened(form, add):
+            audit.record(actor, action, subject)
+        return super().construct_change_message(request, form, formsets, add)
+
+    def _what_happened(self, form: Any, add: bool) -> Iterator[tuple[str, str]]:
+        if isinstance(form, ResetPasswordForm):
+            yield "reset password", form.user.get_username()
+            return
+        user = form.instance
+        roles = roles_of(user.is_superuser, form.cleaned_data["groups"])
+        if add:
+            yield "add user", f"{user}: {roles}"
+            return
+        was_superuser = form.initial.get("is_superuser", user.is_superuser)
+        if (before := roles_of(was_superuser, form.initial["groups"])) != roles:
+            yield "change roles", f"{user}: {before} → {roles}"
+        if "is_active" in form.changed_data:
+            yield f"switch {'on' if user.is_active else 'off'} user", str(user)
+
+
+def _locked_if_sent(request: HttpRequest) -> AbstractContextManager[None]:
+    return user_actions.as_superuser(request.user) if request.method == "POST" else nullcontext()

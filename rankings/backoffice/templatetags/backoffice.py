@@ -5,12 +5,14 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from rankings.jobs.registry import all_jobs
+from rankings.models.ledger import given_event_id
 from rankings.pages.wording import score_text
 from seasons import clock
 from seasons.models import Board, Season
 from seasons.points import Number, to_scaled
 
 register = template.Library()
+register.filter(given_event_id)
 
 _TONES = {
     "good": ("open", "ready", "done", "delivered", "active", "restored", "finished"),

@@ -1,13 +1,14 @@
 """What the admin's pages share: a right to check, and a preview before a change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,10 +16,11 @@ from django.utils.crypto import salted_hmac
 from django.views import View
 
 from rankings.backoffice.forms import ReasonForm
+from rankings.backoffice.idempotency.middleware import changed_nothing
 from rankings.backoffice.site import site
+from rankings.backoffice.wording import add_refusal
 from rankings.history import audit
-from rankings.index.interface import CannotAnswer
-from rankings.refusals import STATUS_BY_CODE, Refusal
+from rankings.refusals import Refusal
 from seasons.points import HIGHEST_SCORE
 
 ROWS_ON_A_PAGE = 50
@@ -31,17 +33,10 @@ class Page(View):
     template = ""
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        try:
-            if self.right and not request.user.has_perm(self.right):
-                raise Refusal("forbidden", "Your role does not allow this. Ask an administrator.")
-            self.look_up(**kwargs)
-            return super().dispatch(request)
-        except Http404:
-            return self._refuse(Refusal("not_found", "This does not exist, or no longer does."))
-        except CannotAnswer as reason:
-            return self._refuse(Refusal("unavailable", f"Ranks cannot be read just now: {reason}"))
-        except Refusal as refusal:
-            return self._refuse(refusal)
+        if self.right and not request.user.has_perm(self.right):
+            raise PermissionDenied
+        self.look_up(**kwargs)
+        return super().dispatch(request)
 
     def look_up(self, **path: Any) -> None:
         """Finds what the path names."""
@@ -70,7 +65,8 @@ class Page(View):
         try:
             return field.clean(self.request.GET.get(name))  # type: ignore[no-any-return]
         except forms.ValidationError:
-            raise Refusal("invalid", "must be a whole number above 0", name) from None
+            why = f"In this address, “{name}” must be a whole number above 0."
+            raise Refusal("invalid", why) from None
 
     def newest(self, rows: QuerySet[M]) -> "Listing[M]":
         """A page of rows, by cursor: no count, and as quick at any depth."""
@@ -80,10 +76,10 @@ class Page(View):
         shown = found[:ROWS_ON_A_PAGE]
         return Listing(shown, shown[-1].pk if len(found) > len(shown) else None)
 
-    def _refuse(self, refusal: Refusal) -> HttpResponse:
-        context = site.each_context(self.request) | {"title": "Cannot do that", "why": refusal}
-        status = STATUS_BY_CODE[refusal.code]
-        return render(self.request, "admin/rostrum/refused.html", context, status=status)
+
+def nothing_to_do(why: str, field: str = "") -> Refusal:
+    """For a form that would change nothing, as when another tab has done it first."""
+    return Refusal("event_conflict", why, field)
 
 
 @dataclass
@@ -104,12 +100,22 @@ class Action(Page):
     preview_template = ""
     # Whether the preview depends on the form, which must then be sent once to see it.
     previews_the_form = False
+    # The form's field for each that the action's refusals call by another name.
+    fields_by_refusal: Mapping[str, str] = {}
 
     def act(self, data: dict[str, Any]) -> HttpResponseBase:
         raise NotImplementedError
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {}
+
+    def warnings(self, data: dict[str, Any]) -> list[str]:
+        """What is allowed but may be a mistake. If there is any, the form must be confirmed."""
+        return []
+
+    def confirmed_part(self, data: dict[str, Any]) -> object:
+        """What must not change between a preview and its confirmation."""
+        return data | {"reason": ""}
 
     def form(self, data: Any = None, files: Any = None) -> forms.Form:
         return self.form_class(data, files, initial=self.initial())
@@ -134,18 +140,19 @@ class Action(Page):
         if not form.is_valid():
             return self._show(form)
         data = form.cleaned_data
-        # What is confirmed must be what was previewed, whatever was typed in between.
-        seal = salted_hmac("preview", repr(data | {"reason": ""}), algorithm="sha256").hexdigest()
         try:
-            if self.previews_the_form and request.POST.get("previewed") != seal:
-                return self.render(form=form, seal=seal, preview=self.preview(data))
+            seal = salted_hmac("preview", repr(self.confirmed_part(data)), algorithm="sha256")
+            if request.POST.get("previewed") != seal.hexdigest():
+                warnings = self.warnings(data)
+                if warnings or self.previews_the_form:
+                    asked = {"seal": seal.hexdigest(), "warnings": warnings}
+                    page = self.render(form=form, preview=self.preview(data), **asked)
+                    return changed_nothing(page)
             return self.act(data)
         except Refusal as refusal:
-            if refusal.field in form.fields:
-                form.add_error(refusal.field, f"This {refusal.reason.rstrip('.')}.")
-            else:
-                form.add_error(None, str(refusal))
+            add_refusal(form, refusal, self.fields_by_refusal)
             return self._show(form)
 
     def _show(self, form: forms.Form) -> HttpResponse:
-        return self.render(form=form, preview=None if self.previews_the_form else self.preview({}))
+        preview = None if self.previews_the_form else self.preview({})
+        return changed_nothing(self.render(form=form, preview=preview))

@@ -5,13 +5,12 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
 
-from rankings import catalog
-from rankings.backoffice import actions
+from rankings import boards, catalog
 from rankings.backoffice.board_form import BoardForm, in_words
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.overview import overview
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page
+from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
 from rankings.jobs import lease
 from rankings.models import Standing
 from seasons import clock
@@ -64,18 +63,26 @@ class NewBoardForm(BoardForm):
         max_length=50, help_text="What games call it: a-z, 0-9, _ and -. It cannot be changed."
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        period: Any = self.fields["period"]
+        period.required = False
+        period.choices = [("", "The default for its rule"), *period.choices]
+        period.help_text = "By default monthly, but a board that keeps the newest never ends."
+
 
 class AddBoard(Action):
     right = MANAGE_SEASONS
     title = "Add a board"
     form_class = NewBoardForm
     button = "Create board"
+    fields_by_refusal = {"board": "slug"}
 
     def initial(self) -> dict[str, Any]:
-        return options_of(Board())
+        return options_of(Board(period=""))
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        board = actions.create_board(data["slug"], data["options"], self.actor)
+        board = boards.create_board(data["slug"], data["options"], self.actor)
         return self.done(f"Created {board}.", reverse("admin:board", args=[board.slug]))
 
 
@@ -101,11 +108,17 @@ class ChangeBoard(AboutBoard, Action):
                 form.fields[name].help_text = "Fixed, since the board has scores."
         return form
 
+    def confirmed_part(self, data: dict[str, Any]) -> object:
+        """With the old values too, so that a change from another tab is not undone unseen."""
+        return options_of(self.board), data["options"]
+
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        changes = actions.differences(self.board, data["options"])
+        changes = boards.preview_changes(self.board, data["options"])
+        if not changes:
+            raise nothing_to_do("The board already has these options.")
         leaves_manual = self.board.period == "manual" != data["period"]
         return {"changes": changes, "dropped": self.schedule.seasons if leaves_manual else []}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        actions.change_board(self.board, data["options"], self.actor, data["reason"])
+        boards.change_board(self.board.slug, data["options"], self.actor, data["reason"])
         return self.done("The board is saved.")

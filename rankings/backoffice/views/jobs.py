@@ -5,11 +5,10 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
 
-from rankings.backoffice import actions
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action, Page
-from rankings.jobs import tasks
+from rankings.jobs import actions
 from rankings.jobs.models import Run
 from seasons.models import Board
 
@@ -46,7 +45,7 @@ class StartCheck(JobAction):
     form_class = CheckForm
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        actions.start(tasks.check_index, self.actor, data["reason"], repair=data["repair"])
+        actions.start_check(self.actor, data["reason"], repair=data["repair"])
         return self.done("The check is queued.")
 
 
@@ -63,5 +62,5 @@ class StartRebuild(JobAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         slug = data["board"].slug if data["board"] else ""
-        actions.start(tasks.rebuild_index, self.actor, data["reason"], board=slug)
+        actions.start_rebuild(self.actor, data["reason"], board=slug)
         return self.done("The rebuild is queued.")

@@ -5,15 +5,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from rankings.backoffice import actions
+from rankings.api import keys
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, Page
+from rankings.backoffice.views.base import Action, Page, nothing_to_do
 from rankings.models import ApiKey
 
 _SCOPES = {
     "write": "Write: send scores and profiles",
     "moderate": "Moderate: void, correct, ban and erase",
     "manage": "Manage: create and change boards",
+    "profile": "Profile: change the profiles of players on other boards too",
 }
 
 
@@ -36,11 +37,16 @@ class KeyAction(Action):
 class KeyForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="Who will use it. The ledger shows this.")
     scopes = forms.MultipleChoiceField(
-        choices=_SCOPES.items(), initial=["write"], widget=forms.CheckboxSelectMultiple
+        choices=[(scope, _SCOPES[scope]) for scope in keys.SCOPES],
+        initial=["write"],
+        widget=forms.CheckboxSelectMultiple,
     )
     boards = forms.CharField(
         required=False, help_text="Such as: main, track-*. Leave it empty for every board."
     )
+
+    def clean_boards(self) -> list[str]:
+        return str(self.cleaned_data["boards"]).replace(",", " ").split()
 
 
 class AddKey(KeyAction):
@@ -48,9 +54,11 @@ class AddKey(KeyAction):
     form_class = KeyForm
     button = "Create key"
 
+    def warnings(self, data: dict[str, Any]) -> list[str]:
+        return keys.warnings_for(data["name"], data["boards"])
+
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        patterns = data["boards"].replace(",", " ").split()
-        key = actions.create_key(data["name"], data["scopes"], patterns, self.actor)
+        key = keys.create_key(data["name"], data["scopes"], data["boards"], self.actor)
         # In this answer alone: a redirect would have to store the key in the session.
         self.template = "new_key"
         return self.render(title=f"The key for {data['name']}", key=key)
@@ -63,8 +71,9 @@ class RevokeKey(KeyAction):
 
     def look_up(self, **path: Any) -> None:
         self.key = get_object_or_404(ApiKey, pk=path["pk"])
-        self.title = f"Revoke the key {self.key}"
+        self.title = f"Revoke the key {self.key} (#{self.key.pk})"
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        actions.revoke_key(self.key, self.actor, data["reason"])
+        if not keys.revoke_key(self.key, self.actor, data["reason"]):
+            raise nothing_to_do("This key is already revoked.")
         return self.done("The key is revoked.")

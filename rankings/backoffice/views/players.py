@@ -1,36 +1,28 @@
-import secrets
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.urls import reverse
 
 from players.models import Player
-from players.profiles import search_key
-from rankings import catalog
-from rankings.backoffice import actions
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page
+from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
 from rankings.entries import entries_of
-from rankings.history import bans, erasing, records
+from rankings.history import bans, erasing, exports
 from rankings.history.models import AuditEntry
 from rankings.index.interface import Around
 from rankings.models import Standing
 from rankings.reading import Question, Reading, read_many
-from rankings.scoring.scores import Score, encode_json
-from seasons import clock
-from seasons.models import Board
+from rankings.search import search_players
+
+_ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 
 
-def search(text: str) -> list[Player]:
-    """The player with exactly this id, then those whose name starts so. One more than a page."""
-    start = search_key(text)
-    # No UTF-8 holds the byte FF.
-    named = Player.objects.filter(search_key__gte=start, search_key__lt=start + b"\xff")
-    found = [*Player.objects.filter(pk=text), *named.order_by("search_key")[: ROWS_ON_A_PAGE + 1]]
-    return list(dict.fromkeys(found))
+def _erased(page: Page, user_id: str) -> Player | None:
+    """A stand-in for an erased player, whose ban outlives them. Only moderators learn of one."""
+    erasure = bans.erasure_of(user_id) if page.request.user.has_perm(MODERATE) else None
+    return Player(user_id, "an erased player", banned=erasure.banned) if erasure else None
 
 
 class PlayersPage(Page):
@@ -39,13 +31,27 @@ class PlayersPage(Page):
 
     def context(self) -> dict[str, Any]:
         text = self.request.GET.get("q", "").strip()
-        found = search(text)
-        return {"q": text, "players": found[:ROWS_ON_A_PAGE], "more": len(found) > ROWS_ON_A_PAGE}
+        found = search_players(text, ROWS_ON_A_PAGE, self.request.GET.get("cursor", ""))
+        by_id = Player.objects.in_bulk([match.user_id for match in found.matches])
+        players = [by_id[match.user_id] for match in found.matches if match.user_id in by_id]
+        if not text:
+            players = list(Player.objects.order_by("search_key")[:ROWS_ON_A_PAGE])
+        elif erased := _erased(self, text):
+            players.insert(0, erased)
+        return {"q": text, "players": players, "cursor": found.cursor}
 
 
 class AboutPlayer(Page):
+    takes_erased = False
+
     def look_up(self, **path: Any) -> None:
-        self.player = get_object_or_404(Player, pk=path["user_id"])
+        player = Player.objects.filter(pk=path["user_id"]).first()
+        self.is_erased = player is None
+        if player is None and self.takes_erased:
+            player = _erased(self, path["user_id"])
+        if player is None:
+            raise Http404
+        self.player = player
 
     def trail(self) -> list[tuple[str, str]]:
         own = self.player.user_name, reverse("admin:player", args=[self.player.pk])
@@ -54,6 +60,7 @@ class AboutPlayer(Page):
 
 class PlayerPage(AboutPlayer):
     template = "player"
+    takes_erased = True
 
     def trail(self) -> list[tuple[str, str]]:
         return super().trail()[:-1]
@@ -64,7 +71,7 @@ class PlayerPage(AboutPlayer):
         standings = list(every[min(page - 1, 10**6) * ROWS_ON_A_PAGE :][: ROWS_ON_A_PAGE + 1])
         shown = standings[:ROWS_ON_A_PAGE]
         return {
-            "title": player.user_name,
+            "title": "An erased player" if self.is_erased else player.user_name,
             "player": player,
             "standings": list(zip(shown, self._ranks(shown), strict=True)),
             "next_page": page + 1 if len(standings) > len(shown) else None,
@@ -91,10 +98,11 @@ class PlayerAction(AboutPlayer, Action):
     preview_template = "reach"
 
     def context(self) -> dict[str, Any]:
-        return {"title": f"{self.title} {self.player.user_name}"}
+        shown = {"title": f"{self.title} {self.player.user_name}"}
+        return shown | {"explanation": _ERASED_AND_BANNED} if self.is_erased else shown
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        return {"reach": bans.preview_player(self.player.pk)}
+        return {} if self.is_erased else {"reach": bans.preview_player(self.player.pk)}
 
 
 class Ban(PlayerAction):
@@ -104,10 +112,12 @@ class Ban(PlayerAction):
         " are kept, so the ban can be lifted."
     )
     button = "Ban player"
+    takes_erased = True
     dangerous = True
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        bans.ban_player(self.player.pk, self.actor, data["reason"])
+        if not bans.ban_player(self.player.pk, self.actor, data["reason"]):
+            raise nothing_to_do("This player is already banned.")
         return self.done("The player is banned.")
 
 
@@ -115,9 +125,11 @@ class LiftBan(PlayerAction):
     title = "Lift the ban on"
     explanation = "They return to every board and past season, with all their scores."
     button = "Lift ban"
+    takes_erased = True
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        bans.unban_player(self.player.pk, self.actor, data["reason"])
+        if not bans.unban_player(self.player.pk, self.actor, data["reason"]):
+            raise nothing_to_do("This player is not banned.")
         return self.done("The ban is lifted.")
 
 
@@ -129,10 +141,10 @@ class Export(PlayerAction):
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {}
 
-    def act(self, data: dict[str, Any]) -> HttpResponse:
-        export = records.export_player(self.player.pk, self.actor, data["reason"])
+    def act(self, data: dict[str, Any]) -> StreamingHttpResponse:
+        export = exports.export_player(self.player.pk, self.actor, data["reason"])
         headers = {"Content-Disposition": 'attachment; filename="player.json"'}
-        return HttpResponse(encode_json(export), "application/json", headers=headers)
+        return StreamingHttpResponse(export, content_type="application/json", headers=headers)
 
 
 class EraseForm(ReasonForm):
@@ -147,51 +159,6 @@ class Erase(PlayerAction):
     dangerous = True
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        erasing.erase_player(self.player.pk, self.actor, data["reason"])
+        if not erasing.erase_player(self.player.pk, self.actor, data["reason"]):
+            raise nothing_to_do("This player is already erased.")
         return self.done("The player is erased.", reverse("admin:players"))
-
-
-class CorrectionForm(ReasonForm):
-    board = forms.ModelChoiceField(Board.objects.order_by("slug"), to_field_name="slug")
-    season = forms.CharField(required=False, help_text="Leave it empty for the current one.")
-    points = forms.DecimalField(
-        help_text="On a board that adds up, the amount to add (or, if negative, to take away)."
-        " On others, the result itself."
-    )
-    # The event's id, so that sending the form twice corrects once.
-    event_id = forms.RegexField(
-        r"^correction-\w{16}\Z",
-        initial=lambda: f"correction-{secrets.token_hex(8)}",
-        widget=forms.HiddenInput,
-    )
-
-
-class Correct(PlayerAction):
-    title = "Correct a score of"
-    explanation = "A correction counts in any season, even an archived one, and has no bounds."
-    form_class = CorrectionForm
-    preview_template = "correction"
-    previews_the_form = True
-    button = "Apply correction"
-
-    def initial(self) -> dict[str, Any]:
-        return {name: self.request.GET.get(name) for name in ("board", "season")}
-
-    def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        receipt = actions.preview_correction(self._score(data))
-        held = self.player.standings.filter(
-            season__board=data["board"], season__slug=receipt.season
-        )
-        return {"receipt": receipt, "board": data["board"], "standing": held.first()}
-
-    def act(self, data: dict[str, Any]) -> HttpResponse:
-        receipt = actions.correct(self._score(data), self.actor)
-        return self.done(f"The score in {receipt.board} {receipt.season} is {receipt.score:,}.")
-
-    def _score(self, data: dict[str, Any]) -> Score:
-        slug = data["board"].slug
-        season = catalog.find_season(catalog.current(slug), data["season"] or None, clock.now())
-        at = actions.moment_within(season)
-        return Score(
-            self.player.pk, data["points"], slug, data["event_id"], at, correction=data["reason"]
-        )

@@ -10,7 +10,7 @@ from players.profiles import COUNTRY_CODES
 from rankings import catalog
 from rankings.backoffice.forms import MomentField, ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action
+from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.entries import entries_of
 from rankings.files.views import ExportQuery, download
@@ -71,14 +71,23 @@ class Download(AboutSeason, Action):
     form_class = DownloadForm
     button = "Download"
 
+    def context(self) -> dict[str, Any]:
+        if self.season.state(clock.now()) == "archived":
+            return {}
+        return {"caution": "This table is not final: it can change until the season is archived."}
+
     def act(self, data: dict[str, Any]) -> HttpResponseBase:
-        return download(*self.names, ExportQuery(**data))
+        return download(*self.names, ExportQuery(**data), byte_order_mark=True)
 
 
 class SeasonAction(AboutBoard, Action):
     """Its times are typed in the board's zone."""
 
     right = MANAGE_SEASONS
+
+    def warnings(self, data: dict[str, Any]) -> list[str]:
+        warning = manual_seasons.past_warning(data["ends_at"]) if data.get("ends_at") else ""
+        return [warning] if warning else []
 
     def get(self, request: HttpRequest) -> HttpResponseBase:
         with timezone.override(self.board.timezone):
@@ -89,10 +98,14 @@ class SeasonAction(AboutBoard, Action):
             return super().post(request)
 
 
-class ScheduleForm(ReasonForm):
-    season = forms.CharField(label="Name", help_text="Such as spring-cup: a-z, 0-9, _ and -.")
+class DatesForm(ReasonForm):
     starts_at = MomentField(label="Starts")
     ends_at = MomentField(label="Ends")
+
+
+class ScheduleForm(DatesForm):
+    season = forms.CharField(label="Name", help_text="Such as spring-cup: a-z, 0-9, _ and -.")
+    field_order = ["season"]
 
 
 class ScheduleSeason(SeasonAction):
@@ -122,24 +135,30 @@ class ExistingSeasonAction(AboutSeason, SeasonAction):
         return self.table(interface.Page(0, _LEADERS_IN_A_PREVIEW))
 
 
-class ExtendForm(ReasonForm):
-    ends_at = MomentField(label="New end")
-
-
-class ExtendSeason(ExistingSeasonAction):
-    title = "Extend the season"
-    form_class = ExtendForm
-    button = "Extend"
+class MoveSeason(ExistingSeasonAction):
+    title = "Change the season's dates"
+    form_class = DatesForm
+    button = "Change dates"
 
     def initial(self) -> dict[str, Any]:
-        return {"ends_at": self.season.ends_at}
+        return {"starts_at": self.season.starts_at, "ends_at": self.season.ends_at}
 
     def context(self) -> dict[str, Any]:
-        return {"explanation": f"Times are in {self.board.timezone}."}
+        return {"explanation": f"Times are in {self.board.timezone}. No score may fall outside."}
+
+    def warnings(self, data: dict[str, Any]) -> list[str]:
+        return super().warnings(data) if clock.now() < self.season.end else []
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        manual_seasons.extend_season(*self.names, data["ends_at"], self.actor, data["reason"])
-        return self.done("The season is extended.")
+        # The picker has whole seconds, so a time that was left alone is not sent back rounded.
+        starts_at, ends_at = (
+            None if was and data[name] == was.replace(microsecond=0) else data[name]
+            for name, was in self.initial().items()
+        )
+        if not starts_at and not ends_at:
+            raise nothing_to_do("The season already has these dates.")
+        manual_seasons.move_season(*self.names, starts_at, ends_at, self.actor, data["reason"])
+        return self.done("The dates are changed.")
 
 
 class CloseForm(ReasonForm):
@@ -158,6 +177,10 @@ class CloseSeason(ExistingSeasonAction):
     dangerous = True
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
+        if self.season.end <= clock.now() and not data["skip_grace"]:
+            raise nothing_to_do(
+                "It has already ended. “Archive at once” stops late results."
+            )
         manual_seasons.close_season(
             *self.names, self.actor, data["reason"], skip_grace=data["skip_grace"]
         )
@@ -166,7 +189,7 @@ class CloseSeason(ExistingSeasonAction):
 
 class CancelSeason(ExistingSeasonAction):
     title = "Cancel the season"
-    explanation = "This deletes it, and is possible only while it has no scores."
+    explanation = "This deletes it and frees its name, and is possible only while it has no scores."
     button = "Delete season"
     dangerous = True
 

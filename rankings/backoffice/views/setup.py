@@ -5,20 +5,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
+from django.views.decorators.debug import sensitive_post_parameters
 
-from rankings.backoffice import first_admin
+from rankings.backoffice import first_admin, user_actions
 from rankings.backoffice.site import site
+from rankings.refusals import Refusal
 
 
+@sensitive_post_parameters()
 @never_cache
 @csrf_protect
 def set_up(request: HttpRequest) -> HttpResponse:
     if not first_admin.is_invited(request.GET.get("token", "")):
         return redirect("admin:login")
-    admin = User(is_staff=True, is_superuser=True)
-    form: UserCreationForm[User] = UserCreationForm(request.POST or None, instance=admin)
+    form: UserCreationForm[User] = UserCreationForm(request.POST or None)
     if form.is_valid():
-        login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
+        try:
+            admin = user_actions.create_first_admin(form.save(commit=False))
+        except Refusal as refusal:
+            return site.refuse(request, refusal)
+        login(request, admin, "django.contrib.auth.backends.ModelBackend")
         return redirect("admin:index")
     context = site.each_context(request) | {"title": "Create the first admin", "form": form}
     return render(request, "admin/rostrum/setup.html", context)

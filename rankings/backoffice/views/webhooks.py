@@ -1,3 +1,4 @@
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -8,11 +9,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 
-from rankings.backoffice import actions
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, Page
-from rankings.webhooks.addresses import clean_url
-from rankings.webhooks.announce import ping
+from rankings.backoffice.views.base import Action, Page, nothing_to_do
+from rankings.webhooks import actions
+from rankings.webhooks.deliveries import webhooks_with_undelivered
 from rankings.webhooks.models import LONGEST_URL, Webhook
 
 
@@ -22,8 +22,7 @@ class WebhooksPage(Page):
     template = "webhooks"
 
     def context(self) -> dict[str, Any]:
-        webhooks = Webhook.objects.order_by("pk")
-        return {"webhooks": [(each, each.deliveries.last()) for each in webhooks]}
+        return {"webhooks": webhooks_with_undelivered()}
 
 
 class AboutWebhook(Page):
@@ -48,19 +47,25 @@ class WebhookPage(AboutWebhook):
     def context(self) -> dict[str, Any]:
         webhook = self.webhook
         soon = timezone.now() + timedelta(seconds=1)
+        is_throttled = webhook.throttled_until is not None and webhook.throttled_until > soon
+        is_sending = webhook.active and not is_throttled
         return {
+            "is_throttled": is_throttled,
             "title": str(webhook),
             "webhook": webhook,
             "listing": self.newest(webhook.deliveries.prefetch_related("attempts")),
-            "refresh": webhook.active and webhook.deliveries.filter(due_at__lte=soon).exists(),
+            "refresh": is_sending and webhook.deliveries.filter(due_at__lte=soon).exists(),
         }
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if delivery_id := self.number_in_query("resend"):
             actions.resend(get_object_or_404(self.webhook.deliveries, pk=delivery_id), self.actor)
         else:
-            ping(self.webhook)
-        messages.success(request, "The message is queued.")
+            actions.send_test(self.webhook, self.actor)
+        if self.webhook.active:
+            messages.success(request, "The message is queued.")
+        else:
+            messages.warning(request, "The message waits until the webhook is active again.")
         return redirect(request.path)
 
 
@@ -71,17 +76,11 @@ class WebhookForm(forms.Form):
         required=False, help_text="A paused webhook is not told of what happens meanwhile."
     )
 
-    def clean_url(self) -> str:
-        try:
-            clean_url(self.cleaned_data["url"])
-        except ValueError as error:
-            raise forms.ValidationError(str(error)) from None
-        return str(self.cleaned_data["url"])
-
 
 class EditWebhook(AboutWebhook, Action):
     explanation = "It gets a signed message when a season is archived, or its archive corrected."
     form_class = WebhookForm
+    fields_by_refusal = {"": "url"}
 
     def context(self) -> dict[str, Any]:
         return {"title": "Change the webhook" if self.webhook.pk else "Add a webhook"}
@@ -90,10 +89,14 @@ class EditWebhook(AboutWebhook, Action):
         return {name: getattr(self.webhook, name) for name in WebhookForm.base_fields}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
+        if self.webhook.pk and data == self.initial():
+            raise nothing_to_do("The webhook already has these settings.")
+        # A copy, so that a refusal's page still shows the webhook as it is.
+        webhook = copy(self.webhook)
         for name, value in data.items():
-            setattr(self.webhook, name, value)
-        actions.save_webhook(self.webhook, self.actor)
-        return self.done("The webhook is saved.")
+            setattr(webhook, name, value)
+        actions.save_webhook(webhook, self.actor)
+        return self.done("The webhook is saved.", reverse("admin:webhook", args=[webhook.pk]))
 
 
 class DeleteWebhook(AboutWebhook, Action):

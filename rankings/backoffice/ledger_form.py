@@ -1,0 +1,76 @@
+"""The ledger's filters, which both list events and pick those to void."""
+
+from typing import Any
+
+from django import forms
+
+from players.profiles import LONGEST_ID
+from rankings.backoffice.forms import MomentField
+from rankings.backoffice.wording import add_refusal
+from rankings.history import ledger
+from rankings.history.ledger import EventFilter
+from rankings.models import ApiKey
+from rankings.refusals import Refusal
+from seasons.models import Board
+from seasons.points import HIGHEST_SCORE
+
+
+def _any_of(names: Any) -> list[tuple[str, str]]:
+    return [("", "Any"), *((name, name) for name in sorted(set(names)))]
+
+
+class _Unshown(forms.HiddenInput):
+    """For what a link gives, and a new search must drop."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class _KeyField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """By id, since a key may have the name of the one that it replaced."""
+
+    @staticmethod
+    def label_from_instance(key: Any) -> str:
+        return f"{key.name} (#{key.pk}{', revoked' if key.revoked_at else ''})"
+
+
+class FilterForm(forms.Form):
+    user_id = forms.CharField(label="Player id", max_length=LONGEST_ID)
+    event_id = forms.CharField(label="Event or match id", max_length=LONGEST_ID)
+    board = forms.ChoiceField(choices=lambda: _any_of(Board.objects.values_list("slug", flat=True)))
+    season = forms.CharField()
+    key = _KeyField(ApiKey.objects.order_by("name", "pk"), empty_label="Any")
+    since = MomentField(label="Received from (UTC)")
+    until = MomentField(label="Received before (UTC)")
+    import_id = forms.IntegerField(label="Import", min_value=1, max_value=HIGHEST_SCORE)
+    event = forms.IntegerField(min_value=1, max_value=HIGHEST_SCORE, widget=_Unshown)
+    cursor = forms.RegexField(r"^[0-9]{1,18}-[0-9]{1,18}\Z", widget=_Unshown)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.required = False
+
+    def clean(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        given.pop("cursor", None)
+        ids = (given.pop("event"),) if "event" in given else ()
+        key_id = given.pop("key").pk if "key" in given else None
+        if "since" in given and "until" in given and given["since"] >= given["until"]:
+            self.add_error("until", "This must be later than “Received from”.")
+            return self.cleaned_data
+        try:
+            self.wanted = EventFilter(**given, ids=ids, key_id=key_id)
+            ledger.matching(self.wanted)
+        except ValueError as error:
+            add_refusal(self, Refusal("invalid", str(error)))
+        except Refusal as refusal:
+            add_refusal(self, refusal)
+        return self.cleaned_data
+
+    def chosen(self) -> list[tuple[str, Any]]:
+        """The label and value of each filter that is set."""
+        shown = self.cleaned_data | {"cursor": None}
+        if key := shown["key"]:
+            shown["key"] = _KeyField.label_from_instance(key)
+        return [(str(field.label), shown[field.name]) for field in self if shown[field.name]]
