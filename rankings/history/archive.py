@@ -8,7 +8,7 @@ import logging
 from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import Error
@@ -172,7 +172,8 @@ def _is_half_changed(season: Season) -> bool:
     voids = Void.objects.under_way().values_list("season_ids", flat=True)
     if any(season.pk in season_ids for season_ids in voids):
         return True
-    return any(season.board.slug in slugs for _, slugs in finding_held_boards.send(None))
+    answers: list[tuple[object, Any]] = finding_held_boards.send(None)
+    return any(season.board.slug in slugs for _, slugs in answers)
 
 
 def _publish(season: Season, table: FinalTable) -> bool:

@@ -117,8 +117,8 @@ def _in_chunks(rows: QuerySet[Any], link: str) -> Iterator[list[dict[str, Any]]]
 def _key_after(model: type[Model], link: str) -> list[str]:
     """Columns that put one player's rows in the order of an index, and tell them apart."""
     meta: Any = model._meta
-    indexed = next((index.fields for index in meta.indexes if index.fields[0] == link), [])
-    fields = [*map(meta.get_field, indexed), *meta.pk_fields]
+    indexes = [index.fields for index in meta.indexes if index.fields[0] == link]
+    fields = [*map(meta.get_field, chain(*indexes[:1])), *meta.pk_fields]
     return list(dict.fromkeys(each.attname for each in fields if each.name != link)) or [
         meta.pk.attname
     ]

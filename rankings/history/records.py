@@ -65,9 +65,3 @@ def _shown(event: Event, season: Season, key_name: str | None) -> LedgerEvent:
         voided=event.void_id is not None,
         void_id=event.void_id,
     )
-
-
-def export_player(user_id: str, actor: str, reason: str = "") -> msgspec.Raw:
-    from rankings.history import exports
-
-    return msgspec.Raw(b"".join(exports.export_player(user_id, actor, reason)))

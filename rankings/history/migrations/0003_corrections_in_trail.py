@@ -1,6 +1,7 @@
 """Gives each correction its audit entry, by which an erasure finds those that name a player."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.db import migrations
 
@@ -8,7 +9,7 @@ CORRECTIONS_IN_A_CHUNK = 500
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def add_missing_entries(apps, schema_editor):
+def add_missing_entries(apps: Any, schema_editor: Any) -> None:
     entries = apps.get_model("history", "AuditEntry").objects
     key_names = dict(apps.get_model("rankings", "ApiKey").objects.values_list("pk", "name"))
     corrections = apps.get_model("rankings", "Event").objects.exclude(correction="").order_by("pk")
