@@ -5,7 +5,7 @@ from two machines at once.
 """
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from django.db import Error
 from django.db.models import F, Q, QuerySet
 
 from rankings import boards, catalog
-from rankings.history import final_tables, moments
+from rankings.history import audit, final_tables, moments
 from rankings.history.models import FinalTable, Void
 from rankings.history.moments import Moment
 from rankings.history.signals import finding_held_boards
@@ -63,12 +63,15 @@ def is_edited(season: Season) -> bool:
     return season.ranked_edits != season.edits
 
 
-def archive_due(progress: Progress = no_progress) -> list[Season]:
-    """Archives each season past its grace and re-ranks each edited one. Returns those published."""
+def archive_due(progress: Progress = no_progress, actor: str = "") -> list[Season]:
+    """Archives each season past its grace and re-ranks each edited one. Returns those published.
+
+    With an `actor`, who has asked for this by hand, each is recorded in the audit trail.
+    """
     for season in _past_their_grace():
         _shut_if_due(season)
     waiting = unranked().order_by("revision", "ends_at")
-    published = [season for season in waiting if rank_season(season, progress)]
+    published = [season for season in waiting if rank_season(season, progress, actor)]
     for table in final_tables.superseded():
         final_tables.delete(table)
     return published
@@ -124,7 +127,7 @@ def shut(board: Board, season: Season) -> None:
     season.save(update_fields=["shut", "final_ties"])
 
 
-def rank_season(season: Season, progress: Progress = no_progress) -> bool:
+def rank_season(season: Season, progress: Progress = no_progress, actor: str = "") -> bool:
     """Publishes a newer table for a shut season, if one is due. Says if this call did.
 
     An edit makes it start again, so that the table has that too. Since edits may never stop, the
@@ -138,7 +141,7 @@ def rank_season(season: Season, progress: Progress = no_progress) -> bool:
             table, _created = FinalTable.objects.get_or_create(season=season, edits=edits)
             is_sound = _make(table, _out_of_all_standings(season, progress), moment)
         if is_sound:
-            return _publish(season, table)
+            return _publish(season, table, actor)
     return False
 
 
@@ -172,11 +175,11 @@ def _is_half_changed(season: Season) -> bool:
     voids = Void.objects.under_way().values_list("season_ids", flat=True)
     if any(season.pk in season_ids for season_ids in voids):
         return True
-    answers: list[tuple[object, Any]] = finding_held_boards.send(None)
+    answers: Sequence[tuple[object, Any]] = finding_held_boards.send(None)
     return any(season.board.slug in slugs for _, slugs in answers)
 
 
-def _publish(season: Season, table: FinalTable) -> bool:
+def _publish(season: Season, table: FinalTable, actor: str) -> bool:
     try:
         with boards.changing(season.board.slug):
             older = Q(ranked_edits=None) | Q(ranked_edits__lt=table.edits)
@@ -185,6 +188,8 @@ def _publish(season: Season, table: FinalTable) -> bool:
                 raise _NotDue
             season.refresh_from_db()
             announce(season)
+            if actor:
+                audit.record(actor, "archive season", f"{season}, revision {season.revision}")
     except _NotDue:
         return False
     if season.revision == 1:

@@ -11,7 +11,7 @@ from rankings.files import importing
 from rankings.files.forms.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive, gaps
-from rankings.history.models import FinalRow, FinalTable
+from rankings.history.models import AuditEntry, FinalRow, FinalTable
 from rankings.index.rebuild import no_progress, rebuild
 from rankings.scoring import submit
 from rankings.webhooks.models import Delivery, Webhook
@@ -298,3 +298,10 @@ def test_check_index_finds_and_repairs_a_damaged_final_table(archived, damage):
         output_of("check_index")
     assert "the final table differs" in output_of("check_index", "--repair")
     assert archived.table(season=DAY) == TABLE
+
+
+def test_archiving_by_hand_is_in_the_audit_trail(ended):
+    for _ in range(2):
+        call_command("archive_seasons", stdout=StringIO())
+    entries = AuditEntry.objects.filter(action="archive season").values_list("actor", "subject")
+    assert list(entries) == [("command line", f"{ended.slug} {DAY}, revision 1")]

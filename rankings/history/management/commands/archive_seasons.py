@@ -1,6 +1,7 @@
 from typing import Any
 
 from rankings.history import archive, voids
+from rankings.history.audit import COMMAND_LINE
 from rankings.management.base import RostrumCommand
 
 
@@ -11,7 +12,7 @@ class Command(RostrumCommand):
         # No season is ranked while a void is half way through it.
         voids.finish_all()
         with self.showing_progress("Ranking") as progress:
-            published = archive.archive_due(progress)
+            published = archive.archive_due(progress, COMMAND_LINE)
         archive.free_leftovers()
         for season in published:
             done = "Archived" if season.revision == 1 else "Re-ranked"
