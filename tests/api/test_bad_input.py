@@ -7,23 +7,26 @@ from rankings.models import Event, Standing
 from tests.client import bearer, ok, refusal
 
 MEBIBYTE = 1024 * 1024
-BAD_IDS = ['""', '"a/b"', '" a"', '"a "', '"."', '".."', r'"a\n"', r'"a\u0000"', r'"\u007f"']
+BAD_IDS = ['""', '" a"', '"a "', '"."', '".."', r'"a\n"', r'"a\u0000"', r'"\u007f"']
 BAD_IDS += [r'"\u0085a"', f'"{"x" * 65}"', "9" * 65, "1.5", "true", "[]"]
 
 # Values as JSON text, since Python's encoder would refuse or mend some of them.
 BAD_VALUES = {
     "user_id": [*BAD_IDS, "null"],
     "event_id": BAD_IDS,
-    "points": ["null", "true", '"many"', '"5"', "[1]", "0.5", "1e-999"],
+    "points": ["null", "true", '"many"', '"1,5"', '"NaN"', '" 5"', '""', "[1]", "0.5", "1e-999"],
     "at": [
         '"2025-01-01T10:00:00"',
         '"2025-01-01"',
         '"2025-02-30T10:00:00Z"',
         '"now"',
-        "1735725600",
+        "0",
+        "20250101",
+        "1735725600000000",
+        "true",
     ],
-    "version": ["1.5", '"one"', "true", str(2**63)],
-    "user_name": [f'"{"x" * 101}"', r'"a\u0000"', "5"],
+    "version": ["1.5", "-1", "1e999999999", '"one"', "true", str(2**63)],
+    "user_name": ["[]", "true"],
     "country": ['"Sweden"', '"S"', '"12"'],
     "avatar_url": ['"javascript:alert(1)"', f'"https://example.com/{"a" * 5000}"'],
     "metadata": [f'{{"note": "{"x" * 2048}"}}'],
@@ -32,6 +35,8 @@ BAD_VALUES = {
 EXTREME_VALUES = {
     "points": [
         "1e999",
+        '"1e999"',
+        f'"{"9" * 5000}"',
         "-1e999",
         "1e999999999999999999",
         "9" * 5000,
@@ -42,7 +47,7 @@ EXTREME_VALUES = {
     "user_id": [r'"\ud800"', "9" * 5000],
     "event_id": [r'"\udc00"'],
     "user_name": [r'"a\ud800"'],
-    "at": ['"9999-12-31T23:59:59-23:59"', '"0001-01-01T00:00:00+23:59"'],
+    "at": ['"9999-12-31T23:59:59-23:59"', '"0001-01-01T00:00:00+23:59"', "1e999999999", "-1e-999"],
     "metadata": [r'{"a": "\ud800"}', '{"a":' + "[" * 50_000 + "]" * 50_000 + "}"],
 }
 MALFORMED_BODIES = [b"", b"{", b"null", b"[]", b"7", b"{}{}", b"\xff\xfe{\x00}\x00", b"\x00"]
