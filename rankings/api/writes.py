@@ -61,9 +61,7 @@ def _submission(call: Call) -> Submission:
     for item, score in enumerate(submission.scores):
         grant.require_scope("moderate" if score.correction else "write")
         grant.require_board(score.board, item)
-    submission.key_id = grant.key_id
-    if grant.boards and "profile" not in grant.scopes:
-        submission.profile_boards = grant.allows_board
+    submission.key_id, submission.profile_boards = grant.key_id, grant.profile_boards
     return submission
 
 
