@@ -1,6 +1,6 @@
 """What the write path knows of erased players, so that what was sent before stays out."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from players.models import erasure_digest, erasure_key
 from rankings import sql
@@ -27,16 +27,18 @@ def erasure_times(user_ids: Iterable[str]) -> dict[str, int]:
     return {by_digest[digest]: erased_at for digest, erased_at, _ in rows}
 
 
-def require_never_erased(user_ids: Collection[str]) -> list[sql.Statement]:
-    """Fails on a duplicate key, as any lost race does, if one of these players has been erased.
+def require_never_erased(user_ids: Sequence[str]) -> list[sql.Statement]:
+    """Follows the insert of these players, and fails as a lost race does if one has been erased.
 
-    A new player has no row to lock, so others can add and erase them before our own insert.
+    A look before the insert would not do: with no row to lock, others can add and erase a player
+    in between. It fails by inserting one of them a second time, which waits for nobody's lock.
     """
     if not (user_ids and sql.MYSQL):
         return []
     erasures = select_erasures(player_digests(user_ids))
-    insert = "INSERT INTO players_erasure (digest, erased_at, banned) "
-    return [sql.Statement(insert + erasures.text, erasures.values)]
+    insert_again = "INSERT INTO players_player SELECT * FROM players_player WHERE user_id = %s"
+    text = f"{insert_again} AND EXISTS ({erasures.text})"
+    return [sql.Statement(text, [user_ids[0].encode(), *erasures.values])]
 
 
 def _event_digest(event: EventKey) -> bytes:

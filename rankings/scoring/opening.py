@@ -1,6 +1,7 @@
 """The first half of a write's transaction: one round trip that locks and reads."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from players.models import erasure_key
 from rankings import catalog, sql
@@ -16,8 +17,19 @@ from seasons.schedule import Schedule
 _NOTHING = sql.Statement("")
 
 
-def open_book(claims: Sequence[Claim], now: int, patience: float | None = None) -> Book:
-    """Begins the transaction. With `patience`, it waits at most that many seconds for a lock."""
+class Attempt(NamedTuple):
+    """How one try at a write's transaction goes about it."""
+
+    now: int
+    saving: bool
+    # The most seconds to wait for a lock.
+    patience: float | None
+    # Takes new players for never erased, which spares a round trip. The commit checks that.
+    optimistic: bool
+
+
+def open_book(claims: Sequence[Claim], attempt: Attempt) -> Book:
+    patience = attempt.patience
     # Before the transaction, since its first use stores it.
     erasure_key()
     schedules = {claim.schedule for claim in claims}
@@ -38,14 +50,15 @@ def open_book(claims: Sequence[Claim], now: int, patience: float | None = None) 
     if not catalog.still_hold([schedule.board for schedule in schedules], board_rows):
         raise Outdated
 
-    book = Book(now)
+    book = Book(attempt.now)
     book.accounts = accounts_from(user_ids, player_rows)
     _read_standings(book, standing_rows, seasons)
     if event_rows:
         elsewhere = _read_events(book, event_rows, schedules)
         (rows,) = _run_those_needed(_select_standings(elsewhere - wanted))
         _read_standings(book, rows, {each.season.id: each.season for each in book.known.values()})
-    lock_erasures(book.accounts.values(), patience)
+    if not attempt.optimistic:
+        lock_erasures(book.accounts.values(), patience)
     if erased := {user_id for user_id, account in book.accounts.items() if account.was_erased}:
         book.erased = erased_among(
             (claim.schedule.board.id, claim.user_id, claim.event_id)

@@ -22,7 +22,7 @@ from rankings.scoring.book import Book
 from rankings.scoring.claims import Claim, Placer
 from rankings.scoring.closing import Committed, commit
 from rankings.scoring.locks import Blocked, blocked_submissions
-from rankings.scoring.opening import open_book
+from rankings.scoring.opening import Attempt, open_book
 from rankings.scoring.scores import Receipt, Submission
 from rankings.scoring.state import HeldStanding, Outdated
 from seasons import clock
@@ -82,7 +82,7 @@ def _record(
 ) -> tuple[list[Outcome], Book, Committed]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
-    commit_unclear = False
+    commit_unclear, optimistic = False, saving and sql.MYSQL
     patience = None if wait else LOCK_PATIENCE_SECONDS
     blocked: set[int] = set()
     while time.monotonic() < give_up_at:
@@ -92,14 +92,16 @@ def _record(
                 Blocked() if number in blocked else placer.place(submission, number)
                 for number, submission in enumerate(submissions)
             ]
-            return _attempt(submissions, placed, now, saving, patience)
+            return _attempt(submissions, placed, Attempt(now, saving, patience, optimistic))
         except Outdated:
-            continue
+            pass
         except Error as error:
             if patience and sql.timed_out(error):
-                blocked |= (found := blocked_submissions(placed))
-                # With no lock to blame, the database is merely slow.
-                patience *= 1 if found else 2
+                if found := blocked_submissions(placed):
+                    blocked |= found
+                else:
+                    # With no lock to blame, the database is merely slow.
+                    patience *= 2
             elif sql.lost_connection(error) and not commit_unclear:
                 # The events keep their ids, so if the commit did go through they are duplicates.
                 sql.disconnect()
@@ -108,31 +110,28 @@ def _record(
                 patience = None
             elif not sql.lost_a_race(error):
                 raise
+        optimistic = False
     raise Refusal("unavailable", "Other writes kept getting in the way. Try again.")
 
 
 def _attempt(
-    submissions: Sequence[Submission],
-    placed: Sequence[list[Claim] | Refusal],
-    now: int,
-    saving: bool,
-    patience: float | None,
+    submissions: Sequence[Submission], placed: Sequence[list[Claim] | Refusal], attempt: Attempt
 ) -> tuple[list[Outcome], Book, Committed]:
-    pending = [claim for each in placed if isinstance(each, list) for claim in each]
     with sql.own_transaction():
-        book = open_book(pending, now, patience)
+        book = open_book([c for each in placed if isinstance(each, list) for c in each], attempt)
         outcomes = [
             claims if isinstance(claims, Refusal) else book.enter(submission, claims)
             for submission, claims in zip(submissions, placed, strict=True)
         ]
         unopened = book.seasons_without_rows()
-        if saving and not unopened:
+        if attempt.saving and not unopened:
             return outcomes, book, commit(book)
         sql.roll_back()
-    if not saving:
+    if not attempt.saving:
         return outcomes, book, Committed(None, [])
-    # Only now, so that a refused score leaves no season behind.
-    boards.open_season(*unopened)
+    # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
+    if not attempt.optimistic:
+        boards.open_season(*unopened)
     raise Outdated
 
 

@@ -84,7 +84,6 @@ def test_a_time_may_be_unix_seconds_or_milliseconds(django_api, at):
 NAMES = [
     ("\tAnn\nLee\x00", "Ann Lee"),
     ("Ann\x08\u2028Lee", "Ann  Lee"),
-    ("é" * 150, "é" * 100),
     ("👩\u200d🚀", "👩\u200d🚀"),
     (" ", "id"),
     ("\u3164\u200b\u2800\u0301", "id"),
@@ -99,6 +98,12 @@ def test_a_name_is_cleaned_and_never_costs_the_score(api, board):
 
         board.send("id", 1, user_name="Before")
         assert ok(api.put("/v1/players/id", {"user_name": sent}))["user_name"] == shown
+
+
+def test_a_long_name_is_cut(board):
+    board.send("ann", 1, user_name="é" * 150)
+
+    assert board.standing("ann")["user_name"] == "é" * 100
 
 
 def test_a_name_may_be_a_number_and_an_empty_one_is_no_name(board):

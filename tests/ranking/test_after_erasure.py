@@ -60,6 +60,17 @@ def test_a_score_that_waited_over_the_erasure_stays_out(board):
     assert board.table() == [(1, "43", 1)]
 
 
+def test_a_dropped_score_opens_no_season(django_api):
+    board = django_api.new_board(period="monthly")
+    board.send("42", 5)
+    erase_player("42", "tests")
+    old = Score("42", 5, board.slug, at=LONG_AGO)
+
+    submit.submit_scores([Submission([old], import_id=1)])
+
+    assert "2025-01" not in board.seasons()
+
+
 def test_a_correction_from_before_the_erasure_is_refused_with_the_reason(django_api):
     board = django_api.new_board(period="monthly")
     board.send("42", 5)
