@@ -3,7 +3,7 @@
 from datetime import timedelta as _timedelta
 
 ADMIN_APPS = [
-    # Before django.contrib.auth, two of whose commands it extends.
+    # Before django.contrib.auth and axes, whose commands it replaces with audited ones.
     "rankings.backoffice",
     "rankings.backoffice.idempotency",
     # Without a search for admin.py modules: the site is put together when its URLs are loaded.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from axes.utils import reset
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser, Group, User
 from django.core.exceptions import PermissionDenied
@@ -51,6 +52,14 @@ def change_own_password(user: AbstractBaseUser, password: str) -> None:
         # Only that column: the user may have lost a role since they were read.
         user.save(update_fields=["password"])
         audit.record(audit.admin_actor(user.get_username()), "change password", str(user))
+
+
+@transaction.atomic
+def lift_login_locks(actor: str) -> int:
+    """Returns how many names and addresses had wrong passwords against them."""
+    count: int = reset()
+    audit.record(actor, "lift login locks", f"{count:,} cleared")
+    return count
 
 
 @contextmanager

@@ -61,6 +61,7 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
     form = StaffForm
     add_form = UserCreationForm
     change_password_form = ResetPasswordForm
+    change_user_password_template = "admin/rostrum/reset_password.html"
     list_display = ["username", "roles", "is_active", "last_login"]
     list_filter = []
     search_fields = []

@@ -1,14 +1,17 @@
 import re
 from datetime import timedelta
+from io import StringIO
 
 import pytest
 import time_machine
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from rankings.backoffice.site import site as admin_site
 from tests.admin.conftest import PASSWORD
+from tests.admin.forms import trail
 from tests.statements import statements_run
 
 pytestmark = pytest.mark.stack("sqlite")
@@ -35,6 +38,13 @@ def test_wrong_passwords_lock_one_address_out_for_a_while(admin):
     assert try_login(PASSWORD, "127.0.0.2").status_code == 302
     with time_machine.travel(timezone.now() + timedelta(minutes=16)):
         assert try_login(PASSWORD).status_code == 302
+
+
+def test_a_command_lifts_the_locks_and_is_audited(admin):
+    assert [try_login("wrong").status_code for _ in range(5)][-1] == 429
+    call_command("axes_reset", stdout=StringIO())
+    assert try_login(PASSWORD).status_code == 302
+    assert trail() == [("command line", "lift login locks", "1 cleared")]
 
 
 def test_cookies_are_for_the_admin_alone_and_secure_over_https(admin):

@@ -120,6 +120,15 @@ def test_the_first_message_is_shown_once_to_the_second_click(admin, board, was_s
 
 
 @on_one_stack
+def test_django_s_own_form_acts_once_and_keeps_the_link_in_its_message(admin):
+    fields = opened(admin, "auth/user/add/", username="mo", password1=PASSWORD, password2=PASSWORD)
+    for _ in range(2):
+        page = admin.post("/admin/auth/user/add/", fields, follow=True)
+        assert page.text.count("mo</a>” was added") == 1
+    assert User.objects.count() == 2
+
+
+@on_one_stack
 def test_a_changed_form_or_a_new_page_is_a_new_request(admin):
     fields = opened(admin, "webhooks/add/", **HOOK)
     for sent in (fields, fields | {"description": "b"}, opened(admin, "webhooks/add/", **HOOK)):

@@ -4,11 +4,13 @@ A browser drops the answer to the first click of a double click, so refusing the
 hide what happened. No page or form has to opt in.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.messages.storage.cookie import MessageDecoder, MessageEncoder
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
@@ -81,13 +83,13 @@ def _settle(form: SentForm, request: HttpRequest, response: HttpResponseBase) ->
 
 
 def _outcome_of(request: HttpRequest, response: HttpResponse) -> Outcome:
-    is_redirect = "Location" in response
+    left_for_next_page = list(messages.get_messages(request)) if "Location" in response else []
     return Outcome(
         status=response.status_code,
         headers=dict(response.headers),
         body=response.content,
         cookies=[cookie.OutputString() for cookie in response.cookies.values()],
-        messages=_take_messages(request) if is_redirect else [],
+        messages=json.dumps(left_for_next_page, cls=MessageEncoder),
         sessions=[_session_sent(request), request.session.session_key],
     )
 
@@ -95,10 +97,12 @@ def _outcome_of(request: HttpRequest, response: HttpResponse) -> Outcome:
 def _replay(first: Outcome, request: HttpRequest) -> HttpResponse:
     if _session_sent(request) not in first.sessions:
         raise already_sent()
-    if first.messages and request.user.is_authenticated:
+    if request.user.is_authenticated:
         # The page that showed them may have been fetched, and then dropped for the second click.
-        for level, text in dict.fromkeys([*_take_messages(request), *first.messages]):
-            messages.add_message(request, level, text)
+        waiting = messages.get_messages(request)
+        for each in json.loads(first.messages, cls=MessageDecoder):
+            if each not in waiting:
+                messages.add_message(request, each.level, each.message)
     answer: dict[str, Any] = {
         "content": first.body,
         "status": first.status,
@@ -112,7 +116,3 @@ def _replay(first: Outcome, request: HttpRequest) -> HttpResponse:
 
 def _session_sent(request: HttpRequest) -> str | None:
     return request.COOKIES.get(settings.SESSION_COOKIE_NAME)
-
-
-def _take_messages(request: HttpRequest) -> list[tuple[int, str]]:
-    return [(each.level, str(each)) for each in messages.get_messages(request)]

@@ -29,7 +29,8 @@ class Outcome(msgspec.Struct):
     headers: dict[str, str]
     body: bytes
     cookies: list[str]
-    messages: list[tuple[int, str]]
+    # In Django's own JSON, which keeps the mark of a message that is HTML.
+    messages: str
     # The session that sent the form, and the one that a login or a new password put in its place.
     sessions: list[str | None]
 
@@ -76,7 +77,8 @@ class SentForm:
 
     def record(self, outcome: Outcome) -> None:
         """In an outage the response still goes out, and a repeat is sent to the audit trail."""
-        encrypted = self._xor(msgspec.msgpack.encode(outcome))
+        # The hook is for headers that are a SafeString.
+        encrypted = self._xor(msgspec.msgpack.encode(outcome, enc_hook=str.__str__))
         with suppress(*sql.OUTAGES):
             self._row.update(answered_at=timezone.now(), encrypted_outcome=encrypted)
 

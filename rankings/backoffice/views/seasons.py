@@ -178,9 +178,7 @@ class CloseSeason(ExistingSeasonAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         if self.season.end <= clock.now() and not data["skip_grace"]:
-            raise nothing_to_do(
-                "It has already ended. “Archive at once” stops late results."
-            )
+            raise nothing_to_do("It has already ended. “Archive at once” stops late results.")
         manual_seasons.close_season(
             *self.names, self.actor, data["reason"], skip_grace=data["skip_grace"]
         )
