@@ -152,3 +152,16 @@ def test_an_empty_board_can_drop_its_decimals_along_with_its_ranges(django_api):
     Upkeep().tick()
 
     assert board.send("ann", 1)["rank"] == 1
+
+
+@pytest.mark.parametrize("split", [{"score_ranges": [10, 20.5]}, {"partitions": 4}, {}])
+def test_a_board_s_own_body_may_be_sent_back(api, split):
+    board = api.new_board()
+    path = f"/v1/boards/{board.slug}"
+    ok(api.put(path, {"decimals": 1, "min_points": 0.5, "max_points": 600} | split))
+    board.send("ann", 1)
+    details = ok(api.get(path))
+
+    assert ok(api.put(path, api.get(path).content)) == details
+    assert ok(api.put(path, details | {"name": "Laps"})) == details | {"name": "Laps"}
+    assert refusal(api.put(path, details | {"slug": "renamed"})) == (400, "invalid")

@@ -5,8 +5,6 @@ import socket
 from contextlib import ExitStack
 
 import pytest
-from django.contrib.auth.models import User
-from django.test import Client
 
 from rankings.api.wire import LARGEST_BODY, LARGEST_UPLOAD
 from tests.client import bearer, ok
@@ -16,11 +14,6 @@ from tests.servers import HOST
 pytestmark = pytest.mark.stack("sqlite")
 
 UPLOAD = "/admin/imports/upload/"
-# Python runs this as each of the server's processes starts.
-HASTY_SERVER = """
-from leaderboard_site.server import deadlines
-deadlines.HEAD_SECONDS = deadlines.BODY_SECONDS = deadlines.STALLED_CLIENT_SECONDS = 1
-"""
 
 
 def begin(server, path, length=None, headers=None, method="POST"):
@@ -42,14 +35,6 @@ def status_and_end(connection):
 
 def status(connection):
     return int(connection.recv(65536).split()[1])
-
-
-@pytest.fixture
-def session(site):
-    client = Client()
-    user = User.objects.create_superuser("ada")
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    return {"Cookie": f"rostrum_session={client.session.session_key}"}
 
 
 def test_malformed_chunks_are_refused(key, shared_server):
@@ -117,11 +102,8 @@ def test_stalled_bodies_share_a_budget_that_no_other_kind_of_sender_needs(
     wait_until(lambda: send_long() == 200, "the budget is free")
 
 
-def test_a_body_that_misses_its_deadline_is_refused_and_its_connection_closed(
-    key, start_server, tmp_path
-):
-    (tmp_path / "sitecustomize.py").write_text(HASTY_SERVER)
-    server = start_server(PYTHONPATH=str(tmp_path))
+def test_a_body_that_misses_its_deadline_is_refused_and_its_connection_closed(key, hasty_server):
+    server = hasty_server
 
     keyed = begin(server, "/v1/scores", 100, bearer(key))
     keyed.sendall(b"{")

@@ -74,3 +74,14 @@ def test_a_key_itself_is_never_stored(django_api):
 
     assert "ann" in stored
     assert django_api.key[-20:] not in stored
+
+
+def test_the_scope_profile_lets_a_limited_key_set_any_player_s_profile(api, board):
+    board.send("ann", 1)
+    limited = bearer(create_key("cup", ["write"], ["cup"]))
+    lifted = bearer(create_key("accounts", ["write", "profile"], ["cup"]))
+
+    assert refusal(api.put("/v1/players/ann", {"user_name": "X"}, limited)) == (403, "forbidden")
+    assert board.standing("ann")["user_name"] == "ann"
+    ok(api.put("/v1/players/ann", {"user_name": "Ann"}, lifted))
+    assert board.standing("ann")["user_name"] == "Ann"

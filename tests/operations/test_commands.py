@@ -50,6 +50,16 @@ def test_create_key_prints_only_a_key_with_the_given_limits(rostrum, django_api)
 
 
 @pytest.mark.stack("sqlite")
+def test_create_key_warns_of_a_board_that_does_not_exist_and_of_a_name_in_use(rostrum, key):
+    result = rostrum("create_key", "tests", "--board", "cupp", "--board", "ma*")
+
+    assert (result.returncode, len(result.stdout.splitlines())) == (0, 1)
+    no_board, same_name = result.stderr.splitlines()
+    assert "No board matches 'cupp'" in no_board
+    assert "also named 'tests'" in same_name
+
+
+@pytest.mark.stack("sqlite")
 @pytest.mark.parametrize(
     ("command", "subject"),
     [

@@ -3,6 +3,8 @@ import stat
 import httpx
 import pytest
 
+from leaderboard_site.server.run import url_of
+from rankings.backoffice import first_admin
 from tests import servers
 from tests.client import bearer, ok, refusal
 from tests.concurrency import wait_until
@@ -25,6 +27,30 @@ def test_serve_sets_up_a_new_site_whose_scores_outlive_a_crash(rostrum, tmp_path
 
     (secret,) = (tmp_path / "data").glob("*secret*")
     assert stat.S_IMODE(secret.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("host", "allowed_hosts", "name"),
+    [
+        ("0.0.0.0", None, "localhost"),
+        ("::", None, "localhost"),
+        ("::1", None, "[::1]"),
+        ("127.0.0.1", None, "127.0.0.1"),
+        ("0.0.0.0", ["*"], "localhost"),
+        ("0.0.0.0", ["scores.example.com"], "scores.example.com"),
+        ("127.0.0.1", [".example.com"], "example.com"),
+    ],
+)
+def test_the_first_admin_s_link_has_a_name_that_is_allowed(
+    django_api, settings, host, allowed_hosts, name
+):
+    settings.ALLOWED_HOSTS = allowed_hosts or settings.ALLOWED_HOSTS
+
+    url = url_of(host, 8000)
+
+    assert url == f"http://{name}:8000"
+    # The request goes to Django in this process, whatever the name.
+    assert django_api.get(url + first_admin.invitation()).status_code == 200
 
 
 def test_a_working_server_is_healthy_and_ready(api):
