@@ -105,7 +105,8 @@ def test_manual_seasons_are_typed_in_the_board_s_zone_and_cannot_overlap(admin, 
     submit(admin, f"{at}schedule/", **cup, reason="r")
     assert Season.objects.get().starts_at == datetime(2090, 1, 1, tzinfo=UTC)
     second = cup | {"season": "second", "reason": "r"}
-    assert "overlap" in errors(admin, f"{at}schedule/", **second)["season"][0]
+    (overlap,) = errors(admin, f"{at}schedule/", **second)["season"]
+    assert overlap.startswith("This would overlap “cup”, 2090-01-01 09:00:00 Asia/Tokyo")
     assert "ends_at" in errors(admin, f"{at}schedule/", **second | {"ends_at": "0001-01-01T00:00"})
     assert "already has these" in str(errors(admin, f"{at}seasons/cup/dates/", **cup, reason="r"))
     later = {"starts_at": "2090-01-02T09:00", "ends_at": "2090-01-03T09:00"}

@@ -1,5 +1,7 @@
+import json
 import re
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.contrib.auth.models import User
@@ -26,7 +28,7 @@ def fill(page, **values):
         page.locator(f"[name={name}]").fill(value)
 
 
-def double_click(page, name):
+def double_click(page, name, event="load"):
     """Two clicks that both send the form: the first answer is still 300 ms away at the second."""
     network = page.context.new_cdp_session(page)
     unthrottled = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
@@ -37,7 +39,7 @@ def double_click(page, name):
         sent.append(request.method)
 
     page.on("request", note)
-    with page.expect_event("load"):
+    with page.expect_event(event):
         page.get_by_role("button", name=name, exact=True).evaluate(
             "button => { setTimeout(() => button.click(), 120); button.click() }"
         )
@@ -94,6 +96,19 @@ def test_a_double_click_acts_once_and_shows_the_first_outcome(page, server, conn
         *("add user", "create key", "add webhook", "add user"),
         *("import", "void", "restore void", "erase"),
     ]
+
+    press(page, "Log out")
+    send("login/", "Log in", "Add board", username="ada", password=PASSWORD)
+
+
+def test_a_download_survives_a_double_click_and_can_be_repeated(page, server, connect):
+    connect(server).board("main").send("ann", 5)
+    page.goto(f"{server.url}/admin/players/ann/export/")
+    fill(page, reason="Asked")
+    for click in (partial(double_click, event="download"), press):
+        with page.expect_download() as download:
+            click(page, "Download")
+        assert json.loads(download.value.path().read_text())["user_id"] == "ann"
 
 
 @pytest.mark.stack("sqlite")

@@ -99,7 +99,7 @@ def test_a_restore_says_how_many_events_another_void_holds(admin, board):
     restore = f"voids/{Void.objects.last().pk}/restore/"
     assert "Held by another void</dt><dd>1<" in admin.get(f"/admin/{restore}").text
     (message,) = said(submit(admin, restore, reason="mistake"))
-    assert re.search(r"\b1\b.*another void", message, re.IGNORECASE), message
+    assert "Still held by another void: 1 of its 3 events." in message
     assert board.table() == HONEST
     assert "already restored" in str(errors(admin, restore, reason="again"))
 

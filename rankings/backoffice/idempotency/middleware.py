@@ -63,11 +63,11 @@ class _Download:
     """A response's pieces. Django calls `close` after it has closed their source."""
 
     def __init__(self, pieces: Any, close: Callable[[], None]) -> None:
-        self._pieces = pieces
+        self._pieces: Iterator[bytes] = pieces
         self.close = close
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self._pieces)
+        return self._pieces
 
 
 def _settle(form: SentForm, request: HttpRequest, response: HttpResponseBase) -> None:
