@@ -1,6 +1,7 @@
 from rankings.backoffice import uploads
 from rankings.backoffice.uploads import Choices
-from rankings.files import importing
+from rankings.files import undoing
+from rankings.files.replacing import find_import
 from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
 
@@ -19,8 +20,9 @@ def import_upload(
 
 @job("Undo an import")
 def undo_import(progress: Progress, import_id: int, actor: str, reason: str) -> str:
-    record = importing.find_import(import_id)
-    importing.undo(record, actor, reason, progress)
+    record = find_import(import_id)
+    if undoing.undo(record, actor, reason, progress) is None:
+        return f"Nothing changed: {undoing.why_not_in_force(record)}."
     return f"Voided {record}."
 
 

@@ -1,90 +1,185 @@
 """The importer's options as form fields, and its advice about them in the form's words."""
 
 import re
-from typing import Any
+import shlex
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
+from django.utils.text import Truncator
 
+from rankings.api.wire import LARGEST_UPLOAD
+from rankings.backoffice.uploads import Choices
 from rankings.files.forms.columns import FIELDS
+from rankings.files.forms.options import READING_OPTIONS, ReadingOption
 from rankings.files.models import Import
+from rankings.files.replacing import default_board
+from rankings.files.scorefiles import Column
 from seasons.models import DEFAULT_BOARD, Board
 
+FIELD_LABELS = {each: each for each in FIELDS} | {"user_id": "Player"}
+TOO_LARGE = (
+    f"This file is over {LARGEST_UPLOAD // 2**20} MiB. Split it, or use the command"
+    " rostrum import_scores, which takes a file of any size."
+)
 _FROM_THE_FILE = ("", "As the file shows")
-_IMPORTS_OFFERED = 50
+_IMPORTS_OFFERED = 10
+_USUAL_FIELDS = "user_id", "points", "user_name", "at", "country"
+_COLUMN_PREFIX = "column_"
+# A list's value for a heading starts with this, so that it can be told from the other two choices.
+_HEADING = "="
 _LABELS = {
-    "season": "Season",
-    "replace": "Replace import",
-    "add": "Count repeated rows as new",
-    "decimal": "Decimal mark",
-    "date-order": "Date order",
-    "encoding": "Encoding",
-    "sheet": "Sheet",
-    "column": "Columns",
-}
-_FLAG = re.compile(rf"--({'|'.join(_LABELS)})\b")
+    "--season": "Season",
+    "--replace": "Replace import",
+    "--add": "Count repeated rows as new",
+    "--column": "Columns",
+} | {option.flag: option.label for option in READING_OPTIONS}
+_FLAG = re.compile(rf"({'|'.join(_LABELS)})\b")
+_COLUMN_ADVICE = re.compile(
+    rf"""--column ((?='?(?:{"|".join(FIELD_LABELS)})=)(?:'[^']*'|"'"|[\w@%+=/-]|[.,:](?=\S))+)"""
+)
 
 
 def in_the_form_s_words(advice: str) -> str:
+    advice = _COLUMN_ADVICE.sub(_column_in_words, advice)
     return _FLAG.sub(lambda flag: f"“{_LABELS[flag[1]]}”", advice)
 
 
-def _boards() -> list[tuple[str, str]]:
-    return [(board.slug, str(board)) for board in Board.objects.order_by("slug")]
+def _column_in_words(advice: re.Match[str]) -> str:
+    field, _, heading = shlex.split(advice[1])[0].partition("=")
+    column = "a column" if heading in ("HEADING", "NAME") else f"“{heading or 'None'}”"
+    return f"{column} under “{FIELD_LABELS[field]}”"
 
 
-def _imports() -> list[tuple[Any, str]]:
-    newest = Import.objects.select_related("void").order_by("-pk")[:_IMPORTS_OFFERED]
-    return [("", "None"), *((i.pk, f"{i.pk}: {i.name}") for i in newest if not i.undone)]
+def as_query(choices: Choices) -> str:
+    """The choices as the forms here would send them."""
+    columns = choices.get("columns", {})
+    fields = {_COLUMN_PREFIX + field: _HEADING + heading for field, heading in columns.items()}
+    return urlencode({k: v for k, v in choices.items() if k != "columns"} | fields, doseq=True)
 
 
-class PlaceForm(forms.Form):
-    board = forms.ChoiceField(choices=_boards, initial=DEFAULT_BOARD)
+def _field_for(option: ReadingOption) -> forms.Field:
+    common: dict[str, Any] = {
+        "label": option.label,
+        "required": False,
+        "help_text": f"{option.help}.",
+    }
+    if option.is_switch:
+        return forms.BooleanField(**common)
+    if option.choices:
+        choices = [(value, f"{value}: {meaning}") for value, meaning in option.choices.items()]
+        return forms.ChoiceField(choices=[_FROM_THE_FILE, *choices], **common)
+    return forms.CharField(**common)
+
+
+def _column_picker(field: str, columns: Sequence[Column]) -> forms.Field:
+    guess = next((each.heading for each in columns if each.field == field), None)
+    offered = [
+        (_HEADING + heading, Truncator(f"{heading}: {', '.join(samples)}").chars(70))
+        for heading, samples, _ in columns
+    ]
+    automatic = ("", f"Automatic ({guess})" if guess else "Automatic")
+    widget = forms.Select(choices=[automatic, (_HEADING, "None"), *offered])
+    return forms.CharField(label=FIELD_LABELS[field], required=False, strip=False, widget=widget)
+
+
+class FieldGroup(NamedTuple):
+    title: str
+    visible_fields: list[forms.BoundField]
+    is_folded: bool = False
+
+
+class ReadingForm(forms.Form):
+    """Where a file's rows go, and how it is read. `chosen` fills it in, as a query."""
+
+    board = forms.ChoiceField(required=False)
     season = forms.CharField(
-        required=False, help_text="For rows with no date. Leave it empty for the current one."
+        required=False,
+        help_text="For rows with no date. If empty: the replaced import's, or the current one.",
     )
-    replace = forms.TypedChoiceField(
-        label=_LABELS["replace"],
-        choices=_imports,
+    replace = forms.TypedMultipleChoiceField(
+        label=_LABELS["--replace"],
         coerce=int,
         required=False,
-        help_text="If this file is a corrected version of an earlier one, which is then undone.",
+        widget=forms.CheckboxSelectMultiple,
+        help_text="If this file is a corrected version of that one, and is to count in its place.",
     )
+    again = forms.BooleanField(label=_LABELS["--add"], required=False)
+
+    def __init__(
+        self, data: Any, files: Any = None, *, chosen: QueryDict, columns: Sequence[Column] = ()
+    ) -> None:
+        initial = chosen.dict() | {"replace": chosen.getlist("replace")}
+        super().__init__(data, files, initial=initial)
+        boards = [(board.slug, str(board)) for board in Board.objects.order_by("slug")]
+        self._offer("board", [("", f"The replaced import's, or {DEFAULT_BOARD}"), *boards])
+        self._offer_imports((data or chosen).getlist("replace"), chosen.get("board"))
+        self.fields |= {option.name: _field_for(option) for option in READING_OPTIONS}
+        for field in FIELD_LABELS:
+            self.fields[_COLUMN_PREFIX + field] = _column_picker(field, columns)
+
+    def _offer(self, name: str, choices: Sequence[tuple[Any, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+
+    def _offer_imports(self, ticked: list[str], board: str | None) -> None:
+        newest = Import.objects.select_related("void").order_by("-pk").iterator()
+        offered: list[Import] = []
+        for each in newest:
+            is_likely = each.in_force and (not board or board in each.boards)
+            if str(each.pk) in ticked or (is_likely and (board or len(offered) < _IMPORTS_OFFERED)):
+                offered.append(each)
+        self._offer(
+            "replace", [(e.pk, f"{e.pk}: {e.name} ({', '.join(e.boards)})") for e in offered]
+        )
+        if not offered:
+            del self.fields["replace"]
+
+    def groups(self) -> list[FieldGroup]:
+        pickers = [field for field in self if field.name.startswith(_COLUMN_PREFIX)]
+        usual = [
+            each for each in pickers if each.name.removeprefix(_COLUMN_PREFIX) in _USUAL_FIELDS
+        ]
+        rare = [each for each in pickers if each not in usual]
+        return [
+            FieldGroup("Columns", usual),
+            FieldGroup("More columns", rare, is_folded=not any(each.value() for each in rare)),
+            FieldGroup("Where the rows go", [f for f in self if f.name in self.declared_fields]),
+            FieldGroup("How to read them", [self[option.name] for option in READING_OPTIONS]),
+        ]
+
+    def choices(self) -> Choices:
+        """What has been set, as `uploads` takes it."""
+        given = {name: each for name, each in self.cleaned_data.items() if each and name != "file"}
+        columns = {
+            field: given.pop(_COLUMN_PREFIX + field).removeprefix(_HEADING)
+            for field in FIELD_LABELS
+            if _COLUMN_PREFIX + field in given
+        }
+        given.setdefault("board", default_board(given.get("replace", ())))
+        return given | {"columns": columns}
 
 
-class UploadForm(PlaceForm):
-    file = forms.FileField(help_text="CSV, TSV, xlsx or JSON Lines, up to 32 MiB.")
+class UploadForm(ReadingForm):
+    """Asks only where the rows go. Other choices come along unseen from an earlier upload."""
+
+    file = forms.FileField(
+        help_text=f"CSV, TSV, xlsx, JSON or JSON Lines, up to {LARGEST_UPLOAD // 2**20} MiB."
+    )
     field_order = ["file"]
 
+    def __init__(self, data: Any, files: Any, *, chosen: QueryDict) -> None:
+        super().__init__(data, files, chosen=chosen)
+        for name, field in self.fields.items():
+            if name not in self.declared_fields:
+                field.widget = forms.HiddenInput()
 
-class _Columns(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return "; ".join(f"{field}={heading}" for field, heading in value.items())
-        return value
-
-    def clean(self, value: Any) -> dict[str, str]:
-        pairs = [part.partition("=") for part in super().clean(value).split(";") if part.strip()]
-        if not all(equals and field.strip() in FIELDS for field, equals, _ in pairs):
-            raise forms.ValidationError(f"Write field=heading, with any of {', '.join(FIELDS)}.")
-        return {field.strip(): heading.strip() for field, _, heading in pairs}
-
-
-class ReadingForm(PlaceForm):
-    add = forms.BooleanField(label=_LABELS["add"], required=False)
-    decimal = forms.ChoiceField(
-        label=_LABELS["decimal"],
-        choices=[_FROM_THE_FILE, ("point", "point: 1,250.5"), ("comma", "comma: 1.250,5")],
-        required=False,
-    )
-    date_order = forms.ChoiceField(
-        choices=[
-            _FROM_THE_FILE,
-            ("dmy", "dmy: day first"),
-            ("mdy", "mdy: month first"),
-            ("ymd", "ymd: year first"),
-        ],
-        required=False,
-    )
-    encoding = forms.CharField(required=False, help_text="If not UTF-8. Excel often uses cp1252.")
-    sheet = forms.CharField(required=False, help_text="For a workbook with several.")
-    columns = _Columns(required=False, help_text="Such as: user_id=Member; points=Total")
+    def clean_file(self) -> UploadedFile:
+        file: UploadedFile = self.cleaned_data["file"]
+        if (file.size or 0) > LARGEST_UPLOAD:
+            raise forms.ValidationError(TOO_LARGE)
+        return file

@@ -1,7 +1,7 @@
 """A file's way from the browser to the importer: stored, previewed, and applied once confirmed."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,16 +13,18 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from rankings.backoffice.forgetting import DISCARDED
+from rankings.backoffice.erasure import DISCARDED
 from rankings.backoffice.models import Upload
 from rankings.files import importing, previewing
 from rankings.files.exporting import ExportedRow
 from rankings.files.forms.options import FileOptions
-from rankings.files.models import LONGEST_NAME
+from rankings.files.importing import PLACING_OPTIONS, Plan
+from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.scorefiles import ScoreFile
 from rankings.index.rebuild import Progress
 from rankings.pages.wording import score_text
 from rankings.refusals import Refusal
+from seasons import clock
 from seasons.models import Season
 from seasons.points import to_scaled
 
@@ -33,7 +35,7 @@ _PART_BYTES = 1024 * 1024
 _ROWS_SHOWN = 20
 _TABLES_SHOWN = 10
 
-# The fields of FileOptions, and `season`, `replace` and `add`. Any may be left out.
+# The fields of FileOptions, and PLACING_OPTIONS. Any may be left out.
 Choices = dict[str, Any]
 
 
@@ -48,23 +50,38 @@ def store(file: UploadedFile) -> Upload:
 
 
 def preview(upload_id: int, choices: Choices, progress: Progress) -> None:
-    with _checked(upload_id, choices, progress) as (upload, source, plan):
-        tables, lookalikes = previewing.preview(plan, _ROWS_SHOWN)
-        content = {
-            "rows": plan.record.rows,
-            "new_rows": plan.new_rows.rows,
-            "replaced": plan.replaced and str(plan.replaced),
-            "notes": source.notes,
-            "lookalikes": lookalikes,
-            "seasons": len(tables),
-            "tables": [
-                {"season": str(season), "total": total, "top": [_shown(season, row) for row in top]}
-                for season, total, top in tables[:_TABLES_SHOWN]
-            ],
-        }
-        # An erasure may have taken the file while it was being read.
-        if upload.parts.exists():
-            upload.previews.create(choices=choices, content=content)
+    """Stores what the import would do. A file that is refused still has its columns shown."""
+    with _opened(upload_id, choices) as (upload, source):
+        content: dict[str, Any] = {"columns": source.columns()}
+        try:
+            with _checked(source, choices, progress) as plan:
+                content |= _outcome(plan) | {"notes": source.notes}
+        except Refusal:
+            _keep(upload, choices, content)
+            raise
+        _keep(upload, choices, content)
+
+
+def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
+    # An erasure may have taken the file while it was being read.
+    if upload.parts.exists():
+        upload.previews.create(choices=choices, content=content)
+
+
+def _outcome(plan: Plan) -> dict[str, Any]:
+    tables = previewing.preview(plan, _ROWS_SHOWN)
+    return {
+        "rows": plan.record.rows,
+        "new_rows": plan.new_rows.rows,
+        "left_out": plan.left_out,
+        "replaced": ", ".join(map(str, plan.replaced)),
+        "warnings": plan.warnings,
+        "seasons": len(tables),
+        "tables": [
+            {"season": str(season), "total": total, "top": [_shown(season, row) for row in top]}
+            for season, total, top in tables[:_TABLES_SHOWN]
+        ],
+    }
 
 
 def _shown(season: Season, row: ExportedRow) -> dict[str, Any]:
@@ -73,30 +90,41 @@ def _shown(season: Season, row: ExportedRow) -> dict[str, Any]:
 
 
 def apply(upload_id: int, choices: Choices, actor: str, reason: str, progress: Progress) -> int:
-    with _checked(upload_id, choices, progress) as (upload, _, plan):
-        added = importing.apply(plan, actor, reason, progress)
+    """Imports the file, unless an earlier attempt at the same job did so before it died."""
+    with (
+        _opened(upload_id, choices) as (upload, source),
+        _checked(source, choices, progress) as plan,
+    ):
+        confirmed_at = clock.from_datetime(
+            upload.run.asked_at if upload.run else upload.uploaded_at
+        )
+        done = Import.objects.filter(digest=plan.record.digest, ended_at__gte=confirmed_at)
+        is_retry = upload.run and upload.run.attempts > 1 and done.exists()
+        added = 0 if is_retry else importing.apply(plan, actor, reason, progress)
     upload.discard_file()
     return added
 
 
 @contextmanager
-def _checked(
-    upload_id: int, choices: Choices, progress: Progress
-) -> Iterator[tuple[Upload, ScoreFile, importing.Plan]]:
+def _opened(upload_id: int, choices: Choices) -> Iterator[tuple[Upload, ScoreFile]]:
     upload = Upload.objects.filter(pk=upload_id).first()
     if upload is None:
         raise Refusal("not_found", DISCARDED)
-    placing = {name: choices[name] for name in ("season", "replace", "add") if name in choices}
-    reading = FileOptions(**{name: choices[name] for name in choices.keys() - placing.keys()})
+    reading = FileOptions(**{name: choices[name] for name in choices.keys() - PLACING_OPTIONS})
     with TemporaryDirectory() as folder:
         path = Path(folder, "scores")
         with path.open("wb") as file:
             file.writelines(upload.parts.order_by("pk").values_list("data", flat=True))
         if path.stat().st_size != upload.size:
             raise Refusal("not_found", DISCARDED)
-        source = ScoreFile(path, reading, upload.name)
-        with importing.checked(source, **placing, progress=progress) as plan:
-            yield upload, source, plan
+        yield upload, ScoreFile(path, reading, upload.name)
+
+
+def _checked(
+    source: ScoreFile, choices: Choices, progress: Progress
+) -> AbstractContextManager[Plan]:
+    placing = {name: choices[name] for name in choices.keys() & PLACING_OPTIONS}
+    return importing.checked(source, **placing, progress=progress)
 
 
 def expired() -> QuerySet[Upload]:

@@ -1,11 +1,15 @@
 """What the database holds already on the players of a chunk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from players.profiles import Profile
 from rankings import sql
-from rankings.models.ledger import OWN_ID_PREFIX
+from rankings.files.models import Import
+from rankings.files.replacing import is_covered_by
+from rankings.files.staging import OWN_ID_START
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS
+from seasons.models import Season
 
 # Season id and user id.
 StandingKey = tuple[int, str]
@@ -38,22 +42,57 @@ def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEve
 
 
 def imported_without_id(keys: Iterable[StandingKey]) -> Iterator[StoredEvent]:
-    condition = "import_id IS NOT NULL AND SUBSTR(event_id, 1, 1) = %s"
-    rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, OWN_ID_PREFIX.encode())
+    condition = "import_id IS NOT NULL AND SUBSTR(event_id, 1, 2) = %s"
+    rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, OWN_ID_START.encode())
     return map(StoredEvent._make, rows)
 
 
-def live_events_of_import(import_id: int, keys: Iterable[StandingKey]) -> Iterator[StoredEvent]:
-    condition = "void_id IS NULL AND import_id = %s"
-    return map(
-        StoredEvent._make, _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, import_id)
-    )
+def covered_among(events: Iterable[StoredEvent], replaced: Collection[Import]) -> set[int]:
+    """The ledger ids of those of the events that the imports being replaced cover."""
+    keys = [(event.pk,) for event in events] if replaced else []
+    rows = _by_key("SELECT id FROM rankings_event", ["id"], keys, is_covered_by(replaced))
+    return {pk for (pk,) in rows}
 
 
-def events_to_fold(keys: Iterable[StandingKey], without_import: int) -> sql.Rows:
+def live_events_covered(
+    keys: Iterable[StandingKey], replaced: Collection[Import]
+) -> Iterator[StoredEvent]:
+    condition = f"void_id IS NULL AND {is_covered_by(replaced)}"
+    rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys if replaced else (), condition)
+    return map(StoredEvent._make, rows)
+
+
+def events_to_fold(keys: Iterable[StandingKey], replaced: Collection[Import]) -> sql.Rows:
     select = f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event{_BY_PLAYER}"
-    condition = "void_id IS NULL AND (import_id IS NULL OR import_id <> %s)"
-    return list(_by_key(select, _STANDING, keys, condition, without_import))
+    condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
+    return list(_by_key(select, _STANDING, keys, condition))
+
+
+def has_results(user_id: str, seasons: Collection[Season], replaced: Collection[Import]) -> bool:
+    """Whether any result of the player would still count in these seasons after the replacing."""
+    boards = list({season.board_id for season in seasons})
+    select = (
+        f"SELECT 1 FROM rankings_event{_BY_PLAYER} WHERE user_id = %s AND void_id IS NULL"
+        f" AND board_id IN {sql.marks(len(boards))} AND NOT {is_covered_by(replaced)} LIMIT 1"
+    )
+    return bool(sql.fetch(select, [user_id.encode(), *boards]))
+
+
+def players_of(season: Season) -> Iterator[str]:
+    select = (
+        f"SELECT user_id FROM rankings_standing{sql.using('PRIMARY')}"
+        f" WHERE season_id = %s AND user_id > %s ORDER BY user_id LIMIT {_KEYS_IN_A_QUERY}"
+    )
+    after = b""
+    while rows := sql.fetch(select, [season.pk, after]):
+        yield from (user_id.decode() for (user_id,) in rows)
+        (after,) = rows[-1]
+
+
+def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:
+    select = "SELECT user_id, user_name, country, avatar_url FROM players_player"
+    for user_id, *fields in _by_key(select, ["user_id"], zip(user_ids)):
+        yield user_id.decode(), Profile(*fields)
 
 
 def scores(keys: Iterable[StandingKey], *, ranked_only: bool = False) -> dict[StandingKey, int]:

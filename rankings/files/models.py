@@ -1,14 +1,30 @@
 from django.db import models
 
-from players.fields import BytesField
+from players.fields import BytesField, ExactTextField
+from players.models import Player
+from players.profiles import LONGEST_ID
 from rankings.history.models import Void
+from rankings.models import Event
+from rankings.models.links import UNCHECKED
+from seasons import clock
 
 DIGEST_BYTES = 32
 LONGEST_NAME = 200
+_CLOCK_SKEW = 3600 * clock.SECOND
+
+
+class ImportQuerySet(models.QuerySet["Import"]):
+    def unfinished(self) -> "ImportQuerySet":
+        """Those being written or undone, whether or not their process still runs."""
+        return self.filter(pending__in=Import.Pending.values)
 
 
 class Import(models.Model):
     """One file's way into the ledger. Its events carry its id. Times are in microseconds."""
+
+    class Pending(models.TextChoices):
+        WRITING = "writing"
+        UNDOING = "undoing"
 
     name = models.CharField(max_length=LONGEST_NAME)
     # Of the scores as read, so that saving a file in another form does not make it a new one.
@@ -17,14 +33,23 @@ class Import(models.Model):
     rows = models.BigIntegerField()
     # Its rows were declared to be new results, however like those of other imports they are.
     adds = models.BooleanField(default=False)
-    # Undated rows are dated from here, and every event was received between here and the end.
+    # Every event was received between the start and the end.
     started_at = models.BigIntegerField()
     # Null while it runs, and if it was cut short.
     ended_at = models.BigIntegerField(null=True)
-    # While it is being written or replaced, no final table of its boards is begun.
-    busy_until = models.BigIntegerField(default=0)
-    # The void that undid it. Restoring that void brings the import back.
+    # Undated rows are dated from here: the start, or that of the sheet which it replaces.
+    dated_from = models.BigIntegerField(null=True)
+    # When this sheet first came in. The undated rows of a player erased since then stay out.
+    first_sent_at = models.BigIntegerField(null=True)
+    # Until this is empty, no final table of its boards is begun.
+    pending = models.CharField(max_length=10, choices=Pending, blank=True, db_index=True)
+    # The void that undid it.
     void = models.ForeignKey(Void, models.SET_NULL, null=True, related_name="+")
+    # The void of the results that it takes the place of. Undoing the import restores it.
+    replacing_void = models.ForeignKey(Void, models.SET_NULL, null=True, related_name="+")
+    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="replaced")
+
+    objects = ImportQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"import {self.pk} ({self.name})"
@@ -34,5 +59,70 @@ class Import(models.Model):
         return self.void is not None and self.void.state in (Void.State.VOIDING, Void.State.VOIDED)
 
     @property
+    def in_force(self) -> bool:
+        return not self.undone and self.replaced_by_id is None
+
+    @property
     def state(self) -> str:
-        return "undone" if self.undone else "finished" if self.ended_at else "unfinished"
+        if self.pending:
+            return "unfinished"
+        if self.undone:
+            return "undone" if self.ended_at else "failed"
+        return "replaced" if self.replaced_by_id else "finished"
+
+    def boards_touched(self) -> set[str]:
+        """Its own boards, and those of the imports that it replaces."""
+        return set(self.boards).union(*self.replaced.values_list("boards", flat=True))
+
+    def events(self) -> models.QuerySet[Event]:
+        """The events that it added. The times only lead the search to an index."""
+        since = self.started_at - _CLOCK_SKEW
+        events = Event.objects.filter(import_id=self.pk, received_at__gte=since)
+        if self.ended_at:
+            return events.filter(received_at__lte=self.ended_at + _CLOCK_SKEW)
+        return events
+
+
+class EarlierEvent(models.Model):
+    """An event of an earlier import that a file repeats, and that replacing the file voids too."""
+
+    pk = models.CompositePrimaryKey("record", "ledger_id")
+    record = models.ForeignKey(Import, related_name="earlier_events", **UNCHECKED)
+    ledger_id = models.BigIntegerField()
+    # Instead, the file takes the event's place. Such rows last only until its void is made.
+    is_replaced = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"event {self.ledger_id} in import {self.record_id}"
+
+
+class DisplacedEvent(models.Model):
+    """A replaced event that gave up its event id to an import, until that is undone."""
+
+    pk = models.CompositePrimaryKey("record", "ledger_id")
+    record = models.ForeignKey(Import, related_name="displaced_events", **UNCHECKED)
+    ledger_id = models.BigIntegerField()
+    player = models.ForeignKey(Player, db_column="user_id", related_name="+", **UNCHECKED)
+    event_id = ExactTextField(max_length=LONGEST_ID)
+
+    class Meta:
+        indexes = [models.Index(fields=["player"], name="displaced_by_player")]
+
+    def __str__(self) -> str:
+        return f"event {self.ledger_id}, displaced by import {self.record_id}"
+
+
+class ProfileChange(models.Model):
+    """What an import did to a player's name, country and avatar, so that it can be put back."""
+
+    pk = models.CompositePrimaryKey("record", "player")
+    record = models.ForeignKey(Import, related_name="profile_changes", **UNCHECKED)
+    player = models.ForeignKey(Player, db_column="user_id", related_name="+", **UNCHECKED)
+    before = models.JSONField()
+    after = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["player"], name="profile_change_by_player")]
+
+    def __str__(self) -> str:
+        return f"a profile changed by import {self.record_id}"

@@ -14,6 +14,7 @@ from django.db.models import Model
 
 from players.models import Player
 from rankings import catalog, sql
+from rankings.history import audit
 from rankings.index.rebuild import Progress, no_progress, rebuild
 from rankings.models import ApiKey
 from rankings.refusals import Refusal
@@ -37,11 +38,16 @@ def move_to_mysql(path: Path, progress: Progress = no_progress) -> int:
         ]
         total, done = sum(_count(source, model) for model in models), 0
         _carry_over_next_ids(source, models)
-        with connection.constraint_checks_disabled(), transaction.atomic(durable=True):
+        with (
+            sql.no_idle_limit(),
+            connection.constraint_checks_disabled(),
+            transaction.atomic(durable=True),
+        ):
             for model in models:
                 for copied in _copy(source, model):
                     done += copied
                     progress(done, total)
+            audit.record(audit.COMMAND_LINE, "move to MySQL", f"{done:,} rows")
     catalog.forget()
     return done
 

@@ -1,12 +1,15 @@
 """Judges each score by itself: its board, its season, its decimals and its bounds."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC
 
+from players.profiles import Profile
 from rankings import catalog
+from rankings.files import replacing
 from rankings.files.faults import Faults
-from rankings.files.staging import Row
+from rankings.files.models import Import
+from rankings.files.staging import DATED, UNDATED, Row
 from rankings.refusals import Refusal
 from rankings.scoring.claims import Claim, admit, scaled_points
 from rankings.scoring.scores import Score, Submission, encode_json
@@ -16,20 +19,26 @@ from seasons.points import from_scaled
 from seasons.schedule import Schedule
 
 _AN_IMPORT = Submission((), import_id=0)
+# Stands in for the season of undated rows, which is found once the whole file has been read.
+_ANY_SEASON = Season(slug="")
 _DAY = 24 * 3600 * clock.SECOND
 
 
 class Placing:
-    """Undated scores go to the season named `undated_season`, or else to the one under way."""
+    """Undated scores go to the season named `undated_season`, or else to that of the sheet which
+    the file follows, or else to the one under way.
+    """
 
     def __init__(self, undated_season: str | None) -> None:
-        self.now = clock.now()
+        self.now = self.dated_from = clock.now()
         self.count = 0
         self.digest = hashlib.sha256((undated_season or "").encode())
         self.schedules: dict[str, Schedule] = {}
         self.seasons: dict[tuple[str, str], Season] = {}
         self._undated_season = undated_season
-        self._undated_by_board: dict[str, Season] = {}
+        self._versions: Collection[Import] = ()
+        self._undated: dict[str, tuple[Season, int]] = {}
+        self._completed = 0
         # A season without a row is costly to work out, and files are seldom in order of time.
         self._by_day: dict[tuple[str, int], Season | None] = {}
 
@@ -40,8 +49,12 @@ class Placing:
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
-                faults.add(line, refusal)
+                faults.add_bad_row(line, refusal)
                 continue
+            if row.is_dated and self._undated_season not in (None, row.season):
+                faults.add(
+                    line, Refusal("invalid", f"is in season {row.season}, unlike --season", "at")
+                )
             self.digest.update(row.json)
             self.count += 1
             yield row
@@ -53,20 +66,37 @@ class Placing:
         for board, slug in self.seasons:
             self.seasons[board, slug] = catalog.find_season(self.schedules[board], slug, self.now)
 
-    def undated_start(self, board: str, began_at: int) -> tuple[Season | None, int]:
-        """The season of a board's undated rows, and the time of the file's first row in it.
+    def follow(self, versions: Collection[Import]) -> None:
+        """Has undated rows take the season and the time of these earlier versions of the sheet."""
+        self._versions = versions
+        self.dated_from = min([self.now, *(e.dated_from or e.started_at for e in versions)])
 
-        Each row is a microsecond after the one before, so a later row is the newer result.
+    def complete(self, rows: list[Row]) -> None:
+        """Gives rows, in the order of writing, their own ids, and undated ones a season and time.
+
+        Each undated row is a microsecond after the one above it, so it is the newer result.
         """
+        for number, row in enumerate(rows, self._completed + 1):
+            # Rising ids keep the ledger's unique index an append.
+            row.own_id = f"{number:08x}{DATED if row.is_dated else UNDATED}"
+            if not row.is_dated:
+                season, start = self._undated.get(row.board) or self._place_undated(row.board)
+                row.season, row.at = season.slug, start + row.number
+        self._completed += len(rows)
+
+    def _place_undated(self, board: str) -> tuple[Season, int]:
         schedule = self.schedules[board]
+        slug = self._undated_season or replacing.undated_season(self._versions, board)
         season = (
-            catalog.find_season(schedule, self._undated_season, began_at)
-            if self._undated_season
-            else schedule.season_at(began_at)
+            catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(self.now)
         )
-        if season is None:
-            return None, began_at
-        return season, max(season.start, min(began_at, season.end - self.count))
+        if season is None or season.start > self.now:
+            reason = f"Rows with no date need a --season that has begun on board {board!r}."
+            raise Refusal("season_closed", reason)
+        start = max(season.start, min(self.dated_from, season.end - self.count))
+        self.seasons[board, season.slug] = season
+        self._undated[board] = season, start
+        return season, start
 
     def _meet_board(self, slug: str, line: int, faults: Faults) -> None:
         try:
@@ -78,31 +108,34 @@ class Placing:
     def _row(self, line: int, score: Score) -> Row:
         board, user_id = score.board, str(score.user_id)
         at = clock.from_datetime(score.at) if score.at else None
+        season = _ANY_SEASON if at is None else self._season_at(board, at)
         moment = self.now if at is None else at
-        season = self._undated(board) if at is None else self._season_at(board, at)
         claim = Claim(score, user_id, self.schedules[board], season, moment, "", False)
         points = scaled_points(claim)
         season = admit(claim, _AN_IMPORT, self.now)
         if at is not None:
             self.seasons[board, season.slug] = season
-            if self._undated_season not in (None, season.slug):
-                raise Refusal("invalid", f"is in season {season.slug}, unlike --season", "at")
         event_id = None if score.event_id is None else str(score.event_id)
         # One spelling of each value, so that the digest is the same whatever the file's form.
         score.points = from_scaled(points, claim.schedule.board.decimals)
         score.at = score.at and score.at.astimezone(UTC)
-        json = encode_json(score)
-        return Row(user_id, line, board, season.slug, points, at, event_id, json, self.count)
-
-    def _undated(self, board: str) -> Season:
-        season = self._undated_by_board.get(board)
-        if season is None:
-            season, start = self.undated_start(board, self.now)
-            if season is None or start > self.now:
-                reason = f"is needed, or --season with one that has begun on board {board!r}"
-                raise Refusal("season_closed", reason, "at")
-            self._undated_by_board[board] = season
-        return season
+        profile = None
+        if score.user_name or score.country or score.avatar_url:
+            profile = Profile(score.user_name or "", score.country or "", score.avatar_url or "")
+        json, is_dated = encode_json(score), at is not None
+        return Row(
+            user_id,
+            line,
+            board,
+            season.slug,
+            points,
+            at,
+            event_id,
+            json,
+            self.count,
+            is_dated,
+            profile,
+        )
 
     def _season_at(self, board: str, at: int) -> Season | None:
         key = board, at // _DAY

@@ -8,17 +8,15 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from players.models import Player
-from players.profiles import search_key
 from rankings import catalog
 from rankings.cards import PLACE_BYTES
 from rankings.files import lookups
 from rankings.files.exporting import ExportedRow, count_ranked, in_order, ranked
-from rankings.files.importing import Plan, events_of
+from rankings.files.importing import Plan
 from rankings.files.lookups import StandingKey
+from rankings.files.replacing import covered_by
 from rankings.files.staging import ROWS_IN_A_CHUNK, Row, scratch_database
 from rankings.files.writing import submission_of
-from rankings.history import ledger
 from rankings.models import Event
 from rankings.refusals import Refusal
 from rankings.scoring.accounts import lock_accounts
@@ -29,8 +27,6 @@ from rankings.scoring.state import HeldStanding
 from seasons import clock
 from seasons.models import Season
 
-MOST_LOOKALIKES = 20
-
 
 class SeasonPreview(NamedTuple):
     season: Season
@@ -38,21 +34,15 @@ class SeasonPreview(NamedTuple):
     top: list[ExportedRow]
 
 
-class Preview(NamedTuple):
-    tables: list[SeasonPreview]
-    # Groups of ids that differ only in case, which are different players and seldom meant to be.
-    lookalikes: list[list[str]]
-
-
-def preview(plan: Plan, rows_shown: int = 50) -> Preview:
+def preview(plan: Plan, rows_shown: int = 50) -> list[SeasonPreview]:
     with scratch_database() as scratch:
         outcome = _Outcome(plan, scratch)
-        for chunk in plan.new_rows:
-            outcome.enter(chunk, {(pk, r.user_id) for r in chunk if (pk := outcome.season_id(r))})
-        if plan.replaced:
-            for keys in _standings_of(ledger.matching(events_of(plan.replaced))):
+        for rows in (chunk.rows for chunk in plan.new_rows if chunk.rows):
+            outcome.enter(rows, {(pk, r.user_id) for r in rows if (pk := outcome.season_id(r))})
+        for events in covered_by(plan.replaced):
+            for keys in _standings_of(events):
                 outcome.enter([], keys)
-        return Preview(outcome.tables(rows_shown), outcome.lookalikes())
+        return outcome.tables(rows_shown)
 
 
 def _standings_of(events: QuerySet[Event]) -> Iterator[set[StandingKey]]:
@@ -67,17 +57,15 @@ class _Outcome:
     """Every standing that the import touches, as it would be afterwards."""
 
     def __init__(self, plan: Plan, scratch: sqlite3.Connection) -> None:
-        self._replaced_id = plan.replaced.pk if plan.replaced else 0
-        self._import_id = plan.record.pk or 0
+        self._replaced = plan.replaced
         self._scratch = scratch
-        slugs = {*plan.record.boards, *(plan.replaced.boards if plan.replaced else ())}
+        slugs = set(plan.record.boards).union(*(each.boards for each in plan.replaced))
         stored = [season for slug in slugs for season in catalog.current(slug).seasons]
         self._by_id = {season.pk: season for season in stored}
         self._seasons = {(s.board.slug, s.slug): s for s in chain(plan.seasons, stored)}
-        scratch.executescript(
+        scratch.execute(
             "CREATE TABLE touched (board, season, user_id, sort_key, user_name, country,"
-            " was_ranked, PRIMARY KEY (board, season, user_id)) WITHOUT ROWID;"
-            "CREATE TABLE ids (folded, user_id, PRIMARY KEY (folded, user_id)) WITHOUT ROWID"
+            " was_ranked, PRIMARY KEY (board, season, user_id)) WITHOUT ROWID"
         )
 
     def season_id(self, row: Row) -> int | None:
@@ -86,7 +74,7 @@ class _Outcome:
     def enter(self, rows: list[Row], stored: set[StandingKey]) -> None:
         """A standing that was entered before is left as it is."""
         book = self._book_without_replaced({row.user_id for row in rows}, stored)
-        submission = submission_of(self._import_id, rows)
+        submission = submission_of(0, rows)
         claims = Placer(book.now, "").place(submission, 0)
         outcome = claims if isinstance(claims, Refusal) else book.enter(submission, claims)
         if isinstance(outcome, Refusal):
@@ -103,36 +91,16 @@ class _Outcome:
                 for (_, _, user_id), each in book.standings.items()
             ],
         )
-        self._note_ids({row.user_id for row in rows})
 
     def _book_without_replaced(self, user_ids: set[str], stored: set[StandingKey]) -> Book:
         book = Book(clock.now())
         book.accounts = lock_accounts(user_ids | {user_id for _, user_id in stored})
-        tallies = fold(lookups.events_to_fold(stored, self._replaced_id), self._by_id)
+        tallies = fold(lookups.events_to_fold(stored, self._replaced), self._by_id)
         for season_id, user_id in stored:
             season, tally = self._by_id[season_id], tallies.get((season_id, user_id.encode()))
             standing = HeldStanding(season, book.accounts[user_id], tally)
             book.standings[season.board_id, season.slug, user_id] = standing
         return book
-
-    def _note_ids(self, user_ids: set[str]) -> None:
-        """Along with stored players who may differ only in case: those that an index can find."""
-        players = Player.objects.values_list("user_id", flat=True)
-        usual_cases = {
-            case(each) for each in user_ids for case in (str.lower, str.upper, str.title)
-        }
-        named_alike = players.filter(search_key__in={search_key(each) for each in user_ids})
-        folded = {each.casefold() for each in user_ids}
-        found = chain(user_ids, players.filter(pk__in=usual_cases - user_ids), named_alike)
-        pairs = [(each.casefold(), each) for each in found if each.casefold() in folded]
-        self._scratch.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?)", pairs)
-
-    def lookalikes(self) -> list[list[str]]:
-        groups = self._scratch.execute(
-            "SELECT GROUP_CONCAT(user_id, '/') FROM ids GROUP BY folded HAVING COUNT(*) > 1"
-            f" LIMIT {MOST_LOOKALIKES}"
-        )
-        return [sorted(group.split("/")) for (group,) in groups]
 
     def tables(self, rows_shown: int) -> list[SeasonPreview]:
         growth = self._scratch.execute(

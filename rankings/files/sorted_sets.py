@@ -28,6 +28,9 @@ _Page = list[tuple[bytes, float]]
 class SortedSet:
     """Each member is a user id. `names_key` names a hash from members to their names."""
 
+    typed_names = False
+    similar_names = None
+
     def __init__(
         self, url: str, key: str, board: str, season: str | None, names_key: str | None = None
     ) -> None:

@@ -5,23 +5,27 @@ are filled in order. What gets written is also exactly what was checked, whateve
 the file meanwhile.
 """
 
+import hashlib
 import sqlite3
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from decimal import Decimal
-from itertools import groupby
-from operator import itemgetter
 from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
 from msgspec import Struct
 
+from players.profiles import Profile
+from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
 
 # Small enough that a chunk's transaction keeps a game's own writes waiting only briefly.
 ROWS_IN_A_CHUNK = 1000
+# How the id that an import makes for a row starts, and how it ends.
+OWN_ID_START = f"{OWN_ID_PREFIX}i"
+DATED, UNDATED = "d", "u"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_score = msgspec.json.Decoder(Score, float_hook=Decimal).decode
@@ -35,22 +39,41 @@ class Row(Struct, array_like=True, gc=False):
     board: str
     season: str
     points: int
-    # Null for an undated row, until it is known when its import first began.
+    # Null for an undated row, until it is known which sheet the file follows.
     at: int | None
     event_id: str | None
     json: bytes
     # The place among the scores of the file.
     number: int
+    is_dated: bool
+    # Fields that the row does not give are empty.
+    profile: Profile | None
+    # The end of the event id for a row that has none.
     own_id: str = ""
-    # The voided event of an undone import that holds this row's event id.
+    # The event of an undone or replaced import that holds this row's event id.
     displaces: int | None = None
 
     def score(self) -> Score:
-        return _decode_score(self.json)
+        score = _decode_score(self.json)
+        # Its spelling may have been merged with another.
+        score.user_id = self.user_id
+        return score
+
+
+class Chunk(Struct, array_like=True):
+    """What a file does to some of its players."""
+
+    # Those that the ledger lacks.
+    rows: list[Row] = []
+    # Ledger ids: the imported events that other rows repeat, and void ones that these rows succeed.
+    repeats: set[int] = set()
+    replaces: set[int] = set()
+    # For known players whom the rows change.
+    profiles: dict[str, Profile] = {}
 
 
 _decode_row = msgspec.msgpack.Decoder(Row).decode
-_decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
+_decode_chunk = msgspec.msgpack.Decoder(Chunk).decode
 
 
 @contextmanager
@@ -64,39 +87,66 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         raise Refusal("unavailable", f"The temporary folder (TMPDIR) failed: {error}") from error
 
 
-def by_player(rows: Iterable[Row]) -> Generator[list[Row], None, None]:
-    """Takes in every row, and then gives chunks of whole players, each in the file's order."""
-    with scratch_database() as database:
-        database.execute("CREATE TABLE staged (user_id TEXT, row BLOB)")
-        encoded = ((row.user_id, _encode(row)) for row in rows)
-        database.executemany("INSERT INTO staged VALUES (?, ?)", encoded)
-        ordered = database.execute("SELECT user_id, row FROM staged ORDER BY user_id, rowid")
-        chunk: list[Row] = []
-        for _, of_player in groupby(ordered, itemgetter(0)):
-            chunk += [_decode_row(row) for _, row in of_player]
-            if len(chunk) >= ROWS_IN_A_CHUNK:
-                yield chunk
-                chunk = []
-        if chunk:
-            yield chunk
+class Staged:
+    """All the rows of a file, in the table `staged` of a scratch database."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        database.execute("CREATE TABLE staged (user_id TEXT, line INTEGER, row BLOB)")
+
+    def add(self, rows: Iterable[Row]) -> None:
+        encoded = ((row.user_id, row.line, _encode(row)) for row in rows)
+        self.database.executemany("INSERT INTO staged VALUES (?, ?, ?)", encoded)
+
+    def merge_players(self, pairs: Iterable[tuple[str, str]]) -> bytes:
+        """Gives the rows of each first id to the second. Returns a digest of the pairs, if any."""
+        self.database.execute("CREATE TABLE merged (old TEXT PRIMARY KEY, new TEXT)")
+        digest, count = hashlib.sha256(), 0
+        for pair in pairs:
+            self.database.execute("INSERT INTO merged VALUES (?, ?)", pair)
+            digest.update(_encode(pair))
+            count += 1
+        if not count:
+            return b""
+        self.database.execute(
+            "UPDATE staged SET user_id = (SELECT new FROM merged WHERE old = user_id)"
+            " WHERE user_id IN (SELECT old FROM merged)"
+        )
+        return digest.digest()
+
+    def by_player(self) -> Iterator[list[Row]]:
+        """Chunks of whole players, each player's rows in the file's order."""
+        rows: list[Row] = []
+        last = None
+        ordered = "SELECT user_id, row FROM staged ORDER BY user_id, rowid"
+        for user_id, encoded in self.database.execute(ordered):
+            if user_id != last and len(rows) >= ROWS_IN_A_CHUNK:
+                yield rows
+                rows = []
+            row = _decode_row(encoded)
+            row.user_id = last = user_id
+            rows.append(row)
+        if rows:
+            yield rows
 
 
 class Spool:
-    """Chunks of rows on disk, to be read back in order."""
+    """Chunks on disk, to be read back in order."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.rows = 0
+        self.has_earlier_events = False
         self._file = file
         self._sizes: list[int] = []
 
-    def add(self, chunk: list[Row]) -> None:
-        if chunk:
-            self._sizes.append(self._file.write(_encode(chunk)))
-            self.rows += len(chunk)
+    def add(self, chunk: Chunk) -> None:
+        self._sizes.append(self._file.write(_encode(chunk)))
+        self.rows += len(chunk.rows)
+        self.has_earlier_events |= bool(chunk.repeats or chunk.replaces)
 
-    def __iter__(self) -> Iterator[list[Row]]:
+    def __iter__(self) -> Iterator[Chunk]:
         self._file.seek(0)
-        return (_decode_rows(self._file.read(size)) for size in self._sizes)
+        return (_decode_chunk(self._file.read(size)) for size in self._sizes)
 
 
 @contextmanager

@@ -2,40 +2,46 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from threading import Barrier
 
 from django.db import connection
 
 from rankings import sql
-from rankings.files.comparing import own_event_id
-from rankings.files.staging import ROWS_IN_A_CHUNK, Row
-from rankings.models.ledger import OWN_ID_PREFIX
+from rankings.files import profile_changes, replacing, turns
+from rankings.files.models import Import
+from rankings.files.staging import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock
 
 # Python prepares one chunk while MySQL and Redis work on others. No two share a player.
-_LANES = 3
+_LANES = turns.MOST_WRITERS - 1
 _MOST_IN_A_TRANSACTION = 2 * ROWS_IN_A_CHUNK
 # A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this gap.
 _SQLITE_PAUSE_SECONDS = 0.11
 _SQLITE_SECONDS_BETWEEN_PAUSES = 0.5
+TAKEN_FOR_DEAD = "The import lost its connection to the database, and has been undone. Try again."
+
+# Writes one chunk, given its number, and returns how many rows it had and how many were new.
+_Write = Callable[[int, Chunk], tuple[int, int]]
 
 
-def write_chunks(import_id: int, chunks: Iterable[list[Row]]) -> Iterator[tuple[int, int]]:
+def write_chunks(record: Import, actor: str, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
     """Yields, as each chunk is committed, how many rows it had and how many of them were new."""
-    return (_side_by_side if sql.MYSQL else _with_pauses)(import_id, chunks)
+    to_write = (chunk for chunk in chunks if chunk.rows)
+    return (_side_by_side if sql.MYSQL else _with_pauses)(partial(_write, record, actor), to_write)
 
 
-def _side_by_side(import_id: int, chunks: Iterable[list[Row]]) -> Iterator[tuple[int, int]]:
+def _side_by_side(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
     under_way: deque[Future[tuple[int, int]]] = deque()
     with ThreadPoolExecutor(_LANES, "import") as lanes:
         try:
-            for chunk in chunks:
-                under_way.append(lanes.submit(_write, import_id, chunk))
+            for number, chunk in enumerate(chunks):
+                under_way.append(lanes.submit(write, number, chunk))
                 if len(under_way) > _LANES:
                     yield under_way.popleft().result()
             while under_way:
@@ -51,58 +57,44 @@ def _disconnect(everyone: Barrier) -> None:
     connection.close()
 
 
-def _with_pauses(import_id: int, chunks: Iterable[list[Row]]) -> Iterator[tuple[int, int]]:
+def _with_pauses(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
     paused_at = time.monotonic()
-    for chunk in chunks:
-        for part in _parts(chunk):
+    for number, chunk in enumerate(chunks):
+        for index, rows in enumerate(_parts(chunk.rows)):
             if time.monotonic() - paused_at > _SQLITE_SECONDS_BETWEEN_PAUSES:
                 time.sleep(_SQLITE_PAUSE_SECONDS)
                 paused_at = time.monotonic()
-            yield _write(import_id, part)
+            yield write(number, Chunk(rows, profiles={} if index else chunk.profiles))
 
 
-def _parts(chunk: list[Row]) -> Iterator[list[Row]]:
-    for start in range(0, len(chunk), _MOST_IN_A_TRANSACTION):
-        yield chunk[start : start + _MOST_IN_A_TRANSACTION]
+def _parts(rows: list[Row]) -> Iterator[list[Row]]:
+    for start in range(0, len(rows), _MOST_IN_A_TRANSACTION):
+        yield rows[start : start + _MOST_IN_A_TRANSACTION]
 
 
-def _write(import_id: int, chunk: list[Row]) -> tuple[int, int]:
-    return len(chunk), sum(_submit(import_id, part) for part in _parts(chunk))
+def _write(record: Import, actor: str, number: int, chunk: Chunk) -> tuple[int, int]:
+    with turns.as_writer(record.pk, number):
+        if not Import.objects.filter(pk=record.pk, pending=Import.Pending.WRITING).exists():
+            raise Refusal("unavailable", TAKEN_FOR_DEAD)
+        profile_changes.set_profiles(record, chunk.profiles)
+        return len(chunk.rows), sum(_submit(record, actor, rows) for rows in _parts(chunk.rows))
 
 
-def submission_of(import_id: int, rows: list[Row]) -> Submission:
+def submission_of(import_id: int, rows: list[Row], actor: str = "") -> Submission:
     scores = [row.score() for row in rows]
     for row, score in zip(rows, scores, strict=True):
         if score.at is None and row.at is not None:
             score.at = clock.to_datetime(row.at)
-    own_ids = [own_event_id(import_id, row) for row in rows]
-    return Submission(scores, import_id=import_id, own_ids=own_ids)
+    start = f"{OWN_ID_START}{import_id:x}."
+    own_ids = [start + row.own_id for row in rows]
+    return Submission(scores, import_id=import_id, own_ids=own_ids, actor=actor)
 
 
-def _submit(import_id: int, rows: list[Row]) -> int:
-    _free_event_ids(rows)
-    (outcome,) = submit_scores([submission_of(import_id, rows)], ranked=False)
+def _submit(record: Import, actor: str, rows: list[Row]) -> int:
+    replacing.take_event_ids(record, rows)
+    (outcome,) = submit_scores([submission_of(record.pk, rows, actor)], ranked=False)
     if isinstance(outcome, Refusal):
         line = rows[outcome.item or 0].line
-        raise Refusal(
-            outcome.code,
-            f"Import {import_id} is unfinished: a write since the check has made line {line}"
-            f" wrong ({outcome}). Mend it and use --replace {import_id}, or run"
-            f" `rostrum undo_import {import_id}`.",
-        )
+        reason = f"A write since the check has made line {line} wrong ({outcome})"
+        raise Refusal(outcome.code, f"{reason}. Nothing was imported.")
     return sum(not receipt.duplicate for receipt in outcome)
-
-
-def _free_event_ids(rows: list[Row]) -> None:
-    """A voided event keeps its id, which would make its replacement a duplicate."""
-    rename = "UPDATE rankings_event SET event_id = %s WHERE id = %s AND void_id IS NOT NULL"
-    renames = [
-        sql.Statement(
-            rename, [f"{OWN_ID_PREFIX}replaced.{row.displaces:x}".encode(), row.displaces]
-        )
-        for row in rows
-        if row.displaces
-    ]
-    if renames:
-        with sql.own_transaction():
-            sql.run(sql.BEGIN, *renames, sql.COMMIT)

@@ -143,7 +143,8 @@ def test_a_cut_short_import_is_finished_in_its_own_season(new_desk, monkeypatch,
         sums[user_id] += points
     table = django_api.board(desk.slug).table(season="2021-03")
     assert {user_id: score for _, user_id, score in table} == dict(sums)
-    assert (Event.objects.count(), Import.objects.get().state) == (len(rows), "finished")
+    assert Event.objects.filter(void_id=None).count() == len(rows)
+    assert [each.state for each in Import.objects.order_by("pk")] == ["failed", "finished"]
 
 
 def test_imports_of_one_file_at_the_same_time_count_it_once(desk):
@@ -177,9 +178,8 @@ def test_an_archived_season_is_filled_and_ranked_again(new_desk):
 
 def test_a_dry_run_shows_the_table_and_writes_nothing(new_desk):
     desk = new_desk(period="monthly")
-    output = desk.load(DATED + "Ann,1,2021-03-01", "--dry-run")
+    output = desk.load(DATED + "cy,1,2021-03-01", "--dry-run")
     assert "2021-03 would have 3 players" in output
-    assert "separate players: Ann, ann" in output
     assert (Import.objects.count(), Event.objects.count(), Season.objects.count()) == (0, 0, 0)
 
 
@@ -191,16 +191,16 @@ def test_the_preview_is_the_table_that_the_import_leaves(new_desk, django_api, r
         rows = [f"p{chance.randrange(30)},{chance.randrange(9)}" for _ in range(25)]
         return "\n".join(["player,score", *rows])
 
-    django_api.board(desk.slug).fill({"p1": 4, "P2": 6, "other": 7})
+    django_api.board(desk.slug).fill({"p1": 4, "p2": 6, "other": 7})
     django_api.put("/v1/players/p3/ban", b"")
     first = int(desk.load_for_id(file()))
     source = ScoreFile(desk.save(file() + "\np2,1\np3,50"), FileOptions(desk.slug))
     with checked(source, replace=first) as plan:
-        ((_, total, top),), lookalikes = preview(plan, rows_shown=10)
+        ((_, total, top),) = preview(plan, rows_shown=10)
         apply(plan, "tests")
     table = django_api.board(desk.slug).table()
     assert [(row.rank, row.user_id, row.score) for row in top] == table[:10]
-    assert (total, lookalikes) == (len(table), [["P2", "p2"]])
+    assert total == len(table)
 
 
 def test_a_mistyped_id_does_not_void_another_boards_import(desk, new_desk):
@@ -212,9 +212,9 @@ def test_a_mistyped_id_does_not_void_another_boards_import(desk, new_desk):
 def test_a_replaced_import_is_not_restored_beside_its_replacement(desk):
     first = desk.load_for_id(NAMED)
     second = desk.load_for_id(NAMED.replace("bo,3", "bo,4"), "--replace", first)
-    void_id = Import.objects.get(pk=first).void_id
+    void_id = Import.objects.get(pk=second).replacing_void_id
 
-    with pytest.raises(Refusal, match=f"import {second} "):
+    with pytest.raises(Refusal, match=f"import {second}"):
         voids.restore_void(void_id, "tests")
     assert desk.scores() == [("ann", "10"), ("bo", "4")]
 

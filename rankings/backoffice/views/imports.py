@@ -1,7 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
@@ -9,10 +10,19 @@ from rankings.backoffice import tasks, upload_actions, uploads
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.models import Upload
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.upload_forms import ReadingForm, UploadForm, in_the_form_s_words
-from rankings.backoffice.views.base import Action, Page
-from rankings.files.importing import find_import
+from rankings.backoffice.upload_forms import (
+    FIELD_LABELS,
+    TOO_LARGE,
+    ReadingForm,
+    UploadForm,
+    as_query,
+    in_the_form_s_words,
+)
+from rankings.backoffice.views.base import Action, Page, nothing_to_do
 from rankings.files.models import Import
+from rankings.files.replacing import find_import
+from rankings.files.scorefiles import Column
+from rankings.files.undoing import why_not_in_force
 from rankings.jobs.models import Run
 from rankings.refusals import Refusal
 
@@ -42,20 +52,24 @@ class AddUpload(AboutImports, Action):
         "The file needs a column of players and one of scores; a name, a country and a date are"
         " optional. You see the resulting table before anything is changed."
     )
-    form_class = UploadForm
     button = "Upload and preview"
 
-    def initial(self) -> dict[str, Any]:
-        return self.request.GET.dict()
+    def form(self, data: Any = None, files: Any = None) -> UploadForm:
+        self._form = UploadForm(data, files, chosen=self.request.GET)
+        return self._form
+
+    def get(self, request: HttpRequest) -> HttpResponseBase:
+        form = self.form()
+        # The server sends a browser here in place of reading a body that is too large.
+        if "too_large" in request.GET:
+            form.errors["file"] = form.error_class([TOO_LARGE])
+        return self.render(form=form)
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        upload = uploads.store(data.pop("file"))
-        upload_actions.preview_upload(upload, _given(data), self.actor)
+        choices = self._form.choices()
+        upload = uploads.store(data["file"])
+        upload_actions.preview_upload(upload, choices, self.actor)
         return redirect("admin:upload", upload.pk)
-
-
-def _given(data: dict[str, Any]) -> uploads.Choices:
-    return {name: value for name, value in data.items() if value}
 
 
 class ConfirmForm(ReasonForm):
@@ -69,44 +83,55 @@ class UploadPage(AboutImports):
 
     def look_up(self, **path: Any) -> None:
         self.upload = get_object_or_404(Upload, pk=path["pk"], run__isnull=False)
+        assert self.upload.run is not None
+        self.run, choices = self.upload.run, self.upload.run.arguments["choices"]
+        self.query = as_query(choices)
+        self.stored = next((p for p in self.upload.previews.all() if p.choices == choices), None)
+        self.content = self.stored.content if self.stored else {}
+        self.columns = [Column(*each) for each in self.content.get("columns", ())]
 
     def context(self) -> dict[str, Any]:
-        run = self.upload.run
-        assert run is not None
-        choices = run.arguments["choices"]
-        preview = next((p for p in self.upload.previews.all() if p.choices == choices), None)
         return {
             "title": self.upload.name,
-            "run": run,
-            "importing": run.job == tasks.import_upload.name,
-            "refresh": not run.finished_at,
-            "outcome": in_the_form_s_words(run.outcome),
-            "preview": preview and preview.content,
-            "reading": ReadingForm(initial=choices),
-            "confirming": ConfirmForm(initial={"preview": preview and preview.pk}),
+            "run": self.run,
+            "importing": self.run.job == tasks.import_upload.name,
+            "refresh": not self.run.finished_at,
+            "outcome": in_the_form_s_words(self.run.outcome),
+            "preview": self.content if "tables" in self.content else None,
+            "warnings": [in_the_form_s_words(each) for each in self.content.get("warnings", ())],
+            "columns": [(*each[:2], FIELD_LABELS.get(each.field)) for each in self.columns],
+            "same_choices": self.query,
+            "reading": self._reading(),
+            "confirming": ConfirmForm(initial={"preview": self.stored and self.stored.pk}),
         }
+
+    def _reading(self, data: QueryDict | None = None) -> ReadingForm:
+        return ReadingForm(data, chosen=QueryDict(self.query), columns=self.columns)
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if "preview" in request.POST:
             return self._confirm(ConfirmForm(request.POST))
-        form = ReadingForm(request.POST)
+        form = self._reading(request.POST)
         if not form.is_valid():
             return self.render(reading=form)
-        upload_actions.preview_upload(self.upload, _given(form.cleaned_data), self.actor)
+        upload_actions.preview_upload(self.upload, form.choices(), self.actor)
         return redirect(request.path)
 
     def _confirm(self, form: ConfirmForm) -> HttpResponse:
         if not form.is_valid():
             return self.render(confirming=form)
         preview = self.upload.previews.filter(pk=form.cleaned_data["preview"]).first()
-        if preview is None:
+        if preview is None or "tables" not in preview.content:
             raise Refusal("invalid", "That preview is already confirmed, or has been replaced.")
         upload_actions.confirm_upload(preview, self.actor, form.cleaned_data["reason"])
         return redirect(self.request.path)
 
 
 class UndoImport(AboutImports, Action):
-    explanation = "Every score that it added is voided, in past seasons too."
+    explanation = (
+        "Every score that it added is voided, in past seasons too. The names and the imports that"
+        " it replaced come back."
+    )
     preview_template = "import"
     button = "Undo import"
     dangerous = True
@@ -114,6 +139,8 @@ class UndoImport(AboutImports, Action):
     def look_up(self, **path: Any) -> None:
         self.record = find_import(path["pk"])
         self.title = f"Undo {self.record}"
+        if not self.record.in_force:
+            raise nothing_to_do(f"Nothing to undo: {why_not_in_force(self.record)}.")
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {"record": self.record}

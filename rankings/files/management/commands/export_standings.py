@@ -8,6 +8,7 @@ from typing import Any, get_args
 from django.core.management import CommandError
 
 from rankings.files.exporting import Format, export_standings
+from rankings.files.undoing import roll_back_dead
 from rankings.management.base import RostrumCommand
 from seasons.models import DEFAULT_BOARD
 
@@ -51,6 +52,8 @@ class Command(RostrumCommand):
     ) -> None:
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
+        # With no server running, nothing else would.
+        roll_back_dead()
         try:
             with export_standings(board, season, top_percent, format, wait_seconds=wait) as export:
                 about = f"{export.season}: {export.state}, revision {export.revision}."

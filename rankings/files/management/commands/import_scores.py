@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from typing import Any
 
 from django.core.management import CommandError
 
 from rankings.files.forms.columns import FIELDS
-from rankings.files.forms.options import DateOrder, DecimalMark, FileOptions
+from rankings.files.forms.options import READING_OPTIONS, FileOptions
 from rankings.files.management.base import ImportCommand
+from rankings.files.replacing import default_board
 from rankings.files.scorefiles import ScoreFile
 
 _STDIN = Path("-")
@@ -38,7 +39,7 @@ def _rereadable(file: Path) -> Iterator[Path]:
 
 
 class Command(ImportCommand):
-    help = "Import scores from a CSV, TSV, xlsx or JSON Lines file."
+    help = "Import scores from a CSV, TSV, xlsx, JSON or JSON Lines file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="Or - for standard input")
@@ -52,14 +53,17 @@ class Command(ImportCommand):
             metavar="FIELD=HEADING",
             help="Take that column for the field; with no heading, take none",
         )
-        unclear.add_argument("--decimal", choices=get_args(DecimalMark), help="The decimal mark")
-        unclear.add_argument("--date-order", choices=get_args(DateOrder))
-        unclear.add_argument("--encoding", default=FileOptions.encoding, help="Default: UTF-8")
-        unclear.add_argument("--sheet", help="The sheet of a workbook")
+        for option in READING_OPTIONS:
+            if option.is_switch:
+                unclear.add_argument(option.flag, action="store_true", help=option.help)
+            else:
+                choices = list(option.choices) or None
+                unclear.add_argument(option.flag, choices=choices, help=option.help)
 
-    def handle(self, file: Path, **options: Any) -> None:
-        names = "board", "encoding", "decimal", "date_order", "sheet"
-        reading = FileOptions(**{n: options[n] for n in names}, columns=dict(options["column"]))
+    def handle(self, file: Path, board: str | None, **options: Any) -> None:
+        given = {each.name: options[each.name] for each in READING_OPTIONS if options[each.name]}
+        board = board or default_board(options["replace"])
+        reading = FileOptions(board, columns=dict(options["column"]), **given)
         try:
             with _rereadable(file) as path:
                 name = "standard input" if file == _STDIN else file.name

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from rankings.files.management.base import ImportCommand
+from rankings.files.replacing import default_board
 from rankings.files.sorted_sets import SortedSet
 
 
@@ -15,4 +16,5 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def handle(self, url: str, key: str, names: str | None, **options: Any) -> None:
-        self.run_import(SortedSet(url, key, options["board"], options["season"], names), **options)
+        board = options["board"] or default_board(options["replace"])
+        self.run_import(SortedSet(url, key, board, options["season"], names), **options)

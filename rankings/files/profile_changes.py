@@ -1,0 +1,91 @@
+"""The names, countries and avatars that an import changes. They show on every board, so each
+change is kept, and is put back when the import is undone or replaced.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from players.profiles import Profile
+from rankings import sql
+from rankings.files.models import Import, ProfileChange
+from rankings.files.staging import ROWS_IN_A_CHUNK
+from rankings.scoring import tables
+from rankings.scoring.changes import change_players
+from rankings.scoring.scores import encode_json
+from rankings.scoring.state import Account
+
+
+def updated(profile: Sequence[str], given: Sequence[str]) -> Profile:
+    """A field that is not given stays as it is."""
+    return Profile(*(new or old for old, new in zip(profile, given, strict=True)))
+
+
+def set_profiles(record: Import, given: Mapping[str, Profile]) -> None:
+    """Changes the profiles of known players, in the transaction that keeps what they were."""
+
+    def change(accounts: dict[str, Account]) -> None:
+        for user_id, account in accounts.items():
+            account.profile = updated(account.profile, given[user_id])
+        _save(accounts, record)
+
+    if given:
+        change_players(given.keys(), change)
+
+
+def put_back(record: Import, *, on_behalf_of: Import | None = None) -> None:
+    """Reverts the import's changes, but for fields that have been changed again since.
+
+    `on_behalf_of` is the import that replaces it, which keeps the reverting as its own change.
+    """
+    for user_ids in _players_changed_by(record):
+        change_players(user_ids, partial(_put_back, record, on_behalf_of))
+
+
+def _players_changed_by(record: Import) -> Iterator[list[str]]:
+    in_order, after = record.profile_changes.order_by("player_id"), ""
+    while user_ids := list(
+        in_order.filter(player__gt=after).values_list("player", flat=True)[:ROWS_IN_A_CHUNK]
+    ):
+        yield user_ids
+        after = user_ids[-1]
+
+
+def _put_back(record: Import, on_behalf_of: Import | None, accounts: dict[str, Account]) -> None:
+    changes = {each.player_id: each for each in record.profile_changes.filter(player__in=accounts)}
+    for user_id, change in changes.items():
+        accounts[user_id].profile = _reverted(accounts[user_id].profile, change)
+    _save(accounts, on_behalf_of)
+    if on_behalf_of is None:
+        # Undoing a later import must not bring this one's names back.
+        for later in ProfileChange.objects.filter(player__in=changes, record__gt=record.pk):
+            later.before = _reverted(later.before, changes[later.player_id])
+            later.save()
+        record.profile_changes.filter(player__in=changes).delete()
+
+
+def _reverted(profile: Iterable[str], change: ProfileChange) -> Profile:
+    fields = zip(profile, change.before, change.after, strict=True)
+    return Profile(*(before if now == after else now for now, before, after in fields))
+
+
+def _save(accounts: dict[str, Account], record: Import | None) -> None:
+    changed = [
+        each for each in accounts.values() if each.stored_profile not in (None, each.profile)
+    ]
+    if not changed:
+        return
+    statements = list(tables.change_profiles(changed))
+    if record:
+        earlier = record.profile_changes.filter(player__in=accounts)
+        befores = dict(earlier.values_list("player", "before"))
+        rows = [
+            (
+                *(record.pk, each.user_id.encode()),
+                encode_json(befores.get(each.user_id, each.stored_profile)).decode(),
+                encode_json(each.profile).decode(),
+            )
+            for each in changed
+        ]
+        columns = "record_id", "user_id", "`before`", "`after`"
+        statements += sql.insert("files_profilechange", columns, rows, replacing_by=2)
+    sql.run(*statements)

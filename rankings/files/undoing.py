@@ -1,0 +1,145 @@
+"""Undoing an import: because someone asks, or because its process died.
+
+Every step looks at what the database says is left to do, so any of them may be killed.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.dispatch import receiver
+
+from rankings import sql
+from rankings.files import profile_changes, replacing, turns
+from rankings.files.models import Import
+from rankings.history import archive, audit, ledger, signals, voids
+from rankings.history.models import Void
+from rankings.index.rebuild import Progress, no_progress
+from rankings.refusals import Refusal
+from rankings.upkeep import keep_pace_if_possible
+from seasons import clock
+
+_AUTOMATIC = "Rostrum"
+
+
+def undo(
+    record: Import, actor: str, reason: str = "", progress: Progress = no_progress
+) -> list[Import] | None:
+    """Voids all that the import added, and brings back the profiles and imports that it replaced.
+
+    Returns those imports, or None if this one was undone or replaced already.
+    """
+    with clean_turn(record.boards_touched(), progress):
+        record.refresh_from_db()
+        if not record.in_force:
+            return None
+        _begin(record, actor, reason)
+        return _finish(record, progress)
+
+
+def why_not_in_force(record: Import) -> str:
+    if record.replaced_by:
+        return f"{record} has been replaced by {replacing.latest_version(record)}"
+    return f"{record} is undone already"
+
+
+@contextmanager
+def clean_turn(boards: Collection[str], progress: Progress = no_progress) -> Iterator[None]:
+    """Holds the import lock of these boards, once no import on them is left half done."""
+    while True:
+        with turns.our_turn(boards):
+            dead = [e for e in Import.objects.unfinished() if e.boards_touched() & set(boards)]
+            if not dead:
+                yield
+                return
+        for record in dead:
+            with turns.our_turn(record.boards_touched()):
+                roll_back(record, progress)
+
+
+def is_any_dead() -> bool:
+    return any(turns.is_free(each.boards_touched()) for each in Import.objects.unfinished())
+
+
+def roll_back_dead(progress: Progress = no_progress) -> list[Import]:
+    """Undoes each unfinished import whose process has ended, as its free lock shows."""
+    undone = []
+    for record in Import.objects.unfinished():
+        with suppress(turns.Busy), turns.our_turn(record.boards_touched(), wait=False):
+            if roll_back(record, progress):
+                undone.append(record)
+    return undone
+
+
+def roll_back(record: Import, progress: Progress = no_progress) -> bool:
+    """With the import lock held, undoes an import if it is unfinished. Says whether it was."""
+    with turns.no_writers(record.pk):
+        record.refresh_from_db()
+        if record.pending == Import.Pending.WRITING:
+            _begin(record, _AUTOMATIC, "It was cut short.")
+    if not record.pending:
+        return False
+    _finish(record, progress)
+    return True
+
+
+@sql.atomic()
+def _begin(record: Import, actor: str, reason: str) -> None:
+    shown = {"import_id": record.pk}
+    record.void = voids.begin_void(record.events(), actor, reason or f"Undid {record}", shown)
+    record.pending = Import.Pending.UNDOING
+    record.save(update_fields=["void", "pending"])
+    audit.record(actor, "undo import", f"{record}: {record.void}", reason)
+
+
+def _finish(record: Import, progress: Progress) -> list[Import]:
+    assert record.void is not None
+    season_ids = voids.finish(record.void, progress).season_ids
+    replacing.return_event_ids(record)
+    profile_changes.put_back(record)
+    if record.replacing_void_id:
+        with transaction.atomic():
+            restoring = voids.begin_restore(record.replacing_void_id)
+        season_ids += voids.finish(restoring, progress).season_ids
+    brought_back = list(record.replaced.order_by("pk"))
+    with transaction.atomic():
+        record.replaced.update(replaced_by=None)
+        # Unless its process has turned out to be alive, and asked for another void.
+        Import.objects.filter(pk=record.pk, void=record.void).update(pending="")
+    keep_pace_if_possible()
+    archive.settle(ledger.seasons_by_id(season_ids))
+    return brought_back
+
+
+@receiver(signals.finding_held_boards)
+def _boards_with_unfinished_imports(**_: Any) -> set[str]:
+    return set().union(*(each.boards_touched() for each in Import.objects.unfinished()))
+
+
+@receiver(signals.restoring_void)
+def _refuse_to_double_an_import(void: Void, **_: Any) -> None:
+    """An import saw none of the events that were void by then, and may have brought them in."""
+    record = Import.objects.filter(Q(void=void) | Q(replacing_void=void)).first()
+    if record is None or void.state not in (Void.State.VOIDING, Void.State.VOIDED):
+        return
+    if record.replacing_void == void:
+        reason = f"These results were replaced by import {record.pk}"
+        raise Refusal("event_conflict", f"{reason}. Undo that import to bring them back.")
+    since = Q(ended_at=None) | Q(ended_at__gte=clock.from_datetime(void.created_at))
+    others = Import.objects.filter(since).exclude(pk=record.pk)
+    if later := next((each for each in others if set(each.boards) & set(record.boards)), None):
+        why = f"whose results import {later.pk} may repeat"
+    elif record.replacing_void:
+        why = "beside the results that it replaced"
+    elif record.ended_at is None:
+        why = "which is incomplete"
+    elif record.pending or not turns.is_free(record.boards):
+        why = "while an import is running or being undone on its board"
+    else:
+        return
+    raise Refusal(
+        "event_conflict",
+        f"This would bring back import {record.pk}, {why}. Import its file again instead.",
+    )

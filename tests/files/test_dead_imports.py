@@ -1,0 +1,151 @@
+import os
+import subprocess
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import pytest
+from django.core.management import CommandError
+from django.db import connection
+
+from rankings import sql
+from rankings.checking import Check
+from rankings.files import staging, undoing
+from rankings.files.forms.options import FileOptions
+from rankings.files.importing import apply, checked
+from rankings.files.models import Import
+from rankings.files.scorefiles import ScoreFile
+from rankings.history import archive
+from rankings.jobs.schedule import run_what_is_due
+from rankings.models import Event
+from rankings.refusals import Refusal
+from seasons.models import Season
+from seasons.points import HIGHEST_SCORE
+from tests import servers
+from tests.concurrency import at_once, wait_until
+
+MARCH = "--season", "2021-03"
+HEADER = "id,name,score,event_id,date\n"
+OLD = HEADER + "1,Ann,1,m1,2021-03-01\n2,Bo,2,m1,2021-03-01\n3,Cy,3,,2021-03-01\n"
+NEW = HEADER + "1,Anne,5,m1,2021-03-01\n2,Bo,2,m1,2021-03-01\n4,Di,9,,2021-03-01\n"
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_at_step(number):
+    """Ends the block as a kill would, just before its so-manieth transaction or lone update."""
+    steps, killed = count(), []
+
+    def execute(execute, text, *args):
+        is_lone_update = text.startswith("UPDATE") and not connection.connection.in_transaction
+        if (text.startswith("BEGIN") or is_lone_update) and next(steps) >= number:
+            killed.append(True)
+            raise Killed
+        return execute(text, *args)
+
+    with suppress(Killed), connection.execute_wrapper(execute):
+        yield killed
+
+
+def published(desk, django_api):
+    """The final table, whether or not an export would give it."""
+    archive.archive_due()
+    return django_api.board(desk.slug).table(season="2021-03")
+
+
+@pytest.mark.stack("sqlite")
+@pytest.mark.parametrize("action", ["replace", "undo"])
+def test_a_kill_at_any_step_leaves_one_whole_version(new_desk, django_api, monkeypatch, action):
+    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 2)
+    desk = new_desk(period="monthly")
+    first = desk.load_for_id(OLD)
+    old = published(desk, django_api), desk.export(*MARCH)
+    last = desk.load_for_id(NEW, "--replace", first)
+    new = published(desk, django_api), desk.export(*MARCH)
+    for step in count():
+        if action == "replace":
+            desk.run("undo_import", last)
+        else:
+            desk.load(NEW, "--replace", first)
+            last = Import.objects.last().pk
+        with killed_at_step(step) as killed:
+            if action == "replace":
+                desk.load(NEW, "--replace", first)
+            else:
+                desk.run("undo_import", last)
+        assert published(desk, django_api) in (old[0], new[0])
+
+        run_what_is_due()
+
+        outcome = published(desk, django_api), desk.export(*MARCH, "--wait", 0)
+        last = Import.objects.last().pk
+        assert outcome == (new if Import.objects.last().state == "finished" else old)
+        assert Event.objects.filter(event_id="m1", void_id=None).count() == 2
+        if not killed:
+            break
+    assert step > 8
+    assert Check().run().differences == 0
+
+
+def test_a_killed_process_is_undone_by_the_job_and_never_archived(new_desk, django_api, stack):
+    desk = new_desk(period="monthly")
+    desk.load("user_id,points\nann,1", *MARCH)
+    path = desk.save("user_id,points\n" + "".join(f"p{n},{n + 2}\n" for n in range(20_000)))
+    command = servers.rostrum_command("import_scores", str(path), "--board", desk.slug, *MARCH)
+    with subprocess.Popen(command, env=os.environ | stack.env) as process:
+        try:
+            wait_until(lambda: Event.objects.count() > 1, "the import has written rows")
+            assert not undoing.is_any_dead()
+        finally:
+            process.kill()
+    assert (archive.archive_due(), Import.objects.last().state) == ([], "unfinished")
+    wait_until(undoing.is_any_dead, "the import's lock is free")
+
+    run_what_is_due()
+
+    assert published(desk, django_api) == [(1, "ann", 1)]
+    assert Season.objects.get().revision == 1
+    assert Import.objects.last().state == "failed"
+    assert Event.objects.filter(void_id=None).count() == 1
+
+
+def test_a_running_import_is_neither_undone_nor_exported(desk, monkeypatch):
+    def meanwhile(_):
+        with pytest.raises(CommandError, match="an import or a void is part of the way"):
+            desk.export("--wait", 0)
+        return undoing.roll_back_dead()
+
+    undone = []
+    with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
+        apply(plan, "tests", progress=lambda *_: undone.extend(at_once(meanwhile, [0])))
+    assert (undone, len(desk.scores())) == ([[]], 3)
+
+
+def test_an_import_that_a_later_write_makes_wrong_is_undone_at_once(desk, django_api, monkeypatch):
+    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 1)
+    with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
+        django_api.board(desk.slug).send("3", HIGHEST_SCORE)
+        with pytest.raises(Refusal, match=r"made line 4 wrong.*Nothing was imported"):
+            apply(plan, "tests")
+    assert Import.objects.get().state == "failed"
+    assert desk.scores() == [("3", str(HIGHEST_SCORE))]
+
+
+@pytest.mark.stack("mysql")
+def test_an_import_that_loses_its_lock_writes_nothing_past_its_undoing(desk, monkeypatch):
+    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 1)
+
+    def lose_the_lock(done, total):
+        if done == 1:
+            sql.fetch("SELECT RELEASE_ALL_LOCKS()")
+            at_once(lambda _: undoing.roll_back_dead(), [0])
+
+    file = desk.save("user_id,points\n" + "".join(f"p{n},1\n" for n in range(20)))
+    with (
+        checked(ScoreFile(file, FileOptions(desk.slug))) as plan,
+        pytest.raises(Refusal, match="has been undone"),
+    ):
+        apply(plan, "tests", progress=lose_the_lock)
+    assert not Event.objects.filter(void_id=None).exists()

@@ -1,0 +1,245 @@
+import re
+import shlex
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+
+from players.models import Player
+from rankings.checking import Check
+from rankings.files import lookalikes
+from rankings.files.models import Import
+from rankings.history import voids
+from rankings.history.erasing import erase_player
+from rankings.history.ledger import EventFilter
+from rankings.history.models import AuditEntry
+from rankings.refusals import Refusal
+from rankings.scoring.changes import set_profile
+
+MARCH = datetime(2021, 3, 20, tzinfo=UTC)
+
+
+@pytest.fixture(params=["date", "match id"])
+def sheet(request):
+    """Makes a file from {week: "Ann 1, Bo 0"}, with rows known by their date or by an id."""
+
+    def sheet(weeks):
+        rows = [
+            f"{result.replace(' ', ',')},2021-03-0{week}"
+            for week, results in weeks.items()
+            for result in results.split(", ")
+        ]
+        return "\n".join([f"player,score,{request.param}", *rows])
+
+    return sheet
+
+
+def totals(desk, *args):
+    return {user_id: int(score) for user_id, score in desk.scores(*args)}
+
+
+def states():
+    return [each.state for each in Import.objects.order_by("pk")]
+
+
+def advised(message):
+    return shlex.split(" ".join(dict.fromkeys(re.findall(r"--replace \d+", message))))
+
+
+def test_a_sheet_replaces_the_weeks_that_it_repeated_and_its_undo_brings_them_back(desk, sheet):
+    desk.load(sheet({1: "Ann 1, Bo 0, Cy 2, Di 3"}))
+    whole = {1: "Ann 1, Bo 0, Cy 2, Di 3", 2: "Ann 1, Bo 0"}
+    second = desk.load_for_id(sheet(whole))
+    before = desk.export()
+    fixed = sheet({1: "Ann 0, Bo 1, Cyril 2", 2: "Ann 1, Bo 0"})
+    assert advised(desk.refused(fixed)) == ["--replace", second]
+
+    assert "would have 3 players" in desk.load(fixed, "--replace", second, "--dry-run")
+    third = desk.load_for_id(fixed, "--replace", second)
+    assert totals(desk) == {"Ann": 1, "Bo": 1, "Cyril": 2}
+    assert states() == ["replaced", "replaced", "finished"]
+    assert f"replaced by import {third}" in desk.run("undo_import", second)
+    assert advised(desk.refused(sheet(whole))) == ["--replace", third]
+
+    assert f"Brought back import {second}" in desk.run("undo_import", third)
+    assert (desk.export(), states()) == (before, ["finished", "finished", "undone"])
+    assert "added 1 score" in desk.load(sheet(whole | {3: "Bo 5"}))
+    assert Check().run().differences == 0
+
+
+def test_following_the_advice_fixes_weeks_that_came_in_separate_files(desk, sheet):
+    for week in 1, 2:
+        desk.load(sheet({week: "Ann 1, Bo 0, Cy 1"}))
+    fixed = sheet({1: "Ann 0, Bo 1, Cy 1", 2: "Ann 0, Bo 2, Cy 1"})
+    desk.load(fixed, *advised(desk.refused(fixed)))
+    assert totals(desk) == {"Ann": 0, "Bo": 3, "Cy": 2}
+
+
+def test_a_sheet_leaves_alone_what_it_never_covered(desk, sheet):
+    desk.load(sheet({1: "Ann 1", 2: "Ann 2"}))
+    second = desk.load_for_id(sheet({2: "Ann 2", 3: "Ann 4"}))
+    desk.load(sheet({2: "Ann 8", 3: "Ann 4"}), "--replace", second)
+    assert (totals(desk), states()) == ({"Ann": 13}, ["finished", "replaced", "finished"])
+
+
+def test_an_undo_does_not_double_a_row_that_a_later_file_has_put_back(desk, sheet):
+    first = desk.load_for_id(sheet({1: "Ann 1, Bo 2"}))
+    second = desk.load_for_id(sheet({1: "Ann 1"}), "--replace", first)
+    third = desk.load_for_id(sheet({1: "Ann 1, Bo 2", 2: "Cy 4"}))
+    desk.run("undo_import", second)
+    assert totals(desk) == {"Ann": 1, "Bo": 2, "Cy": 4}
+    desk.run("undo_import", third)
+    assert totals(desk) == {"Ann": 1, "Bo": 2}
+
+
+def test_versions_are_undone_in_turn_and_an_old_id_means_the_newest(desk, sheet):
+    ids = [desk.load_for_id(sheet({1: "Ann 1"}))]
+    ids += [desk.load_for_id(sheet({1: f"Ann {n}"}), "--replace", ids[0]) for n in (2, 3)]
+    with pytest.raises(Refusal, match="Undo that import"):
+        voids.restore_void(Import.objects.get(pk=ids[-1]).replacing_void_id, "tests")
+    for points in 3, 2, 1:
+        assert totals(desk) == {"Ann": points}
+        desk.run("undo_import", ids.pop())
+    assert totals(desk) == {}
+
+
+def test_a_moderators_void_holds_through_versions_and_can_still_be_restored(desk, sheet):
+    last = desk.load_for_id(sheet({1: "Ann 1, Bo 2"}))
+    void = voids.void_events(EventFilter(user_id="Bo"), "tests")
+    for points in 3, 4:
+        last = desk.load_for_id(sheet({1: f"Ann {points}, Bo 2"}), "--replace", last)
+        assert totals(desk) == {"Ann": points}
+    voids.restore_void(void.pk, "tests")
+    assert totals(desk) == {"Ann": 4, "Bo": 2}
+
+
+def test_a_row_missing_from_a_grown_sheet_is_pointed_out(desk, sheet):
+    first = desk.load_for_id(sheet({1: "Ann 1, Bo 2"}))
+    output = desk.load(sheet({1: "Ann 1, Robert 2"}), "--dry-run")
+    assert "lacks 1 of their results" in output
+    assert advised(output) == ["--replace", first]
+
+
+def test_a_replacement_keeps_the_board_the_season_and_its_place_in_time(new_desk):
+    desk = new_desk(period="monthly", rule="latest")
+    with time_machine.travel(MARCH):
+        first = desk.load_for_id("player,rating\nann,1\nbo,2")
+        desk.load("player,rating\nann,7")
+    desk.run("import_scores", desk.save("player,rating\nann,3\nbo,4"), "--replace", first)
+    assert (totals(desk, "--season", "2021-03"), totals(desk)) == ({"ann": 7, "bo": 4}, {})
+
+    named = desk.load_for_id("player,rating\ncy,1", "--season", "2021-01")
+    desk.load("player,rating\ncy,2", "--replace", named)
+    assert totals(desk, "--season", "2021-01") == {"cy": 2}
+
+
+def test_the_same_file_counts_again_only_when_told_to(desk):
+    file = "player,score\nann,1"
+    desk.load(file)
+    assert "--again" in desk.load(file, "--add")
+    last = [desk.load_for_id(file, "--again") for _ in range(2)][-1]
+    desk.load(file + "\nbo,1", "--replace", last)
+    assert totals(desk) == {"ann": 3, "bo": 1}
+
+
+def profiles():
+    return list(Player.objects.order_by("pk").values_list("user_name", "country"))
+
+
+def test_renames_are_announced_and_put_back(desk, new_desk, django_api):
+    other, header = new_desk(), "ID,Name,Country,Points\n"
+    desk.load(header + "1,Ann,SE,5\n2,Bo,NO,3")
+    file = header + "1,Cy,DE,1\n2,Di,,2"
+    for output in other.load(file, "--dry-run"), other.load(file):
+        assert "player '1' on every board: name 'Ann' to 'Cy', country 'SE' to 'DE'" in output
+    set_profile("2", user_name="Bob")
+
+    other.run("undo_import", Import.objects.last().pk)
+
+    assert profiles() == [("Ann", "SE"), ("Bob", "NO")]
+    assert django_api.board(desk.slug).page(country="SE")["data"][0]["user_name"] == "Ann"
+
+
+def test_names_follow_replacing_and_undoing_in_any_order(desk):
+    set_profile("1", user_name="Ann")
+    wrong = desk.load_for_id("ID,Name,Points\n1,Cy,1")
+    right = desk.load_for_id("ID,Name,Points\n2,Cy,1", "--replace", wrong)
+    assert profiles()[0] == ("Ann", "")
+    desk.run("undo_import", right)
+    assert profiles()[0] == ("Cy", "")
+    later = desk.load_for_id("ID,Name,Points\n1,Di,2")
+    for import_id in wrong, later:
+        desk.run("undo_import", import_id)
+    assert profiles()[0] == ("Ann", "")
+
+
+@pytest.mark.parametrize("way", ["same", "again", "undone", "replaced twice"])
+def test_an_erased_players_undated_rows_stay_out(desk, way):
+    file = "ID,Name,Points\n1,Ann,5\n2,Mia Voss,9"
+    first = desk.load_for_id(file)
+    erase_player("2", "tests")
+    if way == "undone":
+        desk.run("undo_import", first)
+    if way == "replaced twice":
+        desk.load(file.replace("5", "6"), "--replace", first)
+    options = {"again": ["--again"], "replaced twice": ["--replace", first]}.get(way, [])
+    assert "Left out line 3, whose player has been erased" in desk.load(file, *options)
+    assert (list(totals(desk)), profiles()) == (["1"], [("Ann", "")])
+    desk.load("ID,Points\n2,1")
+    assert totals(desk)["2"] == 1
+
+
+def test_each_change_is_one_entry_in_the_trail(desk):
+    first = desk.load_for_id("player,score\nann,1", "--reason", "one")
+    second = desk.load_for_id("player,score\nann,2", "--replace", first, "--reason", "two")
+    for _ in range(2):
+        desk.run("undo_import", second, "--reason", "three")
+    entries = AuditEntry.objects.exclude(action="create board").order_by("pk")
+    assert [(each.action, each.reason) for each in entries] == [
+        ("import", "one"),
+        ("import", "two"),
+        ("undo import", "three"),
+    ]
+    assert f"replaces import {first}" in entries[1].subject
+
+
+@pytest.mark.parametrize("other", ["ANN", "Ann.", "Ａｎｎ", "Änn"])
+def test_similar_names_stop_an_import_until_they_are_merged_or_kept(desk, other):
+    file = f"Player,Points\nAnn,1\n{other},2"
+    assert f"Line 3: {other!r} looks like 'Ann', on line 2" in desk.refused(file)
+    kept = desk.load_for_id(file, "--similar-names", "keep")
+    assert totals(desk) == {"Ann": 1, other: 2}
+    assert "Nothing to add" in desk.load(file)
+    desk.load(file, "--similar-names", "merge", "--replace", kept)
+    assert totals(desk) == {"Ann": 3}
+
+
+@pytest.mark.parametrize("most_compared", [100, 0])
+def test_names_are_compared_with_the_players_on_the_board(
+    desk, new_desk, django_api, monkeypatch, most_compared
+):
+    monkeypatch.setattr(lookalikes, "MOST_COMPARED", most_compared)
+    django_api.board(desk.slug).fill({"Ann": 1, "Zoe\u0308": 1})
+    django_api.board(new_desk().slug).send("Bo", 1)
+    file = "Player,Points\nANN,2\nZoë,2\nBO,2"
+    assert desk.refused(file).splitlines()[:-1] == [
+        "Line 2: 'ANN' looks like 'Ann', who is on the board."
+    ]
+    desk.load(file, "--similar-names", "merge")
+    assert totals(desk) == {"Ann": 3, "Zoe\u0308": 3, "BO": 2}
+
+
+def test_ids_stay_exact_and_a_replaced_spelling_is_no_rival(desk):
+    desk.load("user_id,points\nx,1\nX,2")
+    first = desk.load_for_id("Player,Points\nANN,1")
+    desk.load("Player,Points\nAnn,1", "--replace", first)
+    assert totals(desk) == {"x": 1, "X": 2, "Ann": 1}
+
+
+def test_rows_that_are_left_out_are_listed_and_counted(new_desk):
+    desk, file = new_desk(max_points=10), "player,score\nann,1\nbo,11\n,3\n"
+    assert "--skip-bad-rows" in desk.refused(file)
+    output = desk.load(file, "--skip-bad-rows")
+    assert re.findall(r"Left out line (\d)", output) == ["3", "4"]
+    assert output.endswith("; left out 2 rows.\n")
+    assert totals(desk) == {"ann": 1}
