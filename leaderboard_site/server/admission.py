@@ -72,8 +72,8 @@ class Admission:
             self._static.ask(exchange)
         elif _needs_key(exchange.scope["method"], path):
             # Without its body, Django still tells a missing key from a wrong route or method.
-            refuse = lambda _: self._public.ask(exchange)  # noqa: E731
-            self.read_with_key(exchange, partial(self._trusted.ask, exchange), refuse)
+            answer = partial(self._trusted.ask, exchange)
+            self.read_with_key(exchange, answer, refuse=lambda _: self._public.ask(exchange))
         else:
             self._public.ask(exchange)
 

@@ -25,7 +25,7 @@ class DjangoPool:
         response = self._application(_environ(exchange, body), lambda *given: start.extend(given))
         with closing(response):
             status, headers = int(start[0][:3]), start[1]
-            if file := getattr(response, "file_to_stream", None):
+            if exchange.label == "static" and (file := getattr(response, "file_to_stream", None)):
                 exchange.send_file(headers, file.name)
             elif response.streaming:
                 with suppress(ConnectionError, TimeoutError):

@@ -1,10 +1,11 @@
 """Bounds on connections, for which Granian has no option."""
 
-import os
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
 
@@ -29,13 +30,20 @@ def drop_stalled_clients() -> None:
     """
     if sys.platform != "linux":
         return
-    for number in os.listdir("/proc/self/fd"):  # noqa: PTH208
-        with (
-            suppress(OSError),
-            socket.fromfd(int(number), socket.AF_INET, socket.SOCK_STREAM) as each,
-        ):
+    for entry in Path("/proc/self/fd").iterdir():
+        with suppress(OSError), _borrowed(int(entry.name)) as each:
             if each.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
                 milliseconds = STALLED_CLIENT_SECONDS * 1000
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
                 return
     raise OSError("The server is not listening yet.")
+
+
+@contextmanager
+def _borrowed(descriptor: int) -> Iterator[socket.socket]:
+    """Not a duplicate: closing one of SQLite's file would drop all this process's locks on it."""
+    borrowed = socket.socket(fileno=descriptor)
+    try:
+        yield borrowed
+    finally:
+        borrowed.detach()

@@ -10,6 +10,7 @@ from django.utils.translation import trans_real
 
 from leaderboard_site.server.run import LARGEST_HEAD
 from rankings import sql
+from rankings.files.views import MOST_DOWNLOADS
 from tests.client import bearer, ok, refusal
 from tests.concurrency import wait_until
 from tests.servers import HOST
@@ -108,3 +109,26 @@ def test_the_schema_keeps_nothing_for_a_client_s_query(django_api):
 
     assert ok(django_api.get("/v1/openapi.json", lang="made-up")) == schema
     assert set(trans_real._translations) == languages
+
+
+@pytest.mark.stack("sqlite")
+def test_a_download_arrives_whole_and_one_that_is_abandoned_frees_its_place(
+    served_api, shared_server
+):
+    board = served_api.new_board()
+    board.fill({f"p{n}": n for n in range(8000)}, avatar_url="https://example.com/" + "a" * 900)
+    path = f"/v1/boards/{board.slug}/seasons/all/export?format=json"
+    head = (
+        f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {served_api.key}\r\n\r\n"
+    )
+
+    for _ in range(MOST_DOWNLOADS):
+        with socket.create_connection((HOST, shared_server.port), timeout=30) as client:
+            client.sendall(head.encode())
+            assert client.recv(12) == b"HTTP/1.1 200"
+
+    def download():
+        response = served_api.get(path, bearer(served_api.key))
+        return response.is_success and response
+
+    assert wait_until(download, "a place is free").text.count('"user_id"') == 8000
