@@ -7,7 +7,6 @@ from django.db.models import Max
 
 from players.models import Erasure, erasure_digest, erasure_key
 from rankings import sql
-from rankings.backoffice.forgetting import forget_in_uploads
 from rankings.careers import unknown_player
 from rankings.history import archive, audit, gaps, sqlite_files, tasks
 from rankings.history.bans import refold_scored
@@ -41,7 +40,6 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         seasons = refold_scored(account)
         gaps.hide(user_id)
         Erasure(digest, _after_every_revision(account), account.banned).save()
-        forget_in_uploads(user_id)
         erase_everywhere(ErasedPlayer(user_id, name))
         if not sql.MYSQL:
             tasks.clear_sqlite_files.ask()

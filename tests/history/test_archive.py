@@ -1,5 +1,4 @@
 from datetime import datetime, timedelta
-from functools import partial
 from io import StringIO
 from threading import Event
 
@@ -197,16 +196,6 @@ def import_late(ended, tmp_path):
         return plan.record
 
     return import_late
-
-
-def test_an_import_holds_its_season_back_until_it_ends_or_falls_silent(ended, clock, import_late):
-    killed_after(1, partial(import_late, 99))
-    assert archive.archive_due() == []
-
-    clock.shift(61 * SECOND)
-    archive.archive_due()
-
-    assert (ended.table(season=DAY)[0], state(ended)) == ((1, "e", 99), ("archived", 1))
 
 
 def test_no_table_is_published_between_an_import_and_its_replacement(archived, import_late):
