@@ -193,8 +193,7 @@ def _write(plan: Plan, actor: str, reason: str, progress: Progress) -> int:
     replacing.begin_replacing(record, plan.replaced, actor, reason or f"Replaced by {record.name}")
     if record.replacing_void:
         voids.finish(record.replacing_void, progress)
-    for earlier in record.replaced.order_by("-pk"):
-        profile_changes.put_back(earlier, on_behalf_of=record)
+    profile_changes.put_back_replaced(record)
     if unopened := [season for season in plan.seasons if season.id is None]:
         boards.open_season(*unopened)
     added = done = 0

@@ -86,7 +86,7 @@ class Placing:
 
     def _place_undated(self, board: str) -> tuple[Season, int]:
         schedule = self.schedules[board]
-        slug = self._undated_season or replacing.undated_season(self._versions, board)
+        slug = self._undated_season or self._earlier_season(board)
         season = (
             catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(self.now)
         )
@@ -97,6 +97,14 @@ class Placing:
         self.seasons[board, season.slug] = season
         self._undated[board] = season, start
         return season, start
+
+    def _earlier_season(self, board: str) -> str | None:
+        slugs = replacing.undated_seasons(self._versions, board)
+        # Where some rows are dated, --season would bind those too.
+        if len(slugs) > 1 and not any(slug == board for slug, _ in self.seasons):
+            reason = f"The results that this replaces are in several seasons of board {board!r}"
+            raise Refusal("invalid", f"{reason}. Name the one for this file with --season.")
+        return slugs.pop() if len(slugs) == 1 else None
 
     def _meet_board(self, slug: str, line: int, faults: Faults) -> None:
         try:

@@ -32,13 +32,20 @@ def set_profiles(record: Import, given: Mapping[str, Profile]) -> None:
         change_players(given.keys(), change)
 
 
-def put_back(record: Import, *, on_behalf_of: Import | None = None) -> None:
-    """Reverts the import's changes, but for fields that have been changed again since.
-
-    `on_behalf_of` is the import that replaces it, which keeps the reverting as its own change.
-    """
+def put_back(record: Import) -> None:
+    """Reverts the import's changes, but for fields that have been changed again since."""
     for user_ids in _players_changed_by(record):
-        change_players(user_ids, partial(_put_back, record, on_behalf_of))
+        change_players(user_ids, partial(_put_back, record, None))
+
+
+def put_back_replaced(record: Import) -> None:
+    """Reverts the changes of each earlier version of the import's sheet, as changes of its own."""
+    versions = list(record.replaced.all())
+    for version in versions:
+        versions += version.replaced.all()
+    for version in sorted(versions, key=lambda each: -each.pk):
+        for user_ids in _players_changed_by(version):
+            change_players(user_ids, partial(_put_back, version, record))
 
 
 def _players_changed_by(record: Import) -> Iterator[list[str]]:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet, Value
+from django.db.models import BinaryField, QuerySet, Value
 from django.db.models.constants import OnConflict
+from django.db.models.functions import Left, Right
 
 from rankings import sql
 from rankings.files.models import DisplacedEvent, Import
@@ -63,21 +64,22 @@ def is_covered_by(replaced: Collection[Import]) -> str:
     )
 
 
-def undated_season(earlier: Collection[Import], board: str) -> str | None:
-    """The season that these imports gave their undated rows on a board, if they have any there."""
-    season_ids: set[int] = set()
-    parts = [events.filter(board__slug=board) for events in covered_by(earlier)]
-    undated = {"event_id__gt": OWN_ID_START, "event_id__endswith": UNDATED}
-    # An undated row with an event id looks like a dated one.
-    for narrowing in (undated, {}):
-        for events in () if season_ids else parts:
-            season_ids.update(
-                events.filter(**narrowing).values_list("season", flat=True).distinct()
-            )
-    if len(season_ids) > 1:
-        reason = f"The results that this replaces are in several seasons of board {board!r}"
-        raise Refusal("invalid", f"{reason}. Name the one for undated rows with --season.")
-    return Season.objects.filter(pk__in=season_ids).values_list("slug", flat=True).first()
+def undated_seasons(earlier: Collection[Import], board: str) -> set[str]:
+    """The seasons of these imports' undated rows on a board, or failing those, of all their rows.
+
+    In the ledger, an undated row with an event id looks like a dated one.
+    """
+    every: set[int] = set()
+    undated: set[int] = set()
+    for events in covered_by(earlier):
+        seasons = events.filter(board__slug=board).values_list("season", flat=True).distinct()
+        every.update(seasons)
+        ends = seasons.alias(
+            first=Left("event_id", len(OWN_ID_START), output_field=BinaryField()),
+            last=Right("event_id", 1, output_field=BinaryField()),
+        )
+        undated.update(ends.filter(first=OWN_ID_START.encode(), last=UNDATED.encode()))
+    return set(Season.objects.filter(pk__in=undated or every).values_list("slug", flat=True))
 
 
 def note_earlier_events(record: Import, chunk: Chunk) -> None:

@@ -1,14 +1,19 @@
+import random
 import re
 import shlex
+from collections import Counter
 from datetime import UTC, datetime
+from importlib import import_module
 
 import pytest
 import time_machine
+from django.apps import apps
+from django.db import connection
 
 from players.models import Player
 from rankings.checking import Check
 from rankings.files import lookalikes
-from rankings.files.models import Import
+from rankings.files.models import EarlierEvent, Import
 from rankings.history import voids
 from rankings.history.erasing import erase_player
 from rankings.history.ledger import EventFilter
@@ -133,6 +138,53 @@ def test_a_replacement_keeps_the_board_the_season_and_its_place_in_time(new_desk
     assert totals(desk, "--season", "2021-01") == {"cy": 2}
 
 
+def test_undated_rows_keep_their_season_beside_dated_rows_of_others(new_desk):
+    desk = new_desk(period="monthly")
+    file = '{"user_id": "ann", "points": 1, "at": "2021-01-05"}\n{"user_id": "bo", "points": 2}'
+    with time_machine.travel(MARCH):
+        first = desk.load_for_id(file)
+    desk.load(file.replace(": 2}", ": 3}"), "--replace", first)
+    assert totals(desk, "--season", "2021-03") == {"bo": 3}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_table_is_always_that_of_the_newest_sheet_in_force(desk, sheet, seed):
+    chance, names = random.Random(seed), ["Ann", "Bo", "Cy", "Di"]
+
+    def a_week():
+        return ", ".join(f"{name} {chance.randrange(3)}" for name in chance.sample(names, 3))
+
+    history = []
+    for _ in range(14):
+        last, weeks = history[-1] if history else (None, {})
+        action = chance.choice(["grow", "fix", "fix", "undo"]) if history else "grow"
+        if action == "undo":
+            desk.run("undo_import", history.pop()[0])
+        elif action == "grow":
+            weeks = weeks | {len(weeks) + 1: a_week()}
+            history.append((desk.load_for_id(sheet(weeks)), weeks))
+        elif (fixed := weeks | {chance.choice(list(weeks)): a_week()}) != weeks:
+            history.append((desk.load_for_id(sheet(fixed), "--replace", last), fixed))
+        expected = Counter()
+        for results in history[-1][1].values() if history else ():
+            for name, points in map(str.split, results.split(", ")):
+                expected[name] += int(points)
+        assert totals(desk) == dict(expected)
+
+
+def test_a_whole_sheet_stored_without_its_repeats_gets_them_from_the_migration(desk, sheet):
+    desk.load("player,score\nCy,9")
+    desk.load(sheet({1: "Ann 1, Bo 0"}))
+    whole = desk.load_for_id(sheet({1: "Ann 1, Bo 0", 2: "Ann 1"}))
+    EarlierEvent.objects.all().delete()
+
+    migration = import_module("rankings.files.migrations.0003_existing_imports")
+    migration.link_whole_sheets(apps, connection.schema_editor())
+
+    desk.load(sheet({1: "Bo 1", 2: "Ann 1"}), "--replace", whole)
+    assert totals(desk) == {"Cy": 9, "Ann": 1, "Bo": 1}
+
+
 def test_the_same_file_counts_again_only_when_told_to(desk):
     file = "player,score\nann,1"
     desk.load(file)
@@ -165,7 +217,10 @@ def test_names_follow_replacing_and_undoing_in_any_order(desk):
     wrong = desk.load_for_id("ID,Name,Points\n1,Cy,1")
     right = desk.load_for_id("ID,Name,Points\n2,Cy,1", "--replace", wrong)
     assert profiles()[0] == ("Ann", "")
-    desk.run("undo_import", right)
+    third = desk.load_for_id("ID,Name,Points\n2,Cy,2", "--replace", right)
+    assert profiles()[0] == ("Ann", "")
+    for import_id in third, right:
+        desk.run("undo_import", import_id)
     assert profiles()[0] == ("Cy", "")
     later = desk.load_for_id("ID,Name,Points\n1,Di,2")
     for import_id in wrong, later:

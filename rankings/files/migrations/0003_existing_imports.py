@@ -3,7 +3,8 @@
 from typing import Any
 
 from django.db import migrations
-from django.db.models import Value
+from django.db.models import BinaryField, Value
+from django.db.models.functions import Right
 
 _CLOCK_SKEW = 3600 * 1_000_000
 
@@ -34,7 +35,8 @@ def link_whole_sheets(apps: Any, schema_editor: Any) -> None:
                 with schema_editor.connection.cursor() as cursor:
                     cursor.execute(f"INSERT INTO files_earlierevent ({columns}) {select}", values)
         # A row with neither a date nor an event id is never skipped.
-        repeatable = own.exclude(event_id__range=("/i", "/j"), event_id__endswith="u")
+        ends = own.alias(last=Right("event_id", 1, output_field=BinaryField()))
+        repeatable = ends.exclude(event_id__range=("/i", "/j"), last=b"u")
         earlier.append((boards, repeatable, repeatable.count()))
 
 
