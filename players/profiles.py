@@ -40,7 +40,7 @@ def clean_id(value: str | int, field: str) -> str:
     if not _ID.fullmatch(text):
         raise ValueError(
             f"{field} must be 1 to {LONGEST_ID} characters with no control character and"
-            " no space at either end, and not . or .."
+            " no space at either end, and must not be just one or two dots"
         )
     return text
 
