@@ -154,7 +154,7 @@ class Scene:
 
 def stored():
     """All that requests can change. Servers and jobs keep notes of their own in the rest."""
-    kept = "Board Season Player Event Standing Void ApiKey AuditEntry".split()
+    kept = ["Board", "Season", "Player", "Event", "Standing", "Void", "ApiKey", "AuditEntry"]
     models = [model for model in apps.get_models() if model.__name__ in kept]
     assert len(models) == len(kept)
     return {model: list(model.objects.values()) for model in models}

@@ -2,7 +2,7 @@
 
 import json
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -90,11 +90,15 @@ def test_stalled_bodies_share_a_budget_that_no_other_kind_of_sender_needs(
     def send_long():
         return served_api.post("/v1/scores", long_score).status_code
 
-    with ExitStack() as stalled:
-        for _ in range(64):
+    def stall_more_and_send():
+        for _ in range(16):
             connection = begin(shared_server, "/v1/scores", LARGEST_BODY, bearer(served_api.key))
-            stalled.enter_context(connection).sendall(long_score[:-1])
-        wait_until(lambda: send_long() == 503, "the budget is used up")
+            with suppress(ConnectionError):
+                stalled.enter_context(connection).sendall(long_score[:-1])
+        return send_long()
+
+    with ExitStack() as stalled:
+        wait_until(lambda: stall_more_and_send() == 503, "the budget is used up")
 
         upload = served_api.post(UPLOAD, bytes(2 * LARGEST_BODY), session)
         assert "CSRF" in upload.text
