@@ -6,6 +6,13 @@ _MOST_SHOWN = 10
 MOST_LISTED = 1000
 
 
+class Doubt(Refusal):
+    """A value with two readings. Its row is sound, so --skip-bad-rows does not settle it."""
+
+    def __init__(self, reason: str, field: str = "") -> None:
+        super().__init__("invalid", reason, field)
+
+
 class LeftOut:
     """Rows that an import goes on without. All are counted, and the first are listed."""
 
@@ -45,7 +52,9 @@ class Faults:
 
     def add_bad_row(self, line: int, refusal: Refusal) -> None:
         """A fault of one row alone, which --skip-bad-rows leaves out."""
-        if self.skip_bad_rows:
+        if isinstance(refusal, Doubt):
+            self.add(line, refusal)
+        elif self.skip_bad_rows:
             self.left_out.add(line, f"Left out {self._sentence(line, refusal, self.unit.lower())}")
         else:
             self._add(line, refusal)
@@ -65,9 +74,8 @@ class Faults:
             self._refuse(f"Stopped looking after {_MOST_SHOWN} faults. Nothing was imported.")
 
     def _sentence(self, line: int, refusal: Refusal, unit: str) -> str:
-        column = (
-            f", column {self.headings[refusal.field]}" if refusal.field in self.headings else ""
-        )
+        heading = self.headings.get(refusal.field, "").removeprefix("column ")
+        column = f", column {heading}" if heading else ""
         return f"{unit} {line}{column}: {str(refusal).rstrip('.')}."
 
     def _refuse(self, ending: str) -> NoReturn:

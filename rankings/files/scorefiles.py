@@ -1,23 +1,32 @@
 """A file as a source of scores, in any of the forms in which people save them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from itertools import islice
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from rankings import catalog
 from rankings.files.faults import Faults, LeftOut
-from rankings.files.forms.columns import Layout, plain
-from rankings.files.forms.fields import ScoreReader
+from rankings.files.forms.candidates import Candidates
+from rankings.files.forms.columns import ColumnChooser
+from rankings.files.forms.delimited import read_delimited
+from rankings.files.forms.headings import plain
+from rankings.files.forms.json_files import is_json, read_json
+from rankings.files.forms.layouts import Layout, Layouts
 from rankings.files.forms.options import FileOptions
-from rankings.files.forms.tables import Cells, Table, open_text
+from rankings.files.forms.rows import RowReader
+from rankings.files.forms.samples import Samples
+from rankings.files.forms.tables import Table, quoted
+from rankings.files.forms.texts import TextFile
 from rankings.files.forms.workbooks import is_workbook, open_workbook
 from rankings.index.rebuild import Progress
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
+from seasons.models import Board
 
 _ROWS_BETWEEN_REPORTS = 10_000
-_TOTALS = frozenset(["total", "totals", "grand total", "sum"])
+_SAMPLES_SHOWN = 3
+_MOST_NOTES = 20
 
 
 class Column(NamedTuple):
@@ -39,68 +48,77 @@ class ScoreFile:
         self.typed_names = False
         self.similar_names = options.similar_names
 
-    def columns(self) -> list[Column]:
-        try:
-            with self._open() as table:
-                records = list(islice(table.records, 3))
-        except Refusal:
-            return []
-        return [
-            Column(
-                heading,
-                [str(cells[place]) for _, _, cells in records if place < len(cells)],
-                next((field for field, at in layout.places.items() if at == place), ""),
-            )
-            for _, layout, _ in records[:1]
-            for place, heading in enumerate(layout.headings)
-        ]
-
     @property
     def notes(self) -> list[str]:
         return [*self._notes, *self.left_out.sentences()]
 
+    def columns(self) -> list[Column]:
+        """Even of a file that is refused for its headings. Empty if it cannot be read at all."""
+        try:
+            with self._open() as table:
+                samples = Samples.of(table.records())
+        except Refusal:
+            return []
+        board = self._default_board()
+        chooser = ColumnChooser(samples, self._options.columns, board)
+        with suppress(Refusal):
+            chooser.choose()
+        fields = {choice: field for field, choice in reversed(chooser.taken.items())}
+        everything = Candidates(samples, {}, board)
+        return [
+            Column(
+                "+".join(choice),
+                [value[:40] for value in samples.values(choice)[:_SAMPLES_SHOWN]],
+                fields.get(choice, ""),
+            )
+            for choice in dict.fromkeys([*everything.free(), *everything.full_names(), *fields])
+        ]
+
     def scores(self, faults: Faults, progress: Progress) -> Iterator[tuple[int, Score]]:
         faults.skip_bad_rows, self.left_out = self._options.skip_bad_rows, faults.left_out
         with self._open() as table:
-            reader, last_layout = ScoreReader(table, self._options, self._column), None
-            count = total = 0
-            for line, layout, cells in table.records:
-                if layout is not last_layout:
-                    self._take_note_of(layout, faults)
-                    last_layout = layout
-                if count > 1 and _says_total(cells) and reader.has_points(total, layout, cells):
-                    faults.leave_out(line, "the total of the lines above it")
-                    continue
+            faults.unit = table.unit
+            layouts = Layouts(table, self._options.columns, self._default_board(), self._note)
+            rows = RowReader(table, layouts, self._options)
+            last_headings = None
+            for record in table.records():
+                line, headings, cells = record
+                if headings is not last_headings and headings != last_headings:
+                    layout, last_headings = layouts.of(record), headings
+                    faults.headings = layout.field_headings
                 try:
-                    score = reader.score(layout, cells)
+                    outcome = rows.read(line, layout, cells)
                 except Refusal as refusal:
                     faults.add_bad_row(line, refusal)
                     continue
-                yield line, score
-                count, total = count + 1, total + score.points
-                if count % _ROWS_BETWEEN_REPORTS == 0:
-                    progress(count, max(count, round(count / table.share_read())))
+                if isinstance(outcome, str):
+                    faults.leave_out(line, outcome)
+                    continue
+                yield line, outcome
+                if rows.count % _ROWS_BETWEEN_REPORTS == 0:
+                    expected = round(rows.count / table.share_read(line))
+                    progress(rows.count, max(rows.count, expected))
 
     def _open(self) -> AbstractContextManager[Table]:
-        return (open_workbook if is_workbook(self._path) else open_text)(self._path, self._options)
+        if is_workbook(self._path):
+            return open_workbook(self._path, self._options)
+        file = TextFile(self._path, self._options.encoding)
+        return nullcontext((read_json if is_json(file) else read_delimited)(file, self._options))
 
-    def _column(self, field: str) -> Iterator[str]:
-        with self._open() as table:
-            for _, layout, cells in table.records:
-                place = layout.places.get(field, len(cells))
-                if place < len(cells) and isinstance(cells[place], str):
-                    yield cells[place]
+    def _default_board(self) -> Board:
+        try:
+            return catalog.current(self._options.board).board
+        except Refusal:
+            # Each row may name a board of its own.
+            return Board()
 
-    def _take_note_of(self, layout: Layout, faults: Faults) -> None:
-        faults.headings = {field: layout.heading(field) for field in layout.places}
-        self.typed_names |= not plain(layout.heading("user_id")).endswith("id")
-        if len(self._notes) > 20:
+    def _note(self, layout: Layout, samples: Samples) -> None:
+        self.typed_names |= layout.columns.typed_names
+        if len(self._notes) > _MOST_NOTES:
             return
-        if taken := [f"{h!r} as {f}" for f, h in faults.headings.items() if plain(h) != plain(f)]:
+        if taken := [
+            f"{h!r} as {f}" for f, h in layout.field_headings.items() if plain(h) != plain(f)
+        ]:
             self._notes[f"Read {', '.join(taken)}."] = None
-        if ignored := layout.ignored():
-            self._notes[f"Ignored {', '.join(map(repr, ignored))}."] = None
-
-
-def _says_total(cells: Cells) -> bool:
-    return str(next(filter(None, cells), "")).casefold().rstrip(":") in _TOTALS
+        if ignored := [each for each in layout.ignored() if samples.cells.get(each, True)]:
+            self._notes[f"Ignored {quoted(ignored)}."] = None

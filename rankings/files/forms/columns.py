@@ -1,107 +1,130 @@
-"""Which column holds which field, from the headings that people give them."""
+"""Which column holds which field: as --column says, or else the only one that could."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
+from rankings.files.forms import headings as known
+from rankings.files.forms.candidates import Candidates
+from rankings.files.forms.names import canonical_name
+from rankings.files.forms.numbers import is_number
+from rankings.files.forms.samples import Choice, Samples
+from rankings.files.forms.tables import quoted
 from rankings.refusals import Refusal
+from seasons.models import Board
 
-_PLAYERS = "player user username member driver team handle nickname gamertag participant"
-_NAMES = "name playername displayname fullname drivername teamname membername"
-# A field takes the first group of which the file has a heading; two from one group are a doubt.
-_HEADINGS = {
-    "user_id": (
-        "userid",
-        "playerid memberid accountid driverid teamid uid",
-        f"id {_PLAYERS}",
-        _NAMES,
-    ),
-    "points": (
-        "points",
-        "score pts point rating elo laptime bestlap besttime highscore totalpoints totalscore",
-        "time",
-        "total",
-    ),
-    "user_name": ("username", _NAMES, _PLAYERS),
-    "at": (
-        "at",
-        "date datetime timestamp when playedat playedon dateplayed matchdate gamedate racedate"
-        " eventdate achievedat",
-        "createdat submittedat recordedat",
-        "time",
-    ),
-    "time_of_day": ("time",),
-    "event_id": ("eventid", "matchid gameid raceid"),
-    "board": ("board", "leaderboard"),
-    "version": ("version",),
-    "country": ("country", "countrycode", "nation nationality"),
-    "avatar_url": ("avatarurl", "avatar"),
-    "metadata": ("metadata",),
-    "correction": ("correction",),
+FIELD_LABELS = {
+    "user_id": "Player",
+    "points": "Points",
+    "user_name": "Name to show",
+    "at": "Date",
+    "time_of_day": "Time of day",
+    "event_id": "Event id",
+    "board": "Board",
+    "version": "Version",
+    "country": "Country",
+    "avatar_url": "Avatar",
+    "metadata": "Metadata",
+    "correction": "Correction",
 }
-FIELDS = tuple(_HEADINGS)
-_NEEDED = ("user_id", "points")
-# A unit in brackets, and all that is not a letter or a digit.
-_DECORATION = re.compile(r"(?<=\w)\s*[(\[][^()\[\]]*[)\]]|[\W_]")
+FIELDS = tuple(FIELD_LABELS)
+NEEDED = "user_id", "points"
+_ID_HEADING = re.compile(r"(?:^|[\W_])(?i:u?u?id|guid)$|[a-z](?:Id|ID)$")
+_MOST_RIVALS_SHOWN = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    headings: Sequence[str]
-    places: Mapping[str, int]
+@dataclass(frozen=True)
+class Columns:
+    taken: Mapping[str, Choice]
+    # Whether the player's column holds names that people typed, and not exact ids.
+    typed_names: bool
+    # Under one id, two different values in one of these would be two people.
+    telling_apart: Sequence[str]
+    # Where a row may say DQ or the like, in place of a position.
+    placings: Sequence[str]
 
     def heading(self, field: str) -> str:
-        return self.headings[self.places[field]]
-
-    def ignored(self) -> list[str]:
-        taken = set(self.places.values())
-        return [each for place, each in enumerate(self.headings) if each and place not in taken]
+        return "+".join(self.taken[field])
 
 
-def plain(heading: str) -> str:
-    return _DECORATION.sub("", heading.casefold())
+def column_option(field: str, heading: str) -> str:
+    return f"--column {shlex.quote(f'{field}={heading}')}"
 
 
-def is_header(cells: Sequence[object], chosen: Mapping[str, str]) -> bool:
-    names = {plain(cell) for cell in cells if isinstance(cell, str)}
-    return all(names.intersection(" ".join(_groups(each, chosen)).split()) for each in _NEEDED)
+class ColumnChooser:
+    """`taken` holds what was settled, even after `choose` has refused."""
 
+    def __init__(self, samples: Samples, chosen: Mapping[str, str], board: Board) -> None:
+        self.taken: dict[str, Choice] = {}
+        self._samples = samples
+        self._chosen = chosen
+        self._candidates = Candidates(samples, self.taken, board)
 
-def _groups(field: str, chosen: Mapping[str, str]) -> Sequence[str]:
-    return [plain(chosen[field])] if field in chosen else _HEADINGS[field]
+    def choose(self) -> Columns:
+        """Raises a Refusal with every question that the headings leave open."""
+        chosen, candidates, questions = self._chosen, self._candidates, []
+        for field in sorted(FIELDS, key=lambda field: not chosen.get(field)):
+            if wanted := chosen.get(field):
+                found = self._find(wanted)
+            else:
+                found = [] if field in chosen else candidates.of(field)
+            if len(found) == 1:
+                self.taken[field] = found[0]
+            elif found:
+                questions.append(self._rivals(field, found))
+            elif wanted or field in NEEDED:
+                questions.append(self._missing(field, wanted))
+        if questions:
+            raise Refusal("invalid", ".\nAlso, ".join(questions))
+        player = self.taken["user_id"]
+        is_id = self._samples.is_headed(player, known.PLAYER_IDS | known.TEAM_IDS | {"userid"})
+        telling_apart = [] if "user_id" in chosen else candidates.telling_people_apart()
+        return Columns(
+            self.taken,
+            typed_names=not is_id and not _ID_HEADING.search(player[0]),
+            telling_apart=[heading for (heading,) in telling_apart],
+            placings=[heading for (heading,) in candidates.headed(known.PLACINGS)],
+        )
 
+    def _find(self, wanted: str) -> list[Choice]:
+        if wanted in self._samples.cells:
+            return [(wanted,)]
+        parts = [self._headings_like(part) for part in wanted.split("+")]
+        if all(len(each) == 1 for each in parts):
+            return [tuple(each[0] for each in parts)]
+        return [(heading,) for heading in self._headings_like(wanted)]
 
-def lay_out(cells: Sequence[object], chosen: Mapping[str, str]) -> Layout:
-    headings = ["" if cell is None else str(cell).strip() for cell in cells]
-    names = [plain(heading) for heading in headings]
-    places: dict[str, int] = {}
-    for field in sorted(FIELDS, key=lambda field: field not in chosen):
-        if chosen.get(field):
-            found = _find_chosen(field, chosen[field], headings)
+    def _headings_like(self, wanted: str) -> list[str]:
+        if (exact := canonical_name(wanted)) in self._samples.cells:
+            return [exact]
+        name = known.plain(wanted)
+        return [heading for heading, each in self._samples.plain.items() if name and each == name]
+
+    def _rivals(self, field: str, found: Sequence[Choice]) -> str:
+        headings = ["+".join(choice) for choice in found[:_MOST_RIVALS_SHOWN]]
+        shown = [
+            f"{heading!r} ({quoted(self._samples.values(choice)[:1]) or 'empty'})"
+            for heading, choice in zip(headings, found, strict=False)
+        ]
+        options = [column_option(field, each) for each in headings + [""] * (field not in NEEDED)]
+        names = f"{', '.join(shown[:-1])} and {shown[-1]}"
+        return f"{names} could each hold {field}. Say which: {' or '.join(options)}"
+
+    def _missing(self, field: str, wanted: str | None) -> str:
+        samples, free = self._samples, self._candidates.free()
+        near = [(each,) for each in get_close_matches(wanted or "", samples.cells, 1, 0.7)]
+        if field == "points":
+            fitting = [each for each in reversed(free) if samples.most(each, is_number)]
         else:
-            free = [
-                (place, name) for place, name in enumerate(names) if place not in places.values()
-            ]
-            found = _find_usual(_groups(field, chosen), free)
-        if len(found) > 1:
-            first, second = (headings[place] for place in found[:2])
-            advice = "Rename one" if first == second else f"Say which: --column '{field}={first}'"
-            raise Refusal("invalid", f"both {first!r} and {second!r} could hold {field}. {advice}")
-        if found:
-            places[field] = found[0]
-        elif field in _NEEDED:
-            raise Refusal("invalid", f"there is no {field}. Name its column: --column {field}=NAME")
-    return Layout(headings, places)
-
-
-def _find_chosen(field: str, wanted: str, headings: Sequence[str]) -> list[int]:
-    exact = [place for place, each in enumerate(headings) if each == wanted]
-    found = exact or [place for place, each in enumerate(headings) if plain(each) == plain(wanted)]
-    if not found:
-        raise Refusal("invalid", f"there is no column {wanted!r} to take for {field}")
-    return found
-
-
-def _find_usual(groups: Sequence[str], free: Sequence[tuple[int, str]]) -> list[int]:
-    found = ([place for place, name in free if name in group.split()] for group in groups)
-    return next(filter(None, found), [])
+            fitting = sorted(filter(samples.is_text, free), key=samples.distinct, reverse=True)
+        likely = near + self._candidates.of(field) + (fitting + free if field in NEEDED else [])
+        example = column_option(field, "+".join(likely[0]) if likely else "")
+        what = (
+            f"headed {wanted!r}" if wanted else f"known to hold the {FIELD_LABELS[field].lower()}"
+        )
+        return (
+            f"no column is {what}. The headings are {quoted(samples.cells)}."
+            f" Name the one for {field}, as with {example}"
+        )

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import get_args
 
 from dateutil import parser, tz
 
+from rankings.files.faults import Doubt
 from rankings.files.forms.options import DateOrder
+from rankings.scoring.values import clean_moment
 from seasons import clock
 
 _LONGEST = 100
@@ -19,9 +20,15 @@ _DOTTED_TIME = re.compile(r"(?<= )\d{1,2}\.\d\d(\.\d\d)?(?![\d.])")
 # dateutil reads GMT+2 as POSIX does, two hours behind. People and JavaScript mean ahead.
 _BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)|(?<=\d) \([\w ]+\)$")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_DATE_IN_WORDS = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -](?:{_MONTH_NAME.pattern})[a-z]*\.?,?[ -]"
+    rf"|(?:{_MONTH_NAME.pattern})[a-z]*\.? +\d\d?(?:st|nd|rd|th)?,? )\d\d",
+    re.IGNORECASE,
+)
+_LONG_YEAR = re.compile(r"(?:19|20)\d\d")
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d|\d{8}(?:T|$)")
-# Seconds or milliseconds since 1970, from 2001 on.
-_UNIX = re.compile(r"\d{10}(?:\.\d{1,6})?|(?P<milliseconds>\d{13})", re.ASCII)
+# Seconds or milliseconds since 1970, in the lengths that a date without its dashes cannot have.
+UNIX_TIME = re.compile(r"(?:\d{9,11}|\d{13})(?:\.\d{1,9})?", re.ASCII)
 _DAY_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?")
 # What the text leaves out is taken from a default, so two defaults show whether it is whole.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001
@@ -42,6 +49,17 @@ def _readings(numeric: re.Match[str]) -> dict[DateOrder, date]:
     if len(readings) > 1 and readings.get("ymd", tomorrow) > tomorrow:
         del readings["ymd"]
     return readings
+
+
+def is_date(cell: object) -> bool:
+    """Whether a cell shows by itself that it is a date, as a bare number does not."""
+    if not isinstance(cell, str) or len(cell) > _LONGEST:
+        return isinstance(cell, datetime)
+    if _DATE_IN_WORDS.match(cell):
+        return True
+    found = _NUMERIC.match(cell)
+    # With a short year, 3-1-10 is more often wins, draws and losses, and 1.02.33 a time.
+    return bool(found and _readings(found) and (found[2] == "/" or _LONG_YEAR.search(found[0])))
 
 
 def _zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
@@ -66,8 +84,8 @@ class Dates:
         if _ISO_START.match(text):
             with suppress(ValueError):
                 return datetime.fromisoformat(text)
-        if unix := _UNIX.fullmatch(text):
-            return clock.to_datetime(int(Decimal(text).scaleb(3 if unix["milliseconds"] else 6)))
+        if UNIX_TIME.fullmatch(text):
+            return clean_moment(text)
         return self._parse(text)
 
     def _parse_afresh(self, cell: str) -> datetime:
@@ -107,7 +125,7 @@ class Dates:
                 readings.pop("mdy", None)
         if len(set(readings.values())) > 1:
             choices = (f"{d.day} {d:%B %Y} with --date-order {o}" for o, d in readings.items())
-            raise ValueError(f"{numeric[0]!r} is ambiguous: {', '.join(choices)}")
+            raise Doubt(f"{numeric[0]!r} is ambiguous: {', '.join(choices)}", "at")
         return readings.popitem()[1]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Turns a record's cells into a score."""
+"""Turns a row's cells into a score."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -9,24 +9,30 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
-from django_countries import countries
 
-from players.profiles import COUNTRY_CODES
+from players.profiles import clean_user_name
 from rankings import catalog
-from rankings.files.forms.columns import Layout
+from rankings.files.forms.columns import NEEDED, column_option
+from rankings.files.forms.countries import Countries
 from rankings.files.forms.dates import Dates
+from rankings.files.forms.json_files import decode_json
+from rankings.files.forms.layouts import Layout
+from rankings.files.forms.names import canonical_name
 from rankings.files.forms.numbers import ROUNDED_OFF, Numbers
 from rankings.files.forms.options import FileOptions
-from rankings.files.forms.tables import Cells, Table, decode_json
-from rankings.files.forms.workbooks import SIGNIFICANT_DIGITS, Unusable
+from rankings.files.forms.tables import Cells, Table, Unusable
+from rankings.files.forms.workbooks import SIGNIFICANT_DIGITS
 from rankings.files.formulas import as_typed
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
 from seasons.models import Board
-from seasons.points import HIGHEST_SCORE, Number
+from seasons.points import Number
 
 _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:[AaPp][Mm])?")
 _SAYS_UTC = re.compile(r"\b(?:UTC|GMT)\b(?![+-])", re.IGNORECASE)
+_IN_MILLISECONDS = re.compile(r"[\W_](?:ms|millis|milliseconds)\W?$", re.IGNORECASE)
+
+Cleaner = Callable[[Any], object]
 
 
 class ScoreReader:
@@ -39,62 +45,81 @@ class ScoreReader:
         self._separator = table.separator
         self._is_json = table.is_json
         self._numbers = Numbers(options.decimal, table.separator, partial(column, "points"))
-        self._dates = Dates(options.date_order, partial(column, "at"))
-        self._board = cache(_current_board)
-        self._cleaners: dict[str, Callable[[Any], object]] = {
+        self.board = cache(_current_board)
+        countries = Countries(options.country_codes, partial(column, "country"))
+        self._cleaners: dict[str, Cleaner] = {
             "user_id": self._id,
             "event_id": self._id,
-            "country": lambda cell: _country(self._text(cell)),
-            "version": _version,
+            "country": lambda cell: countries.read(self._text(cell)),
+            "version": _as_it_is,
             "metadata": _as_it_is if table.is_json else _json,
-            "at": self._dates.read,
+            "at": Dates(options.date_order, partial(column, "at")).read,
             "points": _as_it_is,
             "time_of_day": _time_of_day,
         }
+        self._steps = lru_cache(256)(self._steps_for)
+
+    def _steps_for(self, layout: Layout) -> tuple[list[tuple[str, int, Cleaner]], bool]:
+        """Each field with its place and its cleaner, and whether the points are milliseconds."""
+        cleaners = self._cleaners | ({"user_id": self._name} if layout.columns.typed_names else {})
+        steps = [(f, place, cleaners.get(f, self._text)) for f, place in layout.places.items()]
+        return steps, bool(_IN_MILLISECONDS.search(layout.columns.heading("points")))
 
     def score(self, layout: Layout, cells: Cells) -> Score:
         """Raises a Refusal that names the field."""
-        if self._separator and any(cells[len(layout.headings) :]):
-            raise Refusal(
-                "invalid",
-                f"it has {len(cells)} cells, and the header has {len(layout.headings)}."
-                f" A value that holds {self._separator!r} needs double quotes around it",
-            )
         values: dict[str, Any] = {"board": self._default_board}
+        steps, in_milliseconds = self._steps(layout)
         try:
-            for field, place in layout.places.items():
-                cell = cells[place] if place < len(cells) else ""
+            for field, place, clean in steps:
+                cell = cells[place]
                 if type(cell) is Unusable:
                     raise ValueError(cell)
                 if cell != "":
-                    values[field] = self._cleaners.get(field, self._text)(cell)
-                elif field in ("user_id", "points"):
+                    values[field] = clean(cell)
+                elif field in NEEDED:
                     raise ValueError("is empty")
-            board = self._board(values["board"])
+            board = self.board(values["board"])
             field = "points"
             values[field] = self._numbers.read(values[field], board)
+            if in_milliseconds and board.format == "time":
+                values[field] = Decimal(values[field]).scaleb(-3)
             field, time_of_day = "at", values.pop("time_of_day", "")
             if field in values:
                 values[field] = _moment(values[field], time_of_day, layout, board)
             elif (
-                board.period != "none" and field in layout.places and layout.heading(field) != field
+                field in layout.places
+                and board.period != "none"
+                and layout.columns.heading(field) != field
             ):
                 # In a sheet, a blank date more often means "as above" than "now".
                 raise ValueError("is empty, so the season is not known")
-        except (ValueError, OverflowError) as error:
-            raise Refusal("invalid", str(error), field) from None
+        except (ValueError, ArithmeticError) as error:
+            raise _refusal(field, str(error)) from None
+        except Refusal as refusal:
+            if refusal.field == "board" and "board" in layout.places:
+                raise _refusal("board", refusal.reason, refusal.code) from None
+            raise
         try:
             return Score(**values)
         except ValueError as error:
             field, _, reason = str(error).partition(" ")
-            raise Refusal("invalid", reason, field) from None
+            raise _refusal(field, f"{reason}, not {str(values.get(field))[:70]!r}") from None
 
-    def has_points(self, points: Number, layout: Layout, cells: Cells) -> bool:
+    def points(self, layout: Layout, cells: Cells) -> Number | None:
+        """Of a row that may be no score at all."""
         try:
-            cell = cells[layout.places["points"]]
-            return self._numbers.read(cell, self._board(self._default_board)) == points
-        except (IndexError, ValueError):
-            return False
+            return self._numbers.read(cells[layout.points] or None, self.board(self._default_board))
+        except (ValueError, ArithmeticError, Refusal):
+            return None
+
+    def _name(self, cell: object) -> str:
+        name = self._id(cell)
+        if not name.isprintable() or not name.isascii() or "  " in name or self._is_json:
+            cleaned = canonical_name(clean_user_name(name))
+            if not cleaned:
+                raise ValueError(f"is empty but for invisible characters: {name!r}")
+            return cleaned
+        return name
 
     def _text(self, cell: object) -> str:
         if type(cell) is str:
@@ -104,15 +129,15 @@ class ScoreReader:
         kind = "a date" if isinstance(cell, datetime) else repr(cell)[:60]
         raise ValueError(f"must be text, not {kind}")
 
-    def _id(self, cell: object) -> str:
+    def _id(self, cell: Any) -> str:
         text = self._text(cell)
         if self._is_json:
             if type(cell) is Decimal:
                 raise ValueError("must be text or a whole number")
         elif (
             abs(cell) >= 10**SIGNIFICANT_DIGITS
-            if isinstance(cell, int | Decimal)
-            else ROUNDED_OFF.fullmatch(text)
+            if type(cell) is not str
+            else "E+" in text and ROUNDED_OFF.fullmatch(text)
         ):
             raise ValueError(
                 f"{text} was rounded by a spreadsheet. Give the column the format Text"
@@ -124,16 +149,18 @@ def _current_board(slug: str) -> Board:
     return catalog.current(slug).board
 
 
+def _refusal(field: str, reason: str, code: str = "invalid") -> Refusal:
+    advice = "" if field in NEEDED else f". To ignore this column, use {column_option(field, '')}"
+    return Refusal(code, reason.rstrip(".") + advice, field)
+
+
 def _as_it_is(cell: object) -> object:
     return cell
 
 
 def _time_of_day(cell: object) -> str:
     if not _TIME_OF_DAY.fullmatch(text := str(cell)):
-        raise ValueError(
-            f"must be a time of day such as 18:30, not {text[:60]!r}."
-            " To ignore this column, use --column time_of_day="
-        )
+        raise ValueError(f"must be a time of day such as 18:30, not {text[:60]!r}")
     return text
 
 
@@ -142,28 +169,12 @@ def _moment(at: datetime, time_of_day: str, layout: Layout, board: Board) -> dat
         return at
     if time_of_day and at.time() == datetime.min.time():
         at = parser.parse(time_of_day, default=at)
-    return at.replace(tzinfo=_zone(layout.heading("at"), board.timezone))
+    return at.replace(tzinfo=_zone(layout.field_headings["at"], board.timezone))
 
 
 @lru_cache(64)
 def _zone(heading: str, board_zone: str) -> tzinfo:
     return UTC if _SAYS_UTC.search(heading) else ZoneInfo(board_zone)
-
-
-@lru_cache(1024)
-def _country(text: str) -> str:
-    """Also takes three-letter codes and English names. What is none of these is refused later."""
-    if text.upper() in COUNTRY_CODES:
-        return text
-    if text.upper() == "UK":
-        return "GB"
-    return str((text.isalpha() and countries.alpha2(text)) or countries.by_name(text) or text)
-
-
-def _version(cell: object) -> int:
-    if not re.fullmatch(r"[0-9]{1,19}", str(cell)) or int(str(cell)) > HIGHEST_SCORE:
-        raise ValueError("must be a whole number, 0 or more")
-    return int(str(cell))
 
 
 def _json(cell: object) -> object:

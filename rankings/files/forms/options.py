@@ -7,7 +7,7 @@ from seasons.models import DEFAULT_BOARD
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
-CountryCodes = Literal["iso", "ioc", "fifa"]
+CountryCodes = Literal["iso", "ioc"]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ READING_OPTIONS = (
         "country_codes",
         "Country codes",
         "For three-letter codes that name two countries, such as BRN",
-        {"iso": "ISO 3166", "ioc": "Olympic", "fifa": "football"},
+        {"iso": "ISO 3166", "ioc": "Olympic and other sports"},
     ),
     ReadingOption("encoding", "Encoding", "If not UTF-8. Excel often uses cp1252"),
     ReadingOption(

@@ -1,150 +1,76 @@
-"""The records of a CSV, TSV or JSON Lines file, each with its line and its columns' meaning."""
+"""What every format is read into: records of cells, each with its line and its headings."""
 
-import csv
-import os
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import lru_cache, partial
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TypeVar
 
-import msgspec
-
-from rankings.files.forms.columns import Layout, is_header, lay_out
-from rankings.files.forms.options import FileOptions
+from rankings.files.forms.headings import Header
 from rankings.refusals import Refusal
 
-# Far above the widest row of valid fields.
-LONGEST_LINE = 131_072
-LINES_ABOVE_HEADER = 50
-_SEPARATORS = ",;\t|"
-_NO_HEADER = (
-    f"None of the first {LINES_ABOVE_HEADER} lines is a header with a column for the player"
-    " (user_id, player or name) and one for the points (points, score or time). Add one, or name"
-    " yours: --column user_id=HEADING --column points=HEADING."
-)
+# As many as Excel has.
+MOST_COLUMNS = 16_384
 
-Cells = Sequence[Any]
-Record = tuple[int, Layout, Cells]
-
-decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
+# An empty cell is "".
+Cells = list[Any]
+Record = tuple[int, tuple[str, ...], Cells]
+_Sheet = TypeVar("_Sheet")
 
 
 @dataclass
 class Table:
-    records: Iterator[Record]
-    # Between 0 and 1.
-    share_read: Callable[[], float]
+    # Each call starts another pass.
+    records: Callable[[], Iterator[Record]]
+    # How far through the file a line is, between 0 and 1.
+    share_read: Callable[[int], float]
+    # Where the headings are, or 0 if there is no header.
+    header_line: int = 0
     separator: str = ""
     is_json: bool = False
+    unit: str = "Line"
 
 
-def fault_at(line: int, reason: object) -> Refusal:
-    return Refusal("invalid", f"Line {line}: {str(reason).rstrip('.')}.")
+class Unusable(str):
+    """A cell that no field can take, and why."""
 
 
-@contextmanager
-def open_text(path: Path, options: FileOptions) -> Iterator[Table]:
-    try:
-        file = path.open(encoding=options.encoding, newline="")
-    except LookupError:
-        raise Refusal("invalid", f"{options.encoding!r} is not known", "--encoding") from None
-    with file:
-        size = max(path.stat().st_size, 1)
-        rest = _lines(file)
-        head = list(islice(rest, LINES_ABOVE_HEADER))
-        lines = chain(head, rest)
-
-        def share_read() -> float:
-            return os.lseek(file.fileno(), 0, os.SEEK_CUR) / size
-
-        if "".join(head).lstrip().startswith("{"):
-            yield Table(_json_records(lines, options), share_read, is_json=True)
-        else:
-            above, separator = _find_header(head, options)
-            rows = _csv_rows(islice(lines, above, None), separator, above)
-            yield Table(under_header(rows, options), share_read, separator)
+def fault_at(line: int, reason: object, unit: str = "Line") -> Refusal:
+    return Refusal("invalid", f"{unit} {line}: {str(reason).rstrip('.')}.")
 
 
-def _lines(file: TextIO) -> Iterator[str]:
-    number = 0
-    try:
-        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
-            if len(line) == LONGEST_LINE:
-                raise fault_at(number, f"it is over the limit of {LONGEST_LINE - 1:,} characters")
-            if "\0" in line:
-                raise UnicodeError
-            yield line
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            number += len((error.object[: error.start] + b".").splitlines())
-        name = file.encoding.upper().removesuffix("-SIG")
-        raise fault_at(
-            max(number, 1),
-            f"this is not text in {name}. Save the file as CSV UTF-8 or xlsx, or name its encoding,"
-            " such as --encoding cp1252 or --encoding utf-16",
-        ) from None
+def empty_file() -> Refusal:
+    return Refusal("invalid", "The file is empty.")
 
 
-def _find_header(head: Sequence[str], options: FileOptions) -> tuple[int, str]:
-    """How many lines are above the header, and the separator that makes it one."""
-    for above in range(len(head)):
-        widths = {}
-        for separator in _SEPARATORS:
-            with suppress(csv.Error):
-                cells = next(csv.reader(head[above:], delimiter=separator, skipinitialspace=True))
-                if is_header(cells, options.columns):
-                    widths[separator] = len(cells)
-        if widths:
-            return above, max(widths, key=widths.__getitem__)
-    if "".join(head).lstrip().startswith("["):
-        raise fault_at(1, "this is a JSON array. Write one object to a line: jq -c '.[]'")
-    raise no_header() if "".join(head).strip() else Refusal("invalid", "The file is empty.")
-
-
-def no_header() -> Refusal:
-    return Refusal("invalid", _NO_HEADER)
-
-
-def _csv_rows(lines: Iterable[str], separator: str, above: int) -> Iterator[tuple[int, Cells]]:
-    # Strict, or a quote that is never closed would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = above + 1
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise fault_at(line, f"its quotes do not pair up ({error})") from None
-
-
-def under_header(rows: Iterator[tuple[int, Cells]], options: FileOptions) -> Iterator[Record]:
-    """The first row is the header. Files that were joined may repeat it."""
-    line, header = next(rows)
-    try:
-        layout = lay_out(header, options.columns)
-    except Refusal as refusal:
-        raise fault_at(line, refusal) from None
+def under_header(
+    rows: Iterable[tuple[int, Cells]], header: Header, header_rows: Sequence[Cells]
+) -> Iterator[Record]:
+    """Passes over empty rows, and over the header where files that were joined repeat it."""
+    headings = header.headings
     for line, cells in rows:
-        if cells != header and cells.count("") < len(cells):
-            yield line, layout, cells
+        if cells not in header_rows and cells.count("") < len(cells):
+            yield line, headings, cells
 
 
-def _json_records(lines: Iterable[str], options: FileOptions) -> Iterator[Record]:
-    layout_of = lru_cache(256)(partial(lay_out, chosen=options.columns))
-    for line, text in enumerate(lines, 1):
-        if text.isspace():
-            continue
-        try:
-            fields = decode_json(text)
-            if not isinstance(fields, dict):
-                raise ValueError("expected an object")
-            layout = layout_of(tuple(fields))
-        except (ValueError, ArithmeticError, RecursionError) as error:
-            raise fault_at(line, f"this is not one JSON object ({error})") from None
-        except Refusal as refusal:
-            raise fault_at(line, refusal) from None
-        yield line, layout, ["" if value is None else value for value in fields.values()]
+def choose_sheet(
+    sheets: dict[str, _Sheet], likelihood: Callable[[_Sheet], int], wanted: str | None
+) -> _Sheet:
+    """The one that --sheet names, or else the only one of the likeliest."""
+    if wanted is not None:
+        if wanted not in sheets:
+            raise Refusal("invalid", f"must be one of {quoted(sheets)}", "--sheet")
+        return sheets[wanted]
+    likelihoods = {title: likelihood(sheet) for title, sheet in sheets.items()}
+    best = max(likelihoods.values(), default=-1)
+    if best < 0:
+        raise empty_file()
+    titles = [title for title in sheets if likelihoods[title] == best]
+    if len(titles) > 1:
+        advice = f"Choose one, as with --sheet {shlex.quote(titles[0])}"
+        raise Refusal("invalid", f"{quoted(titles)} could each hold the scores. {advice}")
+    return sheets[titles[0]]
+
+
+def quoted(texts: Iterable[str], most: int = 40) -> str:
+    shown = [repr(text[:60]) for text in texts]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")

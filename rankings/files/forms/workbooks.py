@@ -1,26 +1,33 @@
 """The records of an xlsx workbook, with each cell as the text or number that it shows."""
 
 import re
+import struct
 import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-from rankings.files.forms.columns import is_header
+from rankings.files.forms.headings import LINES_ABOVE_HEADER, find_header
 from rankings.files.forms.options import FileOptions
-from rankings.files.forms.tables import LINES_ABOVE_HEADER, Cells, Table, no_header, under_header
+from rankings.files.forms.tables import (
+    Cells,
+    Record,
+    Table,
+    Unusable,
+    choose_sheet,
+    empty_file,
+    under_header,
+)
+from rankings.files.forms.workbook_limits import check_limits
 from rankings.refusals import Refusal
 
-LARGEST_UNPACKED = 1024**3
-# The texts of all sheets are one part, which has to be held in memory.
-LARGEST_SHARED_TEXT = 128 * 1024**2
 # All that a spreadsheet keeps of a number; any more are the noise of binary fractions.
 SIGNIFICANT_DIGITS = 15
 _DAMAGE = (
@@ -32,12 +39,12 @@ _DAMAGE = (
     TypeError,
     EOFError,
     OSError,
+    ArithmeticError,
+    AttributeError,
+    # A password, an unknown compression, or tags nested too deeply.
+    RuntimeError,
 )
 _ONLY_ZEROS = re.compile("00+")
-
-
-class Unusable(str):
-    """A cell that no field can take, and why."""
 
 
 def is_workbook(path: Path) -> bool:
@@ -64,45 +71,36 @@ def open_workbook(path: Path, options: FileOptions) -> Iterator[Table]:
 
     # It warns of styles and extensions that it would lose on saving, which we never do.
     warnings.filterwarnings("ignore", module="openpyxl")
+    size = path.stat().st_size
     with path.open("rb") as file:
         with _as_xlsx():
-            _check_size(ZipFile(file))
+            check_limits(ZipFile(file), size)
             workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
-            rows = _rows(_sheet_of_scores(workbook.worksheets, options))
-            from_header = dropwhile(lambda row: not is_header(row[1], options.columns), rows)
-            size = path.stat().st_size
-            yield Table(under_header(from_header, options), lambda: file.tell() / size)
+            sheet = _sheet_of_scores(workbook.worksheets, options)
+            head = _head(sheet)
+            if not any(map(any, head)):
+                raise empty_file()
+            header = find_header(head, options.columns)
 
+            def records() -> Iterator[Record]:
+                rows = islice(_rows(sheet), header.rows.start, None)
+                return under_header(rows, header, [head[index] for index in header.rows])
 
-def _check_size(archive: ZipFile) -> None:
-    parts = archive.infolist()
-    texts = sum(part.file_size for part in parts if "worksheets/" not in part.filename)
-    if sum(part.file_size for part in parts) > LARGEST_UNPACKED or texts > LARGEST_SHARED_TEXT:
-        raise Refusal("too_large", "This workbook is too large to unpack. Save the sheet as CSV.")
+            header_line = header.rows.start + 1 if header.rows else 0
+            yield Table(records, lambda _: file.tell() / size, header_line)
 
 
 def _sheet_of_scores(sheets: list[Any], options: FileOptions) -> Any:
-    if options.sheet is not None:
-        named = [sheet for sheet in sheets if sheet.title == options.sheet]
-        if not named:
-            raise Refusal("invalid", f"must be one of {_titles(sheets)}", "--sheet")
-        sheets = named
-    with_header = [
-        sheet
-        for sheet in sheets
-        if (options.sheet or sheet.sheet_state == "visible")
-        and any(is_header(c, options.columns) for _, c in islice(_rows(sheet), LINES_ABOVE_HEADER))
-    ]
-    if not with_header:
-        raise no_header()
-    if len(with_header) > 1:
-        raise Refusal("invalid", f"{_titles(with_header)} all hold scores. Choose with --sheet.")
-    return with_header[0]
+    def likelihood(sheet: Any) -> int:
+        head = _head(sheet) if sheet.sheet_state == "visible" else []
+        return find_header(head, options.columns).fields_named if any(map(any, head)) else -1
+
+    return choose_sheet({sheet.title: sheet for sheet in sheets}, likelihood, options.sheet)
 
 
-def _titles(sheets: list[Any]) -> str:
-    return ", ".join(repr(sheet.title) for sheet in sheets)
+def _head(sheet: Any) -> list[Cells]:
+    return [cells for _, cells in islice(_rows(sheet), LINES_ABOVE_HEADER)]
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Cells]]:
@@ -124,13 +122,21 @@ def _shown(cell: Any) -> object:
     if type(value) is int and _ONLY_ZEROS.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, float):
-        return Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}")
+        return _number(value)
     if isinstance(value, timedelta):
         return _clock_face(value, cell.number_format)
     if isinstance(value, time):
         since_midnight = datetime.combine(datetime.min, value) - datetime.min  # noqa: DTZ901
         return _clock_face(since_midnight, cell.number_format)
     return value
+
+
+def _number(value: float) -> Decimal:
+    """A game's 32-bit float keeps all its digits, by which its noise is recognised later."""
+    is_32_bit = abs(value) < 1e38 and struct.unpack("f", struct.pack("f", value)) == (value,)
+    if is_32_bit and not value.is_integer():
+        return Decimal(repr(value))
+    return Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}")
 
 
 def _clock_face(span: timedelta, number_format: str) -> str:

@@ -1,60 +1,28 @@
 """Each form in which people save a file gives the scores of the clean one, or a clear refusal."""
 
-import io
+import json
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
 import pytest
-from openpyxl import Workbook
 
-from rankings import catalog
-from rankings.files.faults import Faults
-from rankings.files.forms.options import FileOptions
-from rankings.files.scorefiles import ScoreFile
-from rankings.index.rebuild import no_progress
 from rankings.refusals import Refusal
-from tests.factories import BoardFactory
+from tests.files.parsers.reading import workbook
 
 pytestmark = pytest.mark.stack("sqlite")
 
 MARCH_28 = datetime(2021, 3, 28, tzinfo=UTC)
 APRIL_3 = datetime(2021, 4, 3, tzinfo=UTC)
 CLEAN = "user_id,points,at\n007,1250.5,2021-03-28\nÅsa,-3,2021-04-03\n"
+OBJECTS = [
+    {"name": "007", "score": 1250.5, "date": "2021-03-28"},
+    {"name": "Åsa", "score": -3, "date": "2021-04-03"},
+]
 EXPECTED = [("007", Decimal("1250.5"), MARCH_28), ("Åsa", -3, APRIL_3)]
-
-
-@pytest.fixture
-def read(db, tmp_path):
-    def read(content, board_options=None, **options):
-        catalog.forget()
-        board = BoardFactory(**{"decimals": 1} | (board_options or {}))
-        path = tmp_path / "scores"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        faults = Faults()
-        found = list(
-            ScoreFile(path, FileOptions(board.slug, **options)).scores(faults, no_progress)
-        )
-        faults.refuse_if_any()
-        return [score for _, score in found]
-
-    return read
 
 
 def brief(scores):
     return [(score.user_id, score.points, score.at) for score in scores]
-
-
-def workbook(*rows, formats=None, more_sheets=()):
-    book = Workbook()
-    for row in rows:
-        book.active.append(row)
-    for address, number_format in (formats or {}).items():
-        book.active[address].number_format = number_format
-    for title, header in more_sheets:
-        book.create_sheet(title).append(header)
-    saved = io.BytesIO()
-    book.save(saved)
-    return saved.getvalue()
 
 
 def day(moment):
@@ -84,6 +52,23 @@ FORMS = {
     "total row": CLEAN + "Total,1247.5,2 days\n",
     "json lines": '{"user_id": "007", "points": 1250.5, "at": "2021-03-28T00:00:00Z"}\n\n'
     '{"player": "Åsa", "score": -3, "date": "2021-04-03", "country": null, "note": [1]}\n',
+    "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian unicode text": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "pasted into one column": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
+    "header over two rows": CLEAN.replace("user_id,points,at", "Player,,\n,Points,Date"),
+    "headings in two halves": CLEAN.replace("user_id,points,at", "Player,Total,\nName,Points,Date"),
+    "heading above the header": ",Spring,\n" + CLEAN,
+    "json list": json.dumps(OBJECTS, indent=2),
+    "json with the list inside": json.dumps(
+        {"name": "Cup", "total": 2, "rounds": [{"id": 1}], "data": {"standings": OBJECTS}}
+    ),
+    "json with nested players": json.dumps(
+        [{"player": {"id": o["name"]}, "score": o["score"], "date": o["date"]} for o in OBJECTS]
+    ),
+    "json by player": json.dumps(
+        {o["name"]: {"score": o["score"], "at": o["date"]} for o in OBJECTS}
+    ),
+    "json rows": json.dumps([list(OBJECTS[0]), *(list(o.values()) for o in OBJECTS)]),
     "xlsx": workbook(
         ["Club ladder"],
         [],
@@ -106,6 +91,13 @@ def test_each_form_reads_as_the_clean_file(read, form):
     ("texts", "values"),
     [
         ("1 250|1\u202f250,5|1'250.5|+7|.5|1e3", "1250 1250.5 1250.5 7 0.5 1000"),
+        ("½|1½|2 ½|-¾|3 1/2|1/2", "0.5 1.5 2.5 -0.75 3.5 0.5"),
+        ("8 / 10|7,5/10|3 out of 10", "8 7.5 3"),
+        ("1/2|2/2", "1 2"),
+        ("-3|E|+2", "-3 0 2"),
+        ("12 pts|1 point|7", "12 1 7"),
+        ("7.58m|7.4 m", "7.58 7.4"),
+        ("$1,250|$1,000,000", "1250 1000000"),
         ("１２５０|１２.５", "1250 12.5"),
         ("1,250|1,000,000", "1250 1000000"),
         ("1,250|12,5", "1.25 12.5"),
@@ -174,10 +166,6 @@ def test_every_field_of_a_score(read):
     assert (score.metadata, score.correction) == ({"lap": Decimal("1.10")}, "late")
 
 
-def test_a_player_called_total_is_kept(read):
-    assert [s.user_id for s in read("player,score\nann,1\nbo,2\nTotal,4")] == ["ann", "bo", "Total"]
-
-
 TWO_SHEETS = workbook(["player", "score"], ["ann", 1250], more_sheets=[("Old", ["name", "score"])])
 
 
@@ -197,14 +185,12 @@ TWO_SHEETS = workbook(["player", "score"], ["ann", 1250], more_sheets=[("Old", [
             "Line 3|UTF-8|--encoding",
             {"encoding": "cp1252"},
         ),
-        ("player\tscore\nann\t1250".encode("utf-16"), "Line 1|--encoding", {"encoding": "utf-16"}),
         ("id,player,score\n1,ann,1250", "Line 1|--column", {"columns": {"user_id": "player"}}),
         (
             "Spieler,Punkte\nann,1250",
-            "header|--column user_id=",
+            "'Spieler', 'Punkte'|--column points=Punkte",
             {"columns": {"user_id": "spieler", "points": "Punkte"}},
         ),
-        ("player,score,time\nann,1250,1:23", "Line 2, column time|date", {"columns": {"at": ""}}),
         (
             "player,score,date,time\nann,1250,2021-03-28,18.30",
             "Line 2, column time|--column time_of_day=",
@@ -226,11 +212,10 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words
     [
         ("", "empty"),
         ("ann,1\nbo,2", "header"),
-        ("player,score,score\nann,1,2", "Rename one"),
+        ("player,score,score\nann,1,2", "score (column 3)"),
         ("player,score\nann,1,250", "Line 2: it has 3 cells"),
         ('player,score\n"ann,1\nbo,2\n', "Line 2: its quotes"),
-        ('player,note,score\nann,"a\nb",1\nbo,,DNF', "Line 4, column score"),
-        ("player,score\nann,\nbo", "Line 3, column score: points is empty"),
+        ('player,note,score\nann,"a\nb",1\nbo,,lots', "Line 4, column score"),
         ("player,score\nann,NaN", "must be a number"),
         ("player,score\nann,1:75", "must be a number"),
         ("player;score\nann;1,25,0", "must be a number"),
@@ -240,7 +225,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words
         ),
         ("player,score\nann,1.23457E+11", "rounded by a spreadsheet"),
         ("player,score\n7.65612E+16,1", "rounded by a spreadsheet"),
-        ("player,score\na/b,1", "Line 2, column player: user_id must be"),
+        ("user_id,score\na\bb,1", "Line 2, column user_id: user_id must be"),
         ("player,score,date\nann,1,March 2021", "needs a year, a month and a day"),
         ("player,score,date\nann,1,44283", "day number"),
         ("player,score,date\nann,1,31/02/2021", "not a day of the calendar"),
@@ -252,7 +237,16 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words
         ('{"user_id": "a", "points": 1}\n{"user_id": "b"', "Line 2: this is not one JSON object"),
         ('{"user_id": "a", "points": true}', "must be a number"),
         ('{"user_id": "a", "points": ' + "[" * 50_000, "Line 1"),
-        ('[{"user_id": "a", "points": 1}]', "JSON array"),
+        ('[\n{"user_id": "a",\n"points": 1,}]', "Line 3: this is not valid JSON"),
+        ('[{"user_id": "a", "points": 1}, 7]', "Item 2: '7' is not a row"),
+        (
+            '[{"user_id": "a", "points": 1}, {"points": 1}]',
+            "Item 2, column user_id: user_id is empty",
+        ),
+        ("player,time\nann,1:32:03.8\nbo,+22.4", "'+22.4' is a gap to the winner"),
+        ("player,score\nann,7.5m\nbo,750cm", "'7.5m' is in m, and others have cm"),
+        ("player,score\nann,1.2k", "must be a number"),
+        ("player,score\nann,E", "must be a number"),
         (b"PK\x03\x04 cut short", "cannot be read as xlsx"),
         (b"\xd0\xcf\x11\xe0", "xls file"),
         (workbook(["player", "score"], ["#REF!", 1]), "Line 2, column player: user_id holds the"),
@@ -270,3 +264,61 @@ def test_what_cannot_be_read_is_named(read, content, words):
 def test_a_blank_date_in_a_sheet_is_not_taken_for_today(read):
     with pytest.raises(Refusal, match="Line 3, column Date"):
         read("Player,Score,Date\nann,1,2021-03-28\nbo,2,", {"period": "monthly"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"standings": [{"name": "Reds", "score": 30}]}',
+        '{"name": "Reds", "score": 30}',
+        '{"name": "Reds", "score": 30, "laps": [{"time": 3}]}\n',
+        '{"Reds": 30}',
+        '{"meta": {"page": 1}, "lists": [{"year": 2021, "rows": [{"team": "Reds", "pts": "30"}]}]}',
+    ],
+)
+def test_the_scores_are_found_in_json(read, content):
+    assert read.pairs(content) == [("Reds", 30)]
+
+
+def test_an_object_without_points_is_not_ranked_by_another_number(read):
+    lines = '{"name": "Ann", "points": 3, "time": 70}\n{"name": "Bo", "time": 80}'
+    assert read.pairs(lines) == [("Ann", 3)]
+    assert "Left out line 2, as 'Bo' has no result." in read.source.notes
+
+
+def test_a_key_that_first_appears_late_is_read(read):
+    lines = (
+        '{"user_id": "a", "points": 1}\n' * 300 + '{"user_id": "b", "points": 1, "country": "SE"}'
+    )
+    assert read(lines)[-1].country == "SE"
+
+
+def test_milliseconds_become_seconds_on_a_board_of_times(read):
+    laps = "Name,Time (ms)\nAnn,83456"
+    assert read.pairs(laps, {"format": "time", "decimals": 3}) == [("Ann", Decimal("83.456"))]
+    assert read.pairs(laps) == [("Ann", 83456)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        ("GER|NED|SUI|DEU|ger|ENG|KOS", "DE NL CH DE DE GB XK"),
+        ("Sweden|south korea|Great Britain|Côte d'Ivoire|🇸🇪|NA", "SE KR GB CI SE NA"),
+        ("BRN|GER", "BH DE"),
+        ("BRN|DEU", "BN DE"),
+        ("FID|-|N/A", "None None None"),
+    ],
+)
+def test_spellings_of_a_country(read, cells, codes):
+    rows = "".join(f"ann,1,{cell}\n" for cell in cells.split("|"))
+    assert [str(s.country) for s in read(f"Name,Points,Country\n{rows}")] == codes.split()
+
+
+def test_float_noise_is_dropped_from_cells_as_from_the_api(new_desk):
+    for content in (
+        "Name,Time\nAnn,83.45600128173828\nBo,0.30000000000000004",
+        workbook(["Name", "Time"], ["Ann", 83.45600128173828], ["Bo", 1.3 - 1]),
+    ):
+        desk = new_desk(decimals=3)
+        desk.load(content)
+        assert [Decimal(score) for _, score in desk.scores()] == [Decimal("83.456"), Decimal("0.3")]

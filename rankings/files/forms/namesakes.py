@@ -1,0 +1,43 @@
+"""Notices when the column that was taken for the player would make one player of two people."""
+
+from rankings.files.faults import Doubt
+from rankings.files.forms.columns import Columns, column_option
+from rankings.files.forms.layouts import Layout
+from rankings.files.forms.names import lookalike_key
+from rankings.files.forms.tables import Cells
+
+# More than any table that people type, and a few megabytes.
+MOST_PLAYERS_COMPARED = 20_000
+
+
+class Namesakes:
+    def __init__(self, unit: str) -> None:
+        self._unit = unit.lower()
+        self._first_seen: dict[object, tuple[int, list[str]]] = {}
+
+    def check(self, line: int, user_id: object, layout: Layout, cells: Cells) -> None:
+        """Raises a Doubt if this id was met before beside another name, number, age or team."""
+        first = self._first_seen.get(user_id)
+        if first is None and len(self._first_seen) == MOST_PLAYERS_COMPARED:
+            return
+        values = [str(cells[place])[:60] for place in layout.telling_apart]
+        if first is None:
+            self._first_seen[user_id] = line, values
+        elif values != first[1]:
+            for other, then, now in zip(
+                layout.columns.telling_apart, first[1], values, strict=False
+            ):
+                if then and now and lookalike_key(then) != lookalike_key(now):
+                    raise Doubt(
+                        f"{user_id!r} has the {other} {now!r} here, and {then!r} on {self._unit}"
+                        f" {first[0]}. {_advice(layout.columns, other)}"
+                    )
+
+
+def _advice(columns: Columns, other: str) -> str:
+    player = columns.heading("user_id")
+    apart = other if columns.taken.get("user_name") == (other,) else f"{player}+{other}"
+    return (
+        f"For two players use {column_option('user_id', apart)},"
+        f" and for one use {column_option('user_id', player)}"
+    )
