@@ -69,9 +69,6 @@ class Candidates:
             return []
         if len(name) == 1:
             return [name]
-        # Numbers, ages and teams change from one event to the next, but not within one.
-        if self._taken.keys() & {"at", "event_id", "board"}:
-            return []
         groups = _START_NUMBERS, ["age"], known.TEAM_IDS, known.TEAMS
         return [each for group in groups for each in self.headed(group)]
 

@@ -32,6 +32,7 @@ FIELD_LABELS = {
 FIELDS = tuple(FIELD_LABELS)
 NEEDED = "user_id", "points"
 _ID_HEADING = re.compile(r"(?:^|[\W_])(?i:u?u?id|guid)$|[a-z](?:Id|ID)$")
+_SOUNDS_LIKE_POINTS = re.compile("point|pts|score|total|time|win", re.IGNORECASE)
 _MOST_RIVALS_SHOWN = 5
 
 
@@ -113,18 +114,24 @@ class ColumnChooser:
         return f"{names} could each hold {field}. Say which: {' or '.join(options)}"
 
     def _missing(self, field: str, wanted: str | None) -> str:
+        near = get_close_matches(wanted or "", self._samples.cells, 1, 0.7)
+        likely = near or ["+".join(each) for each in self._fitting(field)[:_MOST_RIVALS_SHOWN]]
+        options = [column_option(field, heading) for heading in likely or [""]]
+        label = FIELD_LABELS[field].lower()
+        what = f"headed {wanted!r}" if wanted else f"known to hold the {label}"
+        return (
+            f"no column is {what}. The headings are {quoted(self._samples.cells)}."
+            f" Name the one for {field}, as with {' or '.join(options)}"
+        )
+
+    def _fitting(self, field: str) -> list[Choice]:
+        """The columns that are worth offering for a field, the likeliest first."""
         samples, free = self._samples, self._candidates.free()
-        near = [(each,) for each in get_close_matches(wanted or "", samples.cells, 1, 0.7)]
+        if (usual := self._candidates.of(field)) or field not in NEEDED:
+            return usual
         if field == "points":
-            fitting = [each for each in reversed(free) if samples.most(each, is_number)]
+            fitting = [each for each in free if samples.most(each, is_number)]
+            fitting.sort(key=lambda each: not _SOUNDS_LIKE_POINTS.search(each[0]))
         else:
             fitting = sorted(filter(samples.is_text, free), key=samples.distinct, reverse=True)
-        likely = near + self._candidates.of(field) + (fitting + free if field in NEEDED else [])
-        example = column_option(field, "+".join(likely[0]) if likely else "")
-        what = (
-            f"headed {wanted!r}" if wanted else f"known to hold the {FIELD_LABELS[field].lower()}"
-        )
-        return (
-            f"no column is {what}. The headings are {quoted(samples.cells)}."
-            f" Name the one for {field}, as with {example}"
-        )
+        return fitting or free or [("HEADING",)]

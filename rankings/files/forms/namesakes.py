@@ -5,6 +5,7 @@ from rankings.files.forms.columns import Columns, column_option
 from rankings.files.forms.layouts import Layout
 from rankings.files.forms.names import lookalike_key
 from rankings.files.forms.tables import Cells
+from rankings.scoring.scores import Score
 
 # More than any table that people type, and a few megabytes.
 MOST_PLAYERS_COMPARED = 20_000
@@ -15,23 +16,28 @@ class Namesakes:
         self._unit = unit.lower()
         self._first_seen: dict[object, tuple[int, list[str]]] = {}
 
-    def check(self, line: int, user_id: object, layout: Layout, cells: Cells) -> None:
+    def check(self, line: int, score: Score, layout: Layout, cells: Cells) -> None:
         """Raises a Doubt if this id was met before beside another name, number, age or team."""
-        first = self._first_seen.get(user_id)
+        key: object = score.user_id
+        if "user_name" not in layout.places:
+            # Numbers, ages and teams change from one event to the next, but not within one.
+            key = key, score.board, score.at, score.event_id
+        first = self._first_seen.get(key)
         if first is None and len(self._first_seen) == MOST_PLAYERS_COMPARED:
             return
         values = [str(cells[place])[:60] for place in layout.telling_apart]
         if first is None:
-            self._first_seen[user_id] = line, values
-        elif values != first[1]:
-            for other, then, now in zip(
-                layout.columns.telling_apart, first[1], values, strict=False
-            ):
-                if then and now and lookalike_key(then) != lookalike_key(now):
-                    raise Doubt(
-                        f"{user_id!r} has the {other} {now!r} here, and {then!r} on {self._unit}"
-                        f" {first[0]}. {_advice(layout.columns, other)}"
-                    )
+            self._first_seen[key] = line, values
+            return
+        first_line, first_values = first
+        for other, then, now in zip(
+            layout.columns.telling_apart, first_values, values, strict=False
+        ):
+            if then != now and then and now and lookalike_key(then) != lookalike_key(now):
+                raise Doubt(
+                    f"{score.user_id!r} has the {other} {now!r} here, and {then!r} on"
+                    f" {self._unit} {first_line}. {_advice(layout.columns, other)}"
+                )
 
 
 def _advice(columns: Columns, other: str) -> str:

@@ -15,7 +15,7 @@ _DISQUALIFIED = r"dq|dsq|disq|disqualified"
 _UNFINISHED = r"dnf|dns|dnc|dnp|dnq|dnr|wd|w/d|withdrawn|withdrew|ret|retired|cut|mc|did not \w+"
 _NO_RESULT = re.compile(
     rf"[-–—?\s]*|\(?(?:{_DISQUALIFIED}|{_UNFINISHED}|n/?a|nc|nh|nm|nr|ns|nt|no (?:mark|time|show)"
-    r"|x|foul|mp|otl|scr|scratch(?:ed)?|abs|absent|bye|tbd|none|null)\.?\)?",
+    r"|foul|mp|otl|scr|scratch(?:ed)?|abs|absent|bye|tbd|none|null)\.?\)?",
     re.IGNORECASE,
 )
 _STOPPED = re.compile(rf"(?P<disqualified>{_DISQUALIFIED})|{_UNFINISHED}", re.IGNORECASE)

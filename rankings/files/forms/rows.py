@@ -50,7 +50,7 @@ class RowReader:
             if reason := non_scores.with_void_result(layout, cells, score.points, board):
                 return reason
         if layout.telling_apart:
-            self._namesakes.check(line, score.user_id, layout, cells)
+            self._namesakes.check(line, score, layout, cells)
         self.count += 1
         # A number too large to add up is refused by the board.
         if LOWEST_SCORE <= score.points <= HIGHEST_SCORE:

@@ -28,6 +28,7 @@ def test_runners_of_one_team_are_ranked_apart(new_desk):
         ("Name,Surname,Score\nAnn,Li,1\nAnn,Wu,2", [("Ann Li", 1), ("Ann Wu", 2)]),
         ("Place,Song,Points\n1,La,9\n2,Da,8", [("La", 9), ("Da", 8)]),
         ("Name,Time,Points\nAnn,23:10,25", [("Ann", 25)]),
+        ("Name,Club,Date,Pts\nAnn,A,2021-03-28,1\nAnn,B,2021-04-03,2", [("Ann", 1), ("Ann", 2)]),
         ("Name,Date,Time,Points\nAnn,2021-03-28,45:10,25", [("Ann", 25)]),
         ("Name,Rating,Pts.\nAnn,1800,4", [("Ann", 4)]),
         ("Name,Result,Score\nAnn,won,4", [("Ann", 4)]),
@@ -70,6 +71,11 @@ DOUBTS = {
         "'Ann' has the Club 'Blues' here, and 'Reds' on line 2",
         [[("Ann Reds", 1), ("Ann Blues", 2)], [("Ann", 1), ("Ann", 2)]],
     ),
+    "namesakes in one race": (
+        "Name,Age,Date,Time\nAnn,20,2021-03-28,1\nAnn,50,2021-03-28,2",
+        "'Ann' has the Age '50' here",
+        [[("Ann 20", 1), ("Ann 50", 2)], [("Ann", 1), ("Ann", 2)]],
+    ),
     "ids of rows": (
         "id,name,score\n1,Ann,1\n2,Ann,2",
         "'id' ('1') and 'name' ('Ann')",
@@ -80,11 +86,15 @@ DOUBTS = {
         "'Start' ('2021-03-28') and 'End' ('2021-03-29')",
         [[("Ann", 1)]] * 3,
     ),
-    "unknown points": ("Name,Rd 1,Stableford\nAnn,1,36", "'Rd 1', 'Stableford'", [[("Ann", 36)]]),
+    "unknown points": (
+        "Name,Rd 1,Net score\nAnn,1,36",
+        "'Rd 1', 'Net score'",
+        [[("Ann", 36)], [("Ann", 1)]],
+    ),
     "blank heading": (
         ",Club house,Score\nAnn,A,1\nBo,A,2",
         "'column 1'",
-        [[("Ann", 1), ("Bo", 2)]],
+        [[("Ann", 1), ("Bo", 2)], [("A", 1), ("A", 2)]],
     ),
     "no header": ("Ann,1\nBo,2", "there is no header", [[("Ann", 1), ("Bo", 2)]]),
     "json pairs": ('[["Ann", 1], ["Bo", 2]]', "'column 2'", [[("Ann", 1), ("Bo", 2)]]),
@@ -120,7 +130,8 @@ def test_time_and_points_are_rivals_on_a_board_of_times(read):
 
 def test_one_message_asks_all_that_the_headings_leave_open(read):
     message = read.refusal("Spieler,Verein,Punkte\nAnn,A,1\nBo,A,2")
-    assert [(s.user_id, s.points) for s in read.following(options_in(message))] == [
+    player, _, points = options_in(message)
+    assert [(s.user_id, s.points) for s in read.following([player, points])] == [
         ("Ann", 1),
         ("Bo", 2),
     ]
