@@ -1,9 +1,13 @@
 """The players' site."""
 
 import base64
+import gettext
 import hashlib
 import re
 from pathlib import Path
+
+import django.conf
+from django.utils.translation import to_locale
 
 from leaderboard_site import environment
 
@@ -23,6 +27,15 @@ def _overrides(kind: str) -> list[Path]:
     return [folder / kind] if given and (folder / kind).is_dir() else []
 
 
+def _language(catalogues: list[Path]) -> str:
+    name = "ROSTRUM_SITE_LANGUAGE"
+    code = _matching(name, "en", r"[a-z]{2,3}(-[a-z]+)*", "de or pt-br")
+    if not any(gettext.find("django", folder, [to_locale(code)]) for folder in catalogues):
+        reason = f"must be a language that Django has, such as de or pt-br, not {code!r}"
+        raise environment.BadSetting(name, reason)
+    return code
+
+
 _ACCENT = _matching("ROSTRUM_SITE_ACCENT", "#5b4bdb", r"#([0-9a-fA-F]{3}){1,2}", "#5b4bdb")
 BRAND = {
     "name": environment.text("ROSTRUM_SITE_NAME", "Rostrum"),
@@ -31,10 +44,10 @@ BRAND = {
     ),
     "style": f":root{{--accent:{_ACCENT}}}",
 }
-LANGUAGE_CODE = _matching("ROSTRUM_SITE_LANGUAGE", "en", r"[a-z]{2,3}(-[a-z]+)*", "de or pt-br")
 TEMPLATE_OVERRIDES = _overrides("templates")
 STATICFILES_DIRS = _overrides("static")
 LOCALE_PATHS = _overrides("locale")
+LANGUAGE_CODE = _language([Path(django.conf.__file__).with_name("locale"), *LOCALE_PATHS])
 
 PAGE_APPS = ["rankings.pages", "django_countries", "django_htmx"]
 PAGE_MIDDLEWARE = ["csp.middleware.CSPMiddleware"]

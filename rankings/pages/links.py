@@ -17,7 +17,7 @@ ROW_PREFIX = "row:"
 
 
 class PageQuery(Struct, frozen=True):
-    season: str = ""
+    season: Annotated[str, Meta(max_length=100)] = ""
     country: str = ""
     page: Annotated[int, Meta(ge=1)] = 1
     # Only the piece of the page that a script keeps fresh.

@@ -11,12 +11,19 @@ from msgspec import Struct
 
 from rankings import cards
 from rankings.api.wire import Answer, Call, Headers, decode_query, path_id, problem
-from rankings.entries import Entry, percentile
+from rankings.entries import Entry, entries_of, percentile
 from rankings.index.interface import Around, Page, Window
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
 from rankings.pages.rows import PODIUM_PLACES, Rows
 from rankings.pages.stencils import stencil
-from rankings.pages.wording import count_text, has_ended, percent_text, score_text
+from rankings.pages.wording import (
+    count_text,
+    country_names,
+    has_ended,
+    percent_text,
+    score_text,
+    season_status,
+)
 from rankings.reading import Outcome, Question, Reading, read_many
 from rankings.refusals import Refusal
 from seasons import clock
@@ -59,15 +66,21 @@ class Piece:
         self.rows = Rows(self.season.board, reading.runs[0], self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
         self._score_ahead: int | None = None
+        # The player on the whole board, if they are not in the country that was picked.
+        self._elsewhere: Entry | None = None
 
     @property
     def entry(self) -> Entry | None:
         return None if self.place is None else self.rows.entries[self.place]
 
-    def question_about_next_place(self) -> Question | None:
-        """A long tie can put the next place far outside the player's neighbours."""
-        entry, query = self.entry, self._wanted.query
-        if entry is None or entry.rank == 1 or query.part == "pin":
+    def second_question(self) -> Question | None:
+        """About a player under another country, or a next place that a long tie puts far off."""
+        entry, query, user_id = self.entry, self._wanted.query, self._wanted.user_id
+        if not user_id or query.part == "pin":
+            return None
+        if entry is None and query.country:
+            return Question(self._wanted.board, self.season.slug, [Around(user_id)])
+        if entry is None or entry.rank == 1:
             return None
         place = entry.rank - 1 - self.rows.entries[0].position
         if place >= 0:
@@ -76,8 +89,11 @@ class Piece:
         window = Page(entry.rank - 2, 1, query.country)
         return Question(self._wanted.board, self.season.slug, [window])
 
-    def learn_next_place(self, outcome: Outcome) -> None:
-        if self.place is None or isinstance(outcome, Refusal):
+    def take_second_answer(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Refusal):
+            return
+        if self.place is None:
+            self._elsewhere = next(iter(entries_of(self.season.board, outcome.runs[0])), None)
             return
         board, own = self.season.board, self.rows.score(self.place)
         for card in outcome.runs[0].cards:
@@ -88,9 +104,22 @@ class Piece:
 
     def html(self) -> SafeString:
         part = self._wanted.query.part
-        if self._wanted.user_id:
-            return self._pin() if part == "pin" else self._standing()
-        return self._top() if part == "top" else self._table()
+        if not self._wanted.user_id:
+            return self._state() + (self._top() if part == "top" else self._table())
+        return self._pin() if part == "pin" else self._state() + self._standing()
+
+    def _state(self) -> SafeString:
+        """What the rest of the page depends on, so that live.js knows when to fetch that again."""
+        season, now, score, place = self.season, clock.now(), "", ""
+        if self.place is not None:
+            entry = self.rows.entries[self.place]
+            score = str(self.rows.score(self.place))
+            place = f"{entry.rank} {self.rows.total} {self.rows.is_tied(self.place)}"
+        return SafeString(
+            f'<span hidden data-state="{escape(season.slug)} {season.state(now)}"'
+            f' data-score="{score}" data-place="{place}"'
+            f' data-countdown="{escape(season_status(season, now))}"></span>'
+        )
 
     def _fill(self, template: str, slots: dict[str, str], **flags: bool) -> SafeString:
         slots |= {"season": escape(self.season.slug), "total": count_text(self.rows.total)}
@@ -132,7 +161,7 @@ class Piece:
     def _standing(self) -> SafeString:
         rows, place, board = self.rows, self.place, self.season.board
         if place is None:
-            return self._fill("standing", {}, ranked=False)
+            return self._not_ranked()
         entry, score, ahead = rows.entries[place], rows.score(place), self._score_ahead
         shown = range(max(0, place - NEIGHBOURS), min(len(rows.entries), place + NEIGHBOURS + 1))
         slots = {
@@ -152,6 +181,19 @@ class Piece:
             has_gap=ahead is not None,
         )
 
+    def _not_ranked(self) -> SafeString:
+        entry, query = self._elsewhere, self._wanted.query
+        if entry is None:
+            return self._fill("standing", {}, ranked=False)
+        links = links_for(self._wanted.board, query.season)
+        slots = {
+            "rank": count_text(entry.rank),
+            "picked_country": escape(country_names()[query.country]),
+            "country": escape(country_names().get(entry.country or "", "")),
+            "overall_url": escape(links.player(entry.user_id)),
+        }
+        return self._fill("elsewhere", slots, has_country=bool(entry.country))
+
 
 def read_pieces(wanted: Sequence[Wanted]) -> list[Piece | Refusal]:
     """In two round trips at most, however many there are."""
@@ -163,11 +205,11 @@ def read_pieces(wanted: Sequence[Wanted]) -> list[Piece | Refusal]:
     unsure = {
         piece: question
         for piece in pieces
-        if isinstance(piece, Piece) and (question := piece.question_about_next_place())
+        if isinstance(piece, Piece) and (question := piece.second_question())
     }
     if unsure:
         for piece, outcome in zip(unsure, read_with_lag(list(unsure.values())), strict=True):
-            piece.learn_next_place(outcome)
+            piece.take_second_answer(outcome)
     return pieces
 
 

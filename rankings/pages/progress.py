@@ -6,13 +6,13 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from rankings import sql
 from rankings.index.interface import Around
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.links import links_for
-from rankings.pages.live import read_with_lag
+from rankings.pages.live import Piece, read_with_lag
 from rankings.pages.models import DayOutline, RankSample
 from rankings.pages.outlines import estimate_rank
 from rankings.pages.rows import Rows
@@ -109,27 +109,30 @@ class Result(NamedTuple):
     score: str
 
 
-def seasons_played(user_id: str) -> list[tuple[str, str]]:
+def seasons_played(user_id: str) -> QuerySet[Season, tuple[str, str]]:
     """Pairs of board and season, newest first."""
     played = Season.objects.filter(standings__player=user_id, standings__score__isnull=False)
     # A season with no end is as new as any.
     in_order = played.order_by(F("ends_at").desc(nulls_first=True), "board__slug")
-    return list(in_order.values_list("board__slug", "slug"))
+    return in_order.values_list("board__slug", "slug")
 
 
-def results_in(seasons: list[tuple[str, str]], user_id: str) -> list[Result]:
+def results_in(seasons: list[tuple[str, str]], user_id: str, shown: Piece) -> list[Result]:
+    """The season that the page shows above is taken from there, so the two cannot disagree."""
     results, now = [], clock.now()
     for outcome in read_with_lag([Question(*each, [Around(user_id, 1)]) for each in seasons]):
         if isinstance(outcome, Refusal):
             raise outcome
         season, board = outcome.season, outcome.season.board
-        rows = Rows(board, outcome.runs[0], links_for(board.slug, season.slug))
+        links = links_for(board.slug, season.slug)
+        is_shown = season.pk == shown.season.pk and not shown.links.country
+        rows = shown.rows if is_shown else Rows(board, outcome.runs[0], links)
         if (place := rows.place_of(user_id)) is not None:
             rank = rows.entries[place].rank
             result = Result(
                 board=board,
                 season=season_title(season),
-                url=rows.links.player(user_id),
+                url=links.player(user_id),
                 still_open=season.state(now) == "open" and season.ends_at is not None,
                 rank_number=rank,
                 rank=count_text(rank),

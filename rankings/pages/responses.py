@@ -14,9 +14,12 @@ from rankings import sql
 from rankings.api.base import query_of, respond
 from rankings.api.wire import Headers, problem
 from rankings.pages.links import PageQuery
+from rankings.pages.mistakes import mistake_in
 from rankings.refusals import Refusal
 
 View = Callable[..., HttpResponse]
+
+_ERROR_TEMPLATE = "pages/error.html"
 
 
 def brand(request: HttpRequest) -> dict[str, Any]:
@@ -31,7 +34,9 @@ def wants_json(request: HttpRequest) -> bool:
         return False
 
 
-def page_view(caching: Headers = (("cache-control", "no-cache"),)) -> Callable[[View], View]:
+def page_view(
+    caching: Headers = (("cache-control", "no-cache"),), error_template: str = _ERROR_TEMPLATE
+) -> Callable[[View], View]:
     """Passes the view its decoded query, and answers a refusal with a page."""
 
     def decorate(view: View) -> View:
@@ -43,7 +48,7 @@ def page_view(caching: Headers = (("cache-control", "no-cache"),)) -> Callable[[
             try:
                 response = view(request, query_of(request, PageQuery), **path)
             except (Refusal, *sql.OUTAGES) as error:
-                response = refused(request, error)
+                response = refused(request, error, error_template)
             if response.status_code < 500:
                 for name, value in caching:
                     response[name] = value
@@ -54,12 +59,21 @@ def page_view(caching: Headers = (("cache-control", "no-cache"),)) -> Callable[[
     return decorate
 
 
-def refused(request: HttpRequest, error: Exception) -> HttpResponse:
+def refused(
+    request: HttpRequest, error: Exception, template: str = _ERROR_TEMPLATE
+) -> HttpResponse:
     answer = problem(error)
     if wants_json(request) or request.path.startswith("/v1/"):
         return respond(answer)
-    context = {"status": answer.status, "refusal": error if isinstance(error, Refusal) else None}
-    response = render(request, "pages/error.html", context, status=answer.status)
+    refusal = error if isinstance(error, Refusal) else None
+    theme = request.GET.get("theme")
+    context = {
+        "status": answer.status,
+        "refusal": refusal,
+        "mistake": mistake_in(request, refusal) if refusal and answer.status == 400 else None,
+        "query": {"theme": theme if theme in ("light", "dark") else ""},
+    }
+    response = render(request, template, context, status=answer.status)
     if answer.status == 503:
         response["Retry-After"] = "1"
     return response

@@ -1,7 +1,8 @@
 """Scores, seasons, rules and countries as players read them, in the site's one language."""
 
 import re
-from functools import cache
+from datetime import timedelta
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 from django.utils.formats import date_format, get_format
@@ -14,6 +15,7 @@ from players.words import fold
 from seasons import clock
 from seasons.models import Board, Season
 
+_MINUTE = 60 * clock.SECOND
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -87,16 +89,22 @@ def has_ended(season: Season, now: int) -> bool:
 
 
 def season_status(season: Season, now: int) -> str:
-    state, moment = season.state(now), clock.to_datetime(now)
-    if state == "archived":
-        return _("Final")
-    if state == "closing":
-        return _("Ended")
-    if state == "upcoming" and season.starts_at:
-        return _("Starts in %(time)s") % {"time": timeuntil(season.starts_at, moment)}
-    if season.ends_at:
-        return _("%(time)s left") % {"time": timeuntil(season.ends_at, moment)}
-    return ""
+    state = season.state(now)
+    if state in ("archived", "closing"):
+        return _("Final") if state == "archived" else _("Ended")
+    if state == "upcoming":
+        return _countdown(season.start, (season.start - now) // _MINUTE, to_start=True)
+    return _countdown(season.end, (season.end - now) // _MINUTE) if season.ends_at else ""
+
+
+@lru_cache(1024)
+def _countdown(moment: int, minutes: int, *, to_start: bool = False) -> str:
+    """Remembered, since every poll carries it."""
+    if not minutes:
+        return _("About to start") if to_start else _("About to end")
+    then = clock.to_datetime(moment)
+    time = timeuntil(then, then - timedelta(minutes=minutes))
+    return (_("Starts in %(time)s") if to_start else _("%(time)s left")) % {"time": time}
 
 
 def scoring_sentence(board: Board) -> str:

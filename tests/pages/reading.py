@@ -22,6 +22,10 @@ def rows(html):
     return [(strip_tags(rank), unquote(who), score) for who, rank, score in _ROW.findall(html)]
 
 
+def row(page, user_id):
+    return page.locator(f'[id="row:{user_id}"]')
+
+
 def words(html):
     return " ".join(unescape(strip_tags(html.replace("<", " <"))).split())
 

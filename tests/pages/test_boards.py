@@ -1,10 +1,12 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 import time_machine
 from django.db import connection
 
 from rankings.history.archive import archive_due
+from rankings.pages import overviews
 from rankings.pages.wording import score_text
 from seasons.models import Board
 from tests.client import columns, ok, refusal
@@ -143,12 +145,56 @@ def test_empty_and_faulty_addresses_get_real_pages(local_board):
     assert "no such board" in visit(api.board("nope"), status=404)
     assert "no such page" in visit(local_board, "/nope", 404)
     assert "country must be" in visit(local_board, status=400, country="ZZ")
-    assert "page" in visit(local_board, status=400, page="x")
     assert refusal(api.get("/leaderboards/nope", JSON)) == (404, "unknown_board")
     assert refusal(api.get("/leaderboards/main/players/ann", JSON)) == (404, "not_ranked")
     assert api.get("/leaderboards/main", {"Accept": "text/html;a*=x''%41"}).status_code == 200
     assert "Nobody was ranked" in visit(api.board("main"), season="1999-01")
     assert api.post("/leaderboards/main", {}).status_code == 405
+
+
+@pytest.mark.stack("sqlite")
+@pytest.mark.parametrize(
+    ("address", "sentence", "way_out"),
+    [
+        ("?page=0&country=SE", "The page must be a whole number, from 1 up.", "?country=SE"),
+        ("/history?page=x", "The page must be a whole number, from 1 up.", "/history"),
+        ("?country=Sweden", "The country must be a two-letter code, such as SE or GB.", ""),
+        (f"/search?q={'x' * 101}", "A search can have 100 characters at most.", "/search"),
+        ("/search?q=a&cursor=x", "This link to more matches is damaged.", "/search?q=a"),
+        ("?theme=pink", "The theme must be light or dark.", ""),
+        ("?contry=SE", "This page has no option called “contry”.", ""),
+        ("?part=x", "The page has no such part.", ""),
+        ("?q=%FF", "What follows the question mark cannot be read.", ""),
+        ("/players/%00", "No player can have the id in this address.", None),
+        ("/embed?limit=51", "The limit must be a whole number from 1 to 50.", None),
+    ],
+)
+def test_a_mistake_in_an_address_is_a_plain_sentence(local_board, address, sentence, way_out):
+    local_board.send("ann", 1)
+    path = f"/leaderboards/{local_board.slug}"
+    response = local_board.api.get(path + address)
+    assert response.status_code == 400
+    assert sentence in response.text
+    assert way_out is None or f'href="{path}{way_out}">Go on' in response.text
+
+
+@pytest.mark.stack("sqlite")
+def test_a_trailing_slash_leads_to_the_page(local_board):
+    local_board.send("é/", 1)
+    path = f"/leaderboards/{local_board.slug}"
+    for given, reached in [
+        (f"{path}/?page=1", f"{path}?page=1"),
+        (f"{path}/history/", f"{path}/history"),
+        ("/leaderboards/", "/"),
+    ]:
+        response = local_board.api.http.get(given, follow_redirects=True)
+        assert (response.status_code, response.url.raw_path.decode()) == (200, reached)
+    for ending in ("", "/"):
+        player = local_board.api.http.get(
+            f"{path}/players/%C3%A9%2F{ending}", follow_redirects=True
+        )
+        assert rows(player.text) == [("1", "é/", "1")]
+    visit(local_board, "/nope/", 404)
 
 
 @pytest.mark.stack("sqlite")
@@ -190,6 +236,56 @@ def test_the_front_page_pages_and_filters_many_boards(django_api):
     found = django_api.get("/", q="winter").text
     assert found.count('id="board:') == 1
     assert "yet to be announced" in found
+
+
+@pytest.mark.stack("sqlite")
+def test_a_board_is_found_by_any_word_without_accents(django_api):
+    ring = django_api.new_board(name="Großer Preis: Nürburgring")
+    django_api.new_board(name="Monza")
+    for text in ("nurburgring", "NÜRBURG grosser", "ring", ring.slug):
+        html = django_api.get("/", q=text).text
+        assert (html.count('id="board:'), f'id="board:{ring.slug}"' in html) == (1, True), text
+    ok(django_api.put(f"/v1/boards/{ring.slug}", {"name": "Spa"}))
+    assert "No board has that name" in django_api.get("/", q="nurburgring").text
+
+
+@pytest.mark.stack("sqlite")
+def test_the_front_page_reads_all_boards_only_when_one_has_changed(django_api):
+    Board.objects.bulk_create(Board(slug=f"b{number}", period="none") for number in range(2000))
+    django_api.get("/")
+    with patch.object(overviews, "_natural") as sorting, statements_run() as statements:
+        assert django_api.get("/", part="rows").text.count('id="board:') == 24
+    assert (sorting.call_count, len(statements)) == (0, 2)
+
+
+def test_pages_take_no_more_queries_with_many_seasons(django_api):
+    def queries_with(days):
+        board, first = django_api.new_board(period="daily"), datetime(2020, 1, 1, tzinfo=UTC)
+        events = [
+            board.event(board.slug, 1, at=(first + timedelta(day)).isoformat(), correction="Old")
+            for day in range(days)
+        ]
+        ok(django_api.post("/v1/batches", {"scores": events}))
+        board.send(board.slug, 1)
+        pages = ["", "/history", f"/players/{board.slug}"]
+        assert all(visit(board, page) for page in pages)
+        with statements_run() as statements:
+            html = [visit(board, page) for page in pages]
+        assert f"Page 1 of {days // 20 + 1}" in html[2]
+        assert sum("LIMIT 20" in each for each in statements) == 1
+        return len(statements)
+
+    assert queries_with(25) == queries_with(90)
+
+
+@pytest.mark.parametrize(("tied", "more"), [(3, None), (5, "2"), (103, "100"), (104, "100+")])
+def test_the_hall_of_fame_owns_up_to_joint_winners(django_api, tied, more):
+    board = django_api.new_board(period="monthly")
+    with time_machine.travel(datetime(2026, 3, 9, tzinfo=UTC)):
+        board.fill({f"w{number}": 9 for number in range(tied)} | {"last": 1})
+    hall = visit(board, "/history")
+    assert [row[0] for row in rows(hall)] == ["=1"] * 3
+    assert f"and {more} more with the same rank" in hall if more else "more with" not in hall
 
 
 def test_past_seasons_have_their_own_table_and_a_hall_of_fame(django_api):

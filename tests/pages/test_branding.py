@@ -36,6 +36,7 @@ def test_a_studio_can_brand_override_and_translate_the_site(tmp_path, start_serv
     [
         ("ROSTRUM_SITE_ACCENT", "red}body{"),
         ("ROSTRUM_SITE_LOGO", "http://example.com/logo.png"),
+        ("ROSTRUM_SITE_LANGUAGE", "xx"),
         ("ROSTRUM_SITE_DIR", "/no/such/folder"),
     ],
 )

@@ -5,29 +5,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser import browser, open_page  # noqa: F401
-from tests.pages.reading import ladder
+from tests.pages.reading import row
 
 # ruff: noqa: F811
 pytestmark = pytest.mark.stack("mysql")
 
 PHONE = {"width": 360, "height": 740}
-
-
-@pytest.fixture
-def live_board(served_api):
-    board = served_api.new_board()
-    board.fill(ladder(170), country="SE")
-    board.send("zoe", 55, user_name="Zoë Quartz", country="NO")
-    return board
-
-
-@pytest.fixture
-def url(live_board, shared_server):
-    return f"{shared_server.url}/leaderboards/{live_board.slug}"
-
-
-def row(page, user_id):
-    return page.locator(f'[id="row:{user_id}"]')
 
 
 def test_a_score_shows_on_an_open_page_and_disturbs_nothing(live_board, url, open_page):
@@ -90,6 +73,58 @@ def test_find_me_by_keyboard_and_be_remembered(live_board, url, open_page):
     expect(pin).to_be_hidden()
     page.get_by_label("Country").select_option("NO")
     expect(page.locator("tbody tr")).to_have_count(1)
+
+
+def test_this_is_me_and_the_pinned_row_are_a_few_keys_away(live_board, url, open_page):
+    page = open_page(f"{url}/players/p2/row")
+    for _name_flag_and_button in range(3):
+        page.keyboard.press("Tab")
+    button = page.get_by_role("button", name="This is me")
+    expect(button).to_be_focused()
+    live_board.send("p2", -20)
+    expect(row(page, "p2")).to_have_attribute("data-rank", "21")
+    expect(page.locator("tr.found + tr button")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(row(page, "p2").locator(".name")).to_be_focused()
+    expect(page.locator("#pin")).to_contain_text("p2")
+    page.get_by_label("Country").focus()
+    for _pickers_button_and_name in range(2):
+        page.keyboard.press("Tab")
+    expect(page.locator("#pin .name")).to_be_focused()
+
+
+def test_names_keep_their_start_and_scores_their_end(served_api, shared_server, open_page):
+    board = served_api.new_board(name="The grand winter championship of the northern league")
+    names = [
+        "عبد الرحمن بن محمد بن عبد الله " * 2,
+        "אברהם בן יצחק הכהן " * 3,
+        *["Alexandra " * 6] * 3,
+    ]
+    for number, name in enumerate(names):
+        board.send(f"p{number}", 987_654_321 - number, user_name=name, country="SE")
+    faults = """names => names.flatMap(name => {
+        const text = document.createTreeWalker(name, NodeFilter.SHOW_TEXT).nextNode();
+        const start = new Range();
+        start.setStart(text, 0);
+        start.setEnd(text, 4);
+        const [letters, box] = [start, name].map(each => each.getBoundingClientRect());
+        const score = name.closest("tr")?.querySelector(".score").getBoundingClientRect();
+        const lost = letters.left < box.left - 1 || letters.right > box.right + 1;
+        return lost || box.width < 70 || score?.right > innerWidth ? [text.data] : [];
+    })"""
+    url = f"{shared_server.url}/leaderboards/{board.slug}"
+    page = open_page(url, viewport={"width": 320, "height": 640})
+    page.goto(f"{url}/players/p0/row")
+    page.get_by_role("button", name="This is me").click()
+    expect(page.locator("#pin .name")).to_be_visible()
+    assert page.locator("#pin .name").evaluate_all(faults) == []
+    for suffix in ("", "/players/p1", "/search?q=alex", "/embed"):
+        page.goto(url + suffix)
+        assert page.locator(".name").count() >= 3
+        assert page.locator(".name").evaluate_all(faults) == [], suffix
+    # The frame that the manual gives, with its five rows.
+    page.set_viewport_size({"width": 360, "height": 290})
+    assert page.evaluate("document.documentElement.scrollHeight") == 290
 
 
 def test_everything_else_works_without_javascript(served_api, shared_server, url, open_page):

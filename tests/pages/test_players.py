@@ -29,6 +29,17 @@ def test_a_player_has_a_rank_a_gap_and_four_neighbours_each_side(local_board):
     assert listing == local_board.around("p7")
 
 
+def test_a_player_opened_under_another_country_is_pointed_to(local_board):
+    local_board.send("ann", 1, country="SE")
+    local_board.send("bo", 2)
+    html = visit(local_board, "/players/ann", 404, country="NO")
+    assert "Not ranked in Norway This player is listed under Sweden, and has rank 2" in words(html)
+    assert f'href="/leaderboards/{local_board.slug}/players/ann">See their' in html
+    assert "under no country" in visit(local_board, "/players/bo", country="NO", part="rows")
+    elsewhere = local_board.api.new_board()
+    assert "all it takes" in visit(elsewhere, "/players/ann", 404, country="NO")
+
+
 def test_the_gap_reaches_over_a_long_tie(local_board):
     local_board.fill({"top": 50, "next": 12} | {f"t{number:02}": 5 for number in range(30)})
     for number in range(7):

@@ -1,9 +1,11 @@
 from csp.decorators import csp_replace
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.shortcuts import render
+from django.utils.encoding import escape_uri_path
 from django.views.decorators.clickjacking import xframe_options_exempt
 from msgspec.structs import replace
 
+from rankings.api.base import raw_query_of
 from rankings.pages import overviews
 from rankings.pages.links import PageQuery, page_of, query_string
 from rankings.pages.live import CACHING, Wanted, read_piece
@@ -43,11 +45,20 @@ def board(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
 
 @xframe_options_exempt
 @csp_replace({"frame-ancestors": None})
-@page_view(CACHING)
+@page_view(CACHING, "pages/embed_waiting.html")
 def embed(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
-    piece = read_piece(Wanted(slug, "", replace(query, part="top")))
+    wanted = Wanted(slug, "", replace(query, part="top"))
+    if query.part and (answer := answer_for_programs(request, wanted)):
+        return answer
+    piece = read_piece(wanted)
     context = season_context(piece.season, query) | {
         "piece": piece.html(),
         "poll_url": piece.links.poll("top", limit=query.limit),
     }
     return render(request, "pages/embed.html", context)
+
+
+def without_trailing_slash(request: HttpRequest, **_path: str) -> HttpResponse:
+    query = raw_query_of(request)
+    path = escape_uri_path(request.path.rstrip("/"))
+    return HttpResponsePermanentRedirect(f"{path}?{query}" if query else path)

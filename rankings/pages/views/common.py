@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
@@ -58,8 +59,8 @@ def board_context(board: Board, query: PageQuery) -> dict[str, Any]:
 def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
     now, schedule = clock.now(), catalog.remembered(season.board.slug)
     current = schedule.current(now)
-    seasons = {each.slug: each for each in schedule.newest_first(now)[:SEASONS_TO_PICK_FROM]}
-    seasons.setdefault(season.slug, season)
+    seasons = {each.slug: each for each in schedule.seasons[-SEASONS_TO_PICK_FROM:]}
+    seasons |= {each.slug: each for each in (current, season) if each}
     return board_context(season.board, query) | {
         "season": season,
         "season_title": wording.season_title(season),
@@ -72,12 +73,12 @@ def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
                 "title": wording.season_title(each),
                 "selected": slug == season.slug,
             }
-            for slug, each in seasons.items()
+            for slug, each in sorted(seasons.items(), key=lambda pair: -pair[1].start)
         ],
     }
 
 
-def page_of_items(items: Sequence[T], number: int, size: int) -> "Page[T]":
+def page_of_items(items: "Sequence[T] | QuerySet[Any, T]", number: int, size: int) -> "Page[T]":
     return Paginator(items, size).get_page(number)
 
 

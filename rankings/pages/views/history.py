@@ -15,7 +15,8 @@ SEASONS_ON_A_PAGE = 12
 @page_view()
 def hall_of_fame(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
     page = page_of_items(overviews.ended_seasons(slug), query.page, SEASONS_ON_A_PAGE)
-    lists = overviews.top_lists([(slug, season) for season in page], PODIUM_PLACES, query.country)
+    seasons = [(slug, season.slug) for season in page]
+    lists = overviews.top_lists(seasons, PODIUM_PLACES, query.country, count_tied=True)
     context = board_context(catalog.remembered(slug).board, query) | {"page": page, "lists": lists}
     return render(request, "pages/history.html", context)
 

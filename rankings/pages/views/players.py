@@ -34,7 +34,7 @@ def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> H
         "poll_url": piece.links.poll("rows", user_id),
         "standing": _standing(piece, query),
         "page": page,
-        "results": progress.results_in(list(page), user_id),
+        "results": progress.results_in(list(page), user_id, piece),
     }
     return render(request, "pages/player.html", context, status=200 if piece.entry else 404)
 

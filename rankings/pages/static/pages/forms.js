@@ -20,6 +20,7 @@ if (suggestions) {
   });
   // A jump to a row of this same page does not load the page again.
   addEventListener("hashchange", () => suggestions.replaceChildren());
+  addEventListener("pagehide", () => suggestions.replaceChildren());
 }
 
 for (const form of document.querySelectorAll("[data-pickers]")) {
@@ -31,4 +32,6 @@ for (const form of document.querySelectorAll("[data-pickers]")) {
   });
   form.addEventListener("pointerdown", () => (byKeyboard = false));
   form.addEventListener("change", () => byKeyboard || form.requestSubmit());
+  // Back restores the page as it was left: with the choice that led away from it.
+  addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
 }

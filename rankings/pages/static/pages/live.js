@@ -2,31 +2,79 @@
 import { morph } from "./morph.js";
 
 const MOVE_SHOWN_MS = 6000;
+// A busy board moves a player's rank at every poll, and their whole page costs far more than one.
+const WHOLE_PAGE_EVERY_MS = 6000;
+// The parts of a page, outside its polled piece, that show the season or the player's place.
+const DEPENDENTS = ".masthead, [data-pickers], [data-refresh]";
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const moves = new WeakMap();
-let seasonHasChanged = false;
+let wholePageDueAt = 0;
+let fetchingWholePage = false;
 
 const rowsOf = (piece) => [...piece.querySelectorAll("tr[data-rank]")];
-const seasonOf = (root) => root.querySelector("[data-season]")?.dataset.season;
+const factsOf = (piece) => piece.querySelector("[data-state]")?.dataset ?? {};
 const stateOf = (row) => ({
   rank: Number(row.dataset.rank),
   score: row.querySelector(".score")?.textContent,
   top: row.offsetTop,
 });
 
-function refresh(piece, html) {
+function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
-  seasonHasChanged ||= seasonOf(piece) !== seasonOf(template.content);
-  // The heading and the pickers are about the old season, but can wait for typed text.
-  if (seasonHasChanged && !document.querySelector("input[type=search]")?.value) location.reload();
+  return template.content;
+}
+
+// A piece that the rest of the page would contradict is only ever shown together with that rest.
+function receive(piece, fresh) {
+  const [held, now] = [factsOf(piece), factsOf(fresh)];
+  const urgent = held.state !== now.state || held.score !== now.score;
+  if (!urgent && held.place === now.place) show(piece, fresh);
+  else if (urgent || Date.now() >= wholePageDueAt) refreshWholePage(piece);
+}
+
+async function refreshWholePage(piece) {
+  if (fetchingWholePage) return;
+  fetchingWholePage = true;
+  const page = await fetchPage().catch(() => null);
+  fetchingWholePage = false;
+  wholePageDueAt = Date.now() + WHOLE_PAGE_EVERY_MS;
+  if (!page) return setOffline(true);
+  const fresh = page.querySelector("[data-live]:not([data-pin])");
+  const [held, parts] = [document, page].map((root) => [...root.querySelectorAll(DEPENDENTS)]);
+  const sameLayout = fresh && held.length === parts.length;
+  // A site's own templates may mark no part at all.
+  if (!sameLayout || (!held.length && factsOf(piece).state !== factsOf(fresh).state)) {
+    return location.reload();
+  }
+  document.title = page.querySelector("title")?.textContent ?? document.title;
+  const trigger = fresh.getAttribute("hx-trigger");
+  if (trigger && trigger !== piece.getAttribute("hx-trigger")) {
+    piece.setAttribute("hx-trigger", trigger);
+    htmx.process(piece);
+  }
+  show(piece, fresh, () => held.forEach((part, index) => morph(part, parts[index])));
+  for (const form of document.querySelectorAll("[data-pickers]")) form.reset();
+}
+
+async function fetchPage() {
+  const options = { cache: "no-cache", signal: AbortSignal.timeout?.(8000) };
+  const response = await fetch(location.href, options);
+  return response.status < 500 ? parse(await response.text()) : null;
+}
+
+function show(piece, fresh, showTheRest) {
   const focused = document.activeElement;
   const before = new Map(rowsOf(piece).map((row) => [row, stateOf(row)]));
-  morph(piece, template.content);
+  morph(piece, fresh);
+  showTheRest?.();
+  const { countdown } = factsOf(piece);
+  const status = document.querySelector("[data-status]");
+  if (countdown && status && status.textContent !== countdown) status.textContent = countdown;
+  piece.dispatchEvent(new Event("refreshed", { bubbles: true }));
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   const after = rowsOf(piece).map((row) => [row, stateOf(row)]);
   for (const [row, now] of after) showMove(row, before.get(row), now);
-  piece.dispatchEvent(new Event("refreshed", { bubbles: true }));
 }
 
 function showMove(row, was, now) {
@@ -49,7 +97,7 @@ function showMove(row, was, now) {
 }
 
 function setOffline(offline) {
-  document.getElementById("offline").hidden = !offline;
+  document.getElementById("offline")?.toggleAttribute("hidden", !offline);
   document.body.classList.toggle("is-offline", offline);
 }
 
@@ -66,7 +114,7 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (!target.matches("[data-live]")) return;
   // The pinned row is an extra, and its failure says nothing of the table.
   if (!target.matches("[data-pin]")) setOffline(!detail.successful);
-  if (detail.successful) refresh(target, detail.xhr.responseText);
+  if (detail.successful) receive(target, parse(detail.xhr.responseText));
 });
 document.addEventListener("visibilitychange", wake);
 addEventListener("online", wake);

@@ -7,11 +7,11 @@ const claim = document.getElementById("claim");
 const toggle = document.querySelector("[data-toggle-me]");
 
 // A browser may refuse storage, as in another site's frame. Then "me" lasts for this page.
-function stored(use) {
+function stored(use, otherwise = null) {
   try {
     return use(localStorage);
   } catch {
-    return null;
+    return otherwise;
   }
 }
 
@@ -19,11 +19,35 @@ function stored(use) {
 let me = stored((storage) => storage.getItem(KEY));
 
 function become(player) {
-  me = player;
   stored((storage) => (player ? storage.setItem(KEY, player) : storage.removeItem(KEY)));
+  show(player);
+}
+
+function show(player) {
+  me = player;
   pin?.querySelector("[data-pin]").replaceChildren();
   mark();
   wake();
+}
+
+// Another tab may have changed it, or a page visited while this one waited in the history.
+function catchUp() {
+  const player = stored((storage) => storage.getItem(KEY), me);
+  if (player !== me) show(player);
+}
+
+// The offer is a row of the table, so that it is the next thing after the player's own.
+const claimRow = document.createElement("tr");
+if (claim) {
+  claimRow.dataset.kept = "claim";
+  Object.assign(claimRow.insertCell(), { colSpan: 3 }).append(claim);
+  claim.hidden = false;
+}
+
+function offer(row) {
+  if (!row) return claimRow.remove();
+  claim.querySelector("bdi").textContent = row.querySelector(".name")?.textContent ?? "";
+  if (row.nextSibling !== claimRow) row.after(claimRow);
 }
 
 const foundRow = () => document.getElementById(location.hash.slice(1))?.closest("[data-player]");
@@ -41,9 +65,8 @@ function mark() {
   }
   if (pin) {
     pin.hidden = !me || !pin.querySelector("[data-pin]").hasChildNodes();
-    claim.hidden = Boolean(me) || !found;
-    claim.querySelector("bdi").textContent = found?.querySelector(".name").textContent ?? "";
   }
+  if (claim) offer(me ? null : found);
 }
 
 document.addEventListener("htmx:configRequest", (event) => {
@@ -53,9 +76,14 @@ document.addEventListener("htmx:configRequest", (event) => {
 });
 document.addEventListener("click", ({ target }) => {
   if (target === toggle) become(toggle.dataset.toggleMe === me ? null : toggle.dataset.toggleMe);
-  if (target.matches("[data-claim]")) become(foundRow()?.dataset.player);
+  if (target.matches("[data-claim]")) {
+    become(foundRow().dataset.player);
+    foundRow().querySelector("a")?.focus();
+  }
   if (target.matches("[data-forget]")) become(null);
 });
 document.addEventListener("refreshed", mark);
 addEventListener("hashchange", mark);
+addEventListener("storage", catchUp);
+addEventListener("pageshow", catchUp);
 mark();

@@ -1,9 +1,11 @@
 // Brings an element's children into line with fresh ones, keeping the nodes that are there, so
 // that a selection, a click under way and a screen reader's place all survive a refresh.
+// An element marked data-kept is a script's own, and is left for that script to place.
 export function morph(held, fresh) {
   const byId = new Map([...held.children].map((child) => [child.id, child]));
   let cursor = held.firstChild;
   for (const node of [...fresh.childNodes]) {
+    if (cursor?.dataset?.kept) cursor = cursor.nextSibling;
     const alike = cursor && !cursor.id && cursor.nodeName === node.nodeName;
     const match = node.id ? byId.get(node.id) : alike && cursor;
     if (match && match === cursor) cursor = cursor.nextSibling;
@@ -13,7 +15,7 @@ export function morph(held, fresh) {
   while (cursor) {
     const stale = cursor;
     cursor = cursor.nextSibling;
-    stale.remove();
+    if (!stale.dataset?.kept) stale.remove();
   }
 }
 
