@@ -249,12 +249,12 @@ class Comparison:
                 self._faults.add(row.line, Refusal("out_of_range", reason, "points"))
 
     def _find_profile_changes(self, chunk: Chunk) -> None:
-        given: dict[str, Profile] = {}
-        for row in chunk.rows:
-            if row.profile:
-                earlier = given.get(row.user_id)
-                given[row.user_id] = updated(earlier, row.profile) if earlier else row.profile
-        for user_id, before in lookups.profiles(given):
+        stored = dict(lookups.profiles({row.user_id for row in chunk.rows if row.has_profile}))
+        given = dict.fromkeys(stored, Profile(""))
+        for row in chunk.rows if stored else ():
+            if row.has_profile and row.user_id in stored:
+                given[row.user_id] = row.score().applied_to(given[row.user_id])
+        for user_id, before in sorted(stored.items()):
             after = updated(before, given[user_id])
             if after != before:
                 chunk.profiles[user_id] = given[user_id]

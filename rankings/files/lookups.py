@@ -91,6 +91,7 @@ def players_of(season: Season) -> Iterator[str]:
 
 def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:
     select = "SELECT user_id, user_name, country, avatar_url FROM players_player"
+    select += sql.using("PRIMARY")
     for user_id, *fields in _by_key(select, ["user_id"], zip(user_ids)):
         yield user_id.decode(), Profile(*fields)
 

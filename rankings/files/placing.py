@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC
 
-from players.profiles import Profile
 from rankings import catalog
 from rankings.files import replacing
 from rankings.files.faults import Faults
@@ -127,22 +126,10 @@ class Placing:
         # One spelling of each value, so that the digest is the same whatever the file's form.
         score.points = from_scaled(points, claim.schedule.board.decimals)
         score.at = score.at and score.at.astimezone(UTC)
-        profile = None
-        if score.user_name or score.country or score.avatar_url:
-            profile = Profile(score.user_name or "", score.country or "", score.avatar_url or "")
-        json, is_dated = encode_json(score), at is not None
+        flags = at is not None, score.has_profile()
+        json = encode_json(score)
         return Row(
-            user_id,
-            line,
-            board,
-            season.slug,
-            points,
-            at,
-            event_id,
-            json,
-            self.count,
-            is_dated,
-            profile,
+            user_id, line, board, season.slug, points, at, event_id, json, self.count, *flags
         )
 
     def _season_at(self, board: str, at: int) -> Season | None:

@@ -9,6 +9,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from decimal import Decimal
 from tempfile import TemporaryFile
 from typing import IO
@@ -27,8 +28,18 @@ ROWS_IN_A_CHUNK = 1000
 OWN_ID_START = f"{OWN_ID_PREFIX}i"
 DATED, UNDATED = "d", "u"
 
+
+class _CheckedScore(Score):
+    """A score read back from the staging. Checking it again would cost a twentieth of an import."""
+
+    at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        pass
+
+
 _encode = msgspec.msgpack.Encoder().encode
-_decode_score = msgspec.json.Decoder(Score, float_hook=Decimal).decode
+_decode_score = msgspec.json.Decoder(_CheckedScore, float_hook=Decimal).decode
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -46,8 +57,7 @@ class Row(Struct, array_like=True, gc=False):
     # The place among the scores of the file.
     number: int
     is_dated: bool
-    # Fields that the row does not give are empty.
-    profile: Profile | None
+    has_profile: bool
     # The end of the event id for a row that has none.
     own_id: str = ""
     # The event of an undone or replaced import that holds this row's event id.
