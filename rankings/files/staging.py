@@ -91,7 +91,7 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
     """It has no name, so nothing is left behind even if the process is killed."""
     try:
         with closing(sqlite3.connect("")) as database:
-            database.executescript("PRAGMA journal_mode=OFF; PRAGMA cache_size=-16000")
+            database.executescript("PRAGMA journal_mode=OFF; PRAGMA cache_size=-4000")
             yield database
     except sqlite3.OperationalError as error:
         raise Refusal("unavailable", f"The temporary folder (TMPDIR) failed: {error}") from error
