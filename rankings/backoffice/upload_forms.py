@@ -13,14 +13,13 @@ from django.utils.text import Truncator
 
 from rankings.api.wire import LARGEST_UPLOAD
 from rankings.backoffice.uploads import Choices
-from rankings.files.forms.columns import FIELDS
+from rankings.files.forms.columns import FIELD_LABELS
 from rankings.files.forms.options import READING_OPTIONS, ReadingOption
 from rankings.files.models import Import
 from rankings.files.replacing import default_board
 from rankings.files.scorefiles import Column
 from seasons.models import DEFAULT_BOARD, Board
 
-FIELD_LABELS = {each: each for each in FIELDS} | {"user_id": "Player"}
 TOO_LARGE = (
     f"This file is over {LARGEST_UPLOAD // 2**20} MiB. Split it, or use the command"
     " rostrum import_scores, which takes a file of any size."

@@ -99,7 +99,9 @@ def checked(
         replaced = _to_replace(ids, slugs)
         if source.typed_names:
             stored = [each for schedule in placing.schedules.values() for each in schedule.seasons]
-            pairs = lookalikes.merges(staged.database, stored, replaced, source.similar_names)
+            pairs = lookalikes.merges(
+                staged.database, stored, replaced, source.similar_names, faults.unit
+            )
             placing.digest.update(staged.merge_players(pairs))
         record = Import(
             name="".join(c if c.isprintable() else "?" for c in source.name[-LONGEST_NAME:]),

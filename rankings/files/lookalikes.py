@@ -24,10 +24,12 @@ def merges(
     seasons: Collection[Season],
     replaced: Collection[Import],
     choice: str | None,
+    unit: str,
 ) -> Iterator[tuple[str, str]]:
     """Pairs of a staged id and the id that it is to count as. `choice` is merge, keep or None.
 
-    Raises a Refusal if there is a doubt that `choice` does not settle.
+    Raises a Refusal if there is a doubt that `choice` does not settle. `unit` is what the
+    file calls a place in it.
     """
     scratch.create_function("lookalike_key", 1, lookalike_key, deterministic=True)
     scratch.executescript(
@@ -56,12 +58,12 @@ def merges(
             elif choice == "merge":
                 yield name, first
             elif choice is None:
-                where = "who is on the board" if known else f"on line {lines[first]}"
+                where = "who is on the board" if known else f"on {unit.lower()} {lines[first]}"
                 doubts.append((lines[name], f"{name!r} looks like {first!r}, {where}."))
         if len(doubts) >= _MOST_SHOWN:
             break
     if doubts:
-        found = [f"Line {line}: {doubt}" for line, doubt in sorted(doubts)[:_MOST_SHOWN]]
+        found = [f"{unit} {line}: {doubt}" for line, doubt in sorted(doubts)[:_MOST_SHOWN]]
         advice = (
             "Use --similar-names merge to count each pair as one player, or --similar-names keep"
             " to count them as two. Nothing was imported."

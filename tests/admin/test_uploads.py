@@ -127,7 +127,7 @@ def imported(admin, address):
 def test_columns_are_picked_from_lists_with_sample_values(admin, board):
     address = upload(admin, board, "Who,Rd 1,Rd 2\ncy,11,12\ndi,13,14\n")
     page = admin.get(address)
-    assert "under “Player”" in page.text
+    assert "under “Points”" in page.text
     assert "--column" not in page.text
     assert '<option value="=Rd 2">Rd 2: 12, 14</option>' in page.text
     assert admin.post(address, confirmation(page)).status_code == 400

@@ -11,7 +11,6 @@ from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.models import Upload
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.upload_forms import (
-    FIELD_LABELS,
     TOO_LARGE,
     ReadingForm,
     UploadForm,
@@ -19,6 +18,7 @@ from rankings.backoffice.upload_forms import (
     in_the_form_s_words,
 )
 from rankings.backoffice.views.base import Action, Page, nothing_to_do
+from rankings.files.forms.columns import FIELD_LABELS
 from rankings.files.models import Import
 from rankings.files.replacing import find_import
 from rankings.files.scorefiles import Column
