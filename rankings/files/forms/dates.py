@@ -82,8 +82,11 @@ class Dates:
             return cell
         text = str(cell)
         if _ISO_START.match(text):
-            with suppress(ValueError):
+            # Not `suppress`, which costs more than the parsing does.
+            try:
                 return datetime.fromisoformat(text)
+            except ValueError:
+                pass
         if UNIX_TIME.fullmatch(text):
             return clean_moment(text)
         return self._parse(text)

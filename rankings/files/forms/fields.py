@@ -32,7 +32,8 @@ _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(
 _SAYS_UTC = re.compile(r"\b(?:UTC|GMT)\b(?![+-])", re.IGNORECASE)
 _IN_MILLISECONDS = re.compile(r"[\W_](?:ms|millis|milliseconds)\W?$", re.IGNORECASE)
 
-Cleaner = Callable[[Any], object]
+# None takes the cell as it is.
+Cleaner = Callable[[Any], object] | None
 
 
 class ScoreReader:
@@ -51,10 +52,10 @@ class ScoreReader:
             "user_id": self._id,
             "event_id": self._id,
             "country": lambda cell: countries.read(self._text(cell)),
-            "version": _as_it_is,
-            "metadata": _as_it_is if table.is_json else _json,
+            "version": None,
+            "metadata": None if table.is_json else _json,
             "at": Dates(options.date_order, partial(column, "at")).read,
-            "points": _as_it_is,
+            "points": None,
             "time_of_day": _time_of_day,
         }
         self._steps = lru_cache(256)(self._steps_for)
@@ -72,25 +73,24 @@ class ScoreReader:
         try:
             for field, place, clean in steps:
                 cell = cells[place]
-                if type(cell) is Unusable:
+                if cell == "":
+                    if field in NEEDED:
+                        raise ValueError("is empty")
+                elif type(cell) is Unusable:
                     raise ValueError(cell)
-                if cell != "":
-                    values[field] = clean(cell)
-                elif field in NEEDED:
-                    raise ValueError("is empty")
+                else:
+                    values[field] = clean(cell) if clean else cell
             board = self.board(values["board"])
             field = "points"
-            values[field] = self._numbers.read(values[field], board)
+            if type(values[field]) is not int:
+                values[field] = self._numbers.read(values[field], board)
             if in_milliseconds and board.format == "time":
                 values[field] = Decimal(values[field]).scaleb(-3)
             field, time_of_day = "at", values.pop("time_of_day", "")
             if field in values:
-                values[field] = _moment(values[field], time_of_day, layout, board)
-            elif (
-                field in layout.places
-                and board.period != "none"
-                and layout.columns.heading(field) != field
-            ):
+                if not values[field].tzinfo:
+                    values[field] = _moment(values[field], time_of_day, layout, board)
+            elif layout.field_headings.get(field, field) != field and board.period != "none":
                 # In a sheet, a blank date more often means "as above" than "now".
                 raise ValueError("is empty, so the season is not known")
         except (ValueError, ArithmeticError) as error:
@@ -114,12 +114,11 @@ class ScoreReader:
 
     def _name(self, cell: object) -> str:
         name = self._id(cell)
-        if not name.isprintable() or not name.isascii() or "  " in name or self._is_json:
-            cleaned = canonical_name(clean_user_name(name))
-            if not cleaned:
-                raise ValueError(f"is empty but for invisible characters: {name!r}")
+        if name.isascii() and name.isprintable() and "  " not in name:
+            return name.strip()
+        if cleaned := canonical_name(clean_user_name(name)):
             return cleaned
-        return name
+        raise ValueError(f"has only invisible characters: {name!r}")
 
     def _text(self, cell: object) -> str:
         if type(cell) is str:
@@ -130,6 +129,8 @@ class ScoreReader:
         raise ValueError(f"must be text, not {kind}")
 
     def _id(self, cell: Any) -> str:
+        if type(cell) is str and cell[0] != "'" and "E+" not in cell:
+            return cell
         text = self._text(cell)
         if self._is_json:
             if type(cell) is Decimal:
@@ -137,7 +138,7 @@ class ScoreReader:
         elif (
             abs(cell) >= 10**SIGNIFICANT_DIGITS
             if type(cell) is not str
-            else "E+" in text and ROUNDED_OFF.fullmatch(text)
+            else ROUNDED_OFF.fullmatch(text)
         ):
             raise ValueError(
                 f"{text} was rounded by a spreadsheet. Give the column the format Text"
@@ -154,10 +155,6 @@ def _refusal(field: str, reason: str, code: str = "invalid") -> Refusal:
     return Refusal(code, reason.rstrip(".") + advice, field)
 
 
-def _as_it_is(cell: object) -> object:
-    return cell
-
-
 def _time_of_day(cell: object) -> str:
     if not _TIME_OF_DAY.fullmatch(text := str(cell)):
         raise ValueError(f"must be a time of day such as 18:30, not {text[:60]!r}")
@@ -165,8 +162,6 @@ def _time_of_day(cell: object) -> str:
 
 
 def _moment(at: datetime, time_of_day: str, layout: Layout, board: Board) -> datetime:
-    if at.tzinfo:
-        return at
     if time_of_day and at.time() == datetime.min.time():
         at = parser.parse(time_of_day, default=at)
     return at.replace(tzinfo=_zone(layout.field_headings["at"], board.timezone))

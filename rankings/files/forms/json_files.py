@@ -70,9 +70,12 @@ def _lines(file: TextFile) -> Iterator[Record]:
 
 
 def _record(line: int, fields: dict[str, Any]) -> Record:
-    if dict in map(type, fields.values()):
-        fields = dict(_flattened(fields))
-    return line, tuple(fields), _cells(fields.values())
+    cells = list(fields.values())
+    for cell in cells:
+        if cell is None or type(cell) is dict:
+            flat = dict(_flattened(fields))
+            return line, tuple(flat), _cells(flat.values())
+    return line, tuple(fields), cells
 
 
 def _cells(values: Iterable[Any]) -> Cells:

@@ -7,24 +7,24 @@ from rankings.files.forms.names import lookalike_key
 from rankings.files.forms.tables import Cells
 from rankings.scoring.scores import Score
 
-# More than any table that people type, and a few megabytes.
-MOST_PLAYERS_COMPARED = 20_000
+# A wrong column shows long before this, and the rows take a few megabytes.
+MOST_ROWS_COMPARED = 10_000
 
 
 class Namesakes:
     def __init__(self, unit: str) -> None:
+        self.rows_left = MOST_ROWS_COMPARED
         self._unit = unit.lower()
         self._first_seen: dict[object, tuple[int, list[str]]] = {}
 
     def check(self, line: int, score: Score, layout: Layout, cells: Cells) -> None:
         """Raises a Doubt if this id was met before beside another name, number, age or team."""
+        self.rows_left -= 1
         key: object = score.user_id
         if "user_name" not in layout.places:
             # Numbers, ages and teams change from one event to the next, but not within one.
             key = key, score.board, score.at, score.event_id
         first = self._first_seen.get(key)
-        if first is None and len(self._first_seen) == MOST_PLAYERS_COMPARED:
-            return
         values = [str(cells[place])[:60] for place in layout.telling_apart]
         if first is None:
             self._first_seen[key] = line, values

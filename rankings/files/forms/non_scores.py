@@ -30,9 +30,10 @@ _SUMMARY = re.compile(
     rf"(?:.{{1,40}} (?:total|average)|(?:{'|'.join(_SUMMARY_WORDS)})"
     r"(?: (?:points|pts|scores?|times?|\(.{0,40}\)))?)\.? ?:?"
 )
-# A quick test, which every label passes.
-_STARTS = frozenset(word[:3] for word in _SUMMARY_WORDS | _EXTREMES)
-_ENDS = " total", " average", ":"
+# A quick test, since every row takes it.
+_CASES = str.lower, str.upper, str.capitalize
+_STARTS = frozenset(case(word[:3]) for word in _SUMMARY_WORDS | _EXTREMES for case in _CASES)
+_ENDS = frozenset(case(end) for end in ("tal", "al:", "age", "ge:") for case in _CASES)
 
 Row = tuple[int, Layout, Cells]
 
@@ -52,7 +53,7 @@ def with_void_result(layout: Layout, cells: Cells, points: Number, board: Board)
         return _no_result(layout, cells, cells[layout.points])
     for place in layout.placings:
         mark = cells[place]
-        stopped = type(mark) is str and not mark.isdigit() and _STOPPED.fullmatch(mark)
+        stopped = type(mark) is str and _STOPPED.fullmatch(mark)
         if stopped and (lowest_wins or (points and stopped["disqualified"])):
             return _no_result(layout, cells, mark)
     return None
@@ -66,13 +67,11 @@ def _no_result(layout: Layout, cells: Cells, mark: str) -> str:
 
 def summary_label(layout: Layout, cells: Cells) -> str:
     """Such as "Total", in place of the player or at the start of the row."""
-    cell = cells[layout.player]
-    if cell == "" or (layout.player and type(cells[0]) is str and cells[0][:3].lower() in _STARTS):
+    cell, first = cells[layout.player], cells[0]
+    if cell == "" or (cell is not first and type(first) is str and first[:3] in _STARTS):
         cell = next((each for each in cells if _is_label(each)), cell)
-    if type(cell) is str:
-        text = cell.lower()
-        if (text[:3] in _STARTS or text.endswith(_ENDS)) and _is_label(text):
-            return cell
+    if type(cell) is str and (cell[:3] in _STARTS or cell[-3:] in _ENDS) and _is_label(cell):
+        return cell
     return ""
 
 

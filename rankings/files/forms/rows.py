@@ -45,11 +45,14 @@ class RowReader:
             if reason := non_scores.without_result(layout, cells):
                 return reason
             raise
-        if layout.placings or not score.points:
+        is_placed = True
+        for place in layout.placings:
+            is_placed &= str(cells[place]).isdigit()
+        if not is_placed or not score.points:
             board = self._reader.board(score.board)
             if reason := non_scores.with_void_result(layout, cells, score.points, board):
                 return reason
-        if layout.telling_apart:
+        if layout.telling_apart and self._namesakes.rows_left:
             self._namesakes.check(line, score, layout, cells)
         self.count += 1
         # A number too large to add up is refused by the board.

@@ -18,7 +18,7 @@ class TextFile:
     def __init__(self, path: Path, encoding: str) -> None:
         self._path = path
         with path.open("rb") as file:
-            start = file.read(1024 * 1024)
+            start = file.read(LONGEST_LINE)
         # Excel's "Unicode Text" says by its first bytes what it is.
         is_utf_16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         self._encoding = "utf-16" if is_utf_16 and encoding == "utf-8-sig" else encoding
@@ -38,7 +38,8 @@ class TextFile:
             for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
                 if len(line) == LONGEST_LINE:
                     raise too_long(number)
-                if "\0" in line:
+                # Every line of UTF-16 has zero bytes. A stray one in a name is cleaned later.
+                if "\0" in line and (number == 1 or line[0] == "\0"):
                     raise UnicodeError
                 yield line
 

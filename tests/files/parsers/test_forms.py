@@ -185,6 +185,11 @@ TWO_SHEETS = workbook(["player", "score"], ["ann", 1250], more_sheets=[("Old", [
             "Line 3|UTF-8|--encoding",
             {"encoding": "cp1252"},
         ),
+        (
+            "player\tscore\nann\t1250".encode("utf-16-le"),
+            "Line 1|--encoding utf-16-le",
+            {"encoding": "utf-16-le"},
+        ),
         ("id,player,score\n1,ann,1250", "Line 1|--column", {"columns": {"user_id": "player"}}),
         (
             "Spieler,Punkte\nann,1250",

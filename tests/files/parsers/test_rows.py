@@ -97,7 +97,15 @@ def test_players_who_only_sound_like_summaries_are_kept(read, content):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["Zoe\u0308 Li", "Zoë  Li", "Zoë\tLi", '"Zoë\r\nLi"', "Zoë\bLi", "\u200eZoë\u00a0Li\u200b"],
+    [
+        "Zoe\u0308 Li",
+        "Zoë  Li",
+        "Zoë\tLi",
+        '"Zoë\r\nLi"',
+        "Zoë\bLi",
+        "Zoë\0Li",
+        "\u200eZoë\u00a0Li\u200b",
+    ],
 )
 def test_forms_of_one_typed_name_are_one_player(read, spelling):
     assert read.pairs(f"Player,Points\n{spelling},1") == [("Zoë Li", 1)]
