@@ -9,7 +9,6 @@ from django_countries.data import COUNTRIES
 LONGEST_ID = 64
 LONGEST_NAME = 100
 LONGEST_AVATAR_URL = 1000
-SEARCH_KEY_BYTES = 48
 # Kosovo has players, but only a provisional code.
 COUNTRY_CODES = frozenset([*COUNTRIES, "XK"])
 
@@ -23,8 +22,6 @@ _INVISIBLE_CATEGORIES = frozenset(["Zs", "Cf", "Mn", "Me"])
 # The Hangul fillers, the empty Braille cell and the null notehead: letters and symbols, but blank.
 _BLANK_GLYPHS = "\u115f\u1160\u3164\uffa0\u2800\U0001d159"
 _HTTPS_URL = re.compile(rf"https://[^\s/?#{_UNWRITABLE}][^\s{_UNWRITABLE}]*", re.IGNORECASE)
-# Unicode takes these for letters of their own, but people search for them without the stroke.
-_STRUCK_LETTERS = str.maketrans("øłđħı", "oldhi")
 
 
 class Profile(NamedTuple):
@@ -85,12 +82,3 @@ def clean_avatar_url(url: str) -> str:
             f"avatar_url must be an https:// address of at most {LONGEST_AVATAR_URL} characters"
         )
     return url
-
-
-def search_key(name: str) -> bytes:
-    """The start of a name without case or accents, so that a prefix search is an index range."""
-    if not name.isascii():
-        letters = unicodedata.normalize("NFKD", name)
-        name = "".join(letter for letter in letters if not unicodedata.combining(letter))
-        name = name.casefold().translate(_STRUCK_LETTERS)
-    return name.lower().encode()[:SEARCH_KEY_BYTES]
