@@ -65,7 +65,10 @@ def endings_of(name: str) -> list[str]:
     words = words_of(name)
     if len(words) < 2:
         return words or ["".join(fold(name).split())]
-    return ["".join(words[start:]) for start in range(len(words))]
+    endings = ["".join(words)]
+    for word in words[:-1]:
+        endings.append(endings[-1][len(word) :])
+    return endings
 
 
 def key_of(ending: str) -> bytes:

@@ -120,6 +120,8 @@ class _Search:
         self.text = SearchText(text)
         self._as_id = text.strip().encode()
         self._season_id = season_id
+        # By name, since namesakes, and the many words of a long name, bring one up again and again.
+        self._first_met: dict[str, tuple[int, bytes] | None] = {}
 
     def by_id(self) -> list[Match]:
         listed = sql.Statement(
@@ -199,13 +201,16 @@ class _Search:
         """A name that the scans meet several times matches only at the first."""
         if name is None or user_id == self._as_id:
             return None
-        endings = endings_of(name)
-        if not self.text.matches(endings) or _first_met(at.prefixes, endings) != (at.scan, key):
+        if name not in self._first_met:
+            endings = endings_of(name)
+            matches = self.text.matches(endings)
+            self._first_met[name] = _first_key(at.prefixes, endings) if matches else None
+        if self._first_met[name] != (at.scan, key):
             return None
-        return Match(user_id.decode(), endings[0] == self.text.whole, sort_key, country)
+        return Match(user_id.decode(), endings_of(name)[0] == self.text.whole, sort_key, country)
 
 
-def _first_met(prefixes: list[bytes], endings: list[str]) -> tuple[int, bytes] | None:
+def _first_key(prefixes: list[bytes], endings: list[str]) -> tuple[int, bytes] | None:
     for scan, prefix in enumerate(prefixes):
         if prefix == _SEASON:
             return scan, b""
