@@ -47,8 +47,6 @@ def words_of(text: str) -> list[str]:
     text = fold(text)
     if not text.isascii():
         return "".join(map(_spaced, text)).split()[:MOST_WORDS]
-    if text.isalnum():
-        return [text]
     return [text.replace("-", "")] if _UUID.fullmatch(text) else _ASCII_WORD.findall(text)
 
 
@@ -82,6 +80,9 @@ def search_key(name: str) -> bytes:
 
 def search_keys(name: str) -> list[bytes]:
     """All of a name's keys, each once, starting with its `search_key`."""
+    if name.isascii() and name.isalnum():
+        # The commonest kind, which an import meets thousands of times a second.
+        return [key_of(name.lower())]
     return list(dict.fromkeys(map(key_of, endings_of(name))))
 
 
