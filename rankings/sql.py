@@ -40,8 +40,9 @@ GREATEST = "GREATEST" if MYSQL else "MAX"
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
 
 OUTAGES = (OperationalError, InterfaceError)
-# Below SQLite's 32,766 parameters and MySQL's default packet, for the widest rows.
-_ROWS_IN_ONE_INSERT = 1000
+# Below MySQL's default packet, for the widest rows. SQLite keeps each statement compiled, at a cost
+# in memory that grows with its length.
+_ROWS_IN_ONE_INSERT = 1000 if MYSQL else 200
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031)
 _TIME_CAP_REACHED = (1969, 3024)

@@ -41,6 +41,8 @@ class Placer:
 
     def place(self, submission: Submission, number: int) -> list[Claim] | Refusal:
         claims = []
+        # A queued message may come again with the same ids. An import is never run twice.
+        resubmits = self._retrying or (bool(submission.own_ids) and submission.import_id is None)
         for item, score in enumerate(submission.scores):
             try:
                 schedule = catalog.remembered(score.board)
@@ -54,7 +56,7 @@ class Placer:
             else:
                 given_id = submission.own_ids[item] if submission.own_ids else ""
             event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
-            may_be_known = bool(given_id) or self._retrying
+            may_be_known = score.event_id is not None or resubmits
             season = schedule.season_at(at)
             limited = submission.profile_boards is not None and score.has_profile()
             claims.append(

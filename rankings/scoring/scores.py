@@ -100,8 +100,8 @@ class Submission(Struct):
     key_id: int | None = None
     # An import may fill seasons that have ended.
     import_id: int | None = None
-    # For each score, the id to use if it has none. They start with OWN_ID_PREFIX, and whoever
-    # gives them can submit the same scores again safely.
+    # For each score, the id to use if it has none. They start with OWN_ID_PREFIX. Except in an
+    # import, whose ids are always new, they make it safe to submit the same scores again.
     own_ids: Sequence[str] | None = None
     # Rated games go to `latest` boards only.
     required_rule: str | None = None
