@@ -22,7 +22,7 @@ _PEOPLE = (
 )
 PLAYER_IDS = _words(f"{_PEOPLE} account", "id") | {"uid"}
 PLAYERS = _words(f"{_PEOPLE} username handle nickname nick gamertag")
-NAMES = _words(f"{_PEOPLE} display full", "name") - {"username"} | {"name"}
+NAMES = _words(f"{_PEOPLE} display full your", "name") - {"username"} | {"name"}
 FIRST_NAMES = _words("firstname first forename givenname")
 LAST_NAMES = _words("lastname last surname familyname")
 TEAM_IDS = _words("team club", "id")
@@ -43,6 +43,7 @@ PLACINGS = _words("pos position place placing pl rank rk status")
 _FOR_PLAYER = PLAYER_IDS | PLAYERS | NAMES | LAST_NAMES | TEAM_IDS | TEAMS | {"userid", "id"}
 POINTS_GROUPS = POINTS, SCORES, TOTALS, RATINGS, TIMES, RESULTS
 _FOR_POINTS = frozenset().union(*POINTS_GROUPS)
+_KNOWN = _FOR_PLAYER | _FOR_POINTS | FIRST_NAMES | DATES | {"country"}
 # A unit in brackets, and all that is not a letter or a digit.
 _DECORATION = re.compile(r"(?<=\w)\s*[(\[][^()\[\]]*[)\]]|[\W_]")
 _LONGEST_HEADING = 200
@@ -79,8 +80,6 @@ def find_header(rows: Sequence[Sequence[object]], chosen: Mapping[str, str]) -> 
     pairs = list(zip_longest(rows, rows[1:], fillvalue=()))
     for choices in (chosen, {}) if chosen else (chosen,):
         for index, (row, below) in enumerate(pairs):
-            if fields_named(below, choices) == 2 and fields_named(row, choices) < 2:
-                continue
             if _continues(row, below, choices):
                 return _header(_joined(row, below), range(index, index + 2), chosen)
             if fields_named(row, choices) == 2:
@@ -102,15 +101,31 @@ def _continues(row: Sequence[object], below: Sequence[object], chosen: Mapping[s
     """Whether the two rows are one header, as under cells that were merged."""
     if row == below or not any(row) or not any(below) or any(map(is_number, below)):
         return False
-    joined = _joined(row, below)
-    if fields_named(row, chosen) == 2:
-        names = {plain(str(cell)) for cell in below}
-        return bool(names & _FOR_POINTS) and fields_named(joined, chosen) == 2
-    return fields_named(joined, chosen) == 2
+    if fields_named(row, chosen) < fields_named(below, chosen) == 2:
+        # Whole by itself, unless a heading such as Total was merged down over it.
+        pairs = list(zip_longest(row, below, fillvalue=""))[1:]
+        return any(lower == "" and plain(str(upper)) in _FOR_POINTS for upper, lower in pairs)
+    if fields_named(row, chosen) == 2 and not any(plain(str(c)) in _FOR_POINTS for c in below):
+        return False
+    return fields_named(_joined(row, below), chosen) == 2
 
 
 def _joined(row: Sequence[object], below: Sequence[object]) -> list[str]:
-    return [f"{upper} {lower}".strip() for upper, lower in zip_longest(row, below, fillvalue="")]
+    """A merged cell has its text in its first column only, and stands over the next ones too."""
+    headings, merged = [], ""
+    for upper, lower in zip_longest(map(str, row), map(str, below), fillvalue=""):
+        merged = (upper or merged) if lower else ""
+        headings.append(_one_heading(merged, lower) if merged else upper or lower)
+    return headings
+
+
+def _one_heading(upper: str, lower: str) -> str:
+    """What qualifies a known heading goes in brackets, where it hides nothing: Time (Heat 1)."""
+    if plain(upper + lower) in _KNOWN:
+        return f"{upper} {lower}"
+    if plain(upper) in _KNOWN and plain(lower) not in _KNOWN:
+        return f"{upper} ({lower})"
+    return f"{lower} ({upper})"
 
 
 def _header(cells: Sequence[object], rows: range, chosen: Mapping[str, str]) -> Header:

@@ -22,12 +22,12 @@ _STOPPED = re.compile(rf"(?P<disqualified>{_DISQUALIFIED})|{_UNFINISHED}", re.IG
 _ZERO_TIME = re.compile(r"0+(?::0+)+(?:[.,]0+)?")
 _SUMMARY_WORDS = frozenset(
     "total totals subtotal sum average averages avg mean median maximum minimum"  # noqa: SIM905
-    " gesamt summe durchschnitt moyenne totaal totale".split()
+    " stdev gesamt summe durchschnitt moyenne totaal totale".split()
 )
 # Max and Min are also people, so these count only among other summary rows.
 _EXTREMES = frozenset(["max", "min", "count", "highest", "lowest"])
 _SUMMARY = re.compile(
-    rf"(?:.{{1,40}} (?:total|average)|(?:{'|'.join(_SUMMARY_WORDS)})"
+    rf"(?:.{{1,40}} (?:total|average)|(?:{'|'.join(_SUMMARY_WORDS)}|std\.? dev)"
     r"(?: (?:points|pts|scores?|times?|\(.{0,40}\)))?)\.? ?:?"
 )
 # A quick test, since every row takes it.

@@ -56,6 +56,16 @@ DOUBTS = {
         "'Time (column 2)'",
         [[("Ann", 50)], [("Ann", 49)]],
     ),
+    "merged headings": (
+        "Name,Round 1,,Round 2,\n,Score,Time,Score,Time\nAnn,1,2,3,4",
+        "'Score (Round 1)' ('1') and 'Score (Round 2)' ('3')",
+        [[("Ann", 1)], [("Ann", 3)]],
+    ),
+    "a total merged down": (
+        ",Round 1,Total\nName,Score,\nAnn,1,3",
+        "'Score (Round 1)' ('1') and 'Total' ('3')",
+        [[("Ann", 1)], [("Ann", 3)]],
+    ),
     "unknown people in teams": (
         "Läufer,Team,Time\nAnn,Reds,1\nBo,Reds,2",
         "'Läufer' ('Ann') and 'Team' ('Reds')",
