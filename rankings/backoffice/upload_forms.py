@@ -24,7 +24,6 @@ TOO_LARGE = (
     f"This file is over {LARGEST_UPLOAD // 2**20} MiB. Split it, or use the command"
     " rostrum import_scores, which takes a file of any size."
 )
-_FROM_THE_FILE = ("", "As the file shows")
 _IMPORTS_OFFERED = 10
 _USUAL_FIELDS = "user_id", "points", "user_name", "at", "country"
 _COLUMN_PREFIX = "column_"
@@ -70,7 +69,7 @@ def _field_for(option: ReadingOption) -> forms.Field:
         return forms.BooleanField(**common)
     if option.choices:
         choices = [(value, f"{value}: {meaning}") for value, meaning in option.choices.items()]
-        return forms.ChoiceField(choices=[_FROM_THE_FILE, *choices], **common)
+        return forms.ChoiceField(choices=[("", "Automatic"), *choices], **common)
     return forms.CharField(**common)
 
 
@@ -88,7 +87,7 @@ def _column_picker(field: str, columns: Sequence[Column]) -> forms.Field:
 class FieldGroup(NamedTuple):
     title: str
     visible_fields: list[forms.BoundField]
-    is_folded: bool = False
+    is_open: bool
 
 
 class ReadingForm(forms.Form):
@@ -114,7 +113,7 @@ class ReadingForm(forms.Form):
         initial = chosen.dict() | {"replace": chosen.getlist("replace")}
         super().__init__(data, files, initial=initial)
         boards = [(board.slug, str(board)) for board in Board.objects.order_by("slug")]
-        self._offer("board", [("", f"The replaced import's, or {DEFAULT_BOARD}"), *boards])
+        self._offer("board", [("", f"{DEFAULT_BOARD}, or the replaced import's"), *boards])
         self._offer_imports((data or chosen).getlist("replace"), chosen.get("board"))
         self.fields |= {option.name: _field_for(option) for option in READING_OPTIONS}
         for field in FIELD_LABELS:
@@ -138,18 +137,24 @@ class ReadingForm(forms.Form):
         if not offered:
             del self.fields["replace"]
 
-    def groups(self) -> list[FieldGroup]:
-        pickers = [field for field in self if field.name.startswith(_COLUMN_PREFIX)]
-        usual = [
-            each for each in pickers if each.name.removeprefix(_COLUMN_PREFIX) in _USUAL_FIELDS
-        ]
-        rare = [each for each in pickers if each not in usual]
-        return [
-            FieldGroup("Columns", usual),
-            FieldGroup("More columns", rare, is_folded=not any(each.value() for each in rare)),
-            FieldGroup("Where the rows go", [f for f in self if f.name in self.declared_fields]),
-            FieldGroup("How to read them", [self[option.name] for option in READING_OPTIONS]),
-        ]
+    def groups(self, advice: str) -> list[FieldGroup]:
+        """The fields in groups. A group is open if it is in use, or if the advice names it."""
+        usual = [_COLUMN_PREFIX + field for field in _USUAL_FIELDS]
+        names = {
+            "Columns": usual,
+            "More columns": [
+                n for n in self.fields if n.startswith(_COLUMN_PREFIX) and n not in usual
+            ],
+            "Where the rows go": [name for name in self.fields if name in self.declared_fields],
+            "How to read them": [option.name for option in READING_OPTIONS],
+        }
+        groups = []
+        for title, members in names.items():
+            fields = [self[name] for name in members]
+            in_use = any(f.errors or (f.value() and f.name != "board") for f in fields)
+            is_named = any(f"“{field.label}”" in advice for field in fields)
+            groups.append(FieldGroup(title, fields, members is usual or in_use or is_named))
+        return groups
 
     def choices(self) -> Choices:
         """What has been set, as `uploads` takes it."""

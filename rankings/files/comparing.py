@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from players.models import Erasure
-from players.profiles import Profile
 from rankings.files import lookups
 from rankings.files.faults import Faults
 from rankings.files.lookups import StandingKey, StoredEvent
 from rankings.files.models import Import
 from rankings.files.placing import Placing
-from rankings.files.profile_changes import updated
+from rankings.files.profile_changes import ProfileChangeFinder
 from rankings.files.replacing import newest_sheet_with
 from rankings.files.staging import DATED, Chunk, Row
 from rankings.models.ledger import stored_event_id
@@ -18,7 +17,6 @@ from rankings.refusals import Refusal
 from rankings.scoring.erasures import erasure_times
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
 
-_MOST_RENAMES_SHOWN = 10
 # Season id, user id and, for a dated result, its time.
 _Occasion = tuple[int, str, int | None]
 # Events by their occasion and points.
@@ -54,8 +52,7 @@ class Comparison:
         self._edits: dict[int, tuple[Row, StoredEvent]] = {}
         # By earlier import: how many of its results that count are in the file.
         self._repeated: Counter[int] = Counter()
-        self._renames: list[str] = []
-        self._renamed = 0
+        self._profiles = ProfileChangeFinder()
 
     def compare(self, rows: list[Row]) -> Chunk:
         """The rows that the ledger lacks, each now with its time, and what they do to it."""
@@ -67,7 +64,7 @@ class Comparison:
         if named and unnamed:
             chunk.rows.sort(key=lambda row: (row.user_id, row.number))
         self._check_sums(chunk.rows)
-        self._find_profile_changes(chunk)
+        chunk.profiles = self._profiles.find(chunk.rows)
         return chunk
 
     def finish(self) -> list[str]:
@@ -87,9 +84,7 @@ class Comparison:
                 f" that file or new results. Use {' '.join(f'--replace {pk}' for pk in ids)} to"
                 " take this file in its place, or --add to count both. Nothing was imported.",
             )
-        unlisted = self._renamed - len(self._renames)
-        more = [f"Changes the profiles of {unlisted:,} more."] if unlisted else []
-        return [*self._renames, *more, *self._results_lacking()]
+        return [*self._profiles.sentences(), *self._results_lacking()]
 
     def _results_lacking(self) -> Iterator[str]:
         """A row that was deleted or renamed in a sheet leaves no other trace."""
@@ -191,21 +186,7 @@ class Comparison:
         if not events:
             return rows
         covered = lookups.covered_among(events, self._replaced)
-        standing: _Results = defaultdict(list)
-        gone: _Results = defaultdict(list)
-        # The occasions of the sheet that is being replaced. A row at one of them is its edit.
-        edited = set()
-        for event in events:
-            dated = event.event_id.endswith(DATED.encode())
-            occasion = event.season_id, event.user_id.decode(), event.at if dated else None
-            if event.pk in covered:
-                edited.add(occasion)
-            superseded = self._is_superseded(event, covered)
-            if self._is_gone(event, covered):
-                if dated:
-                    gone[occasion, event.points].append(event)
-            elif (dated and superseded) or not (superseded or self._record.adds):
-                standing[occasion, event.points].append(event)
+        standing, gone, edited = self._by_result(events, covered)
         new = []
         for row in rows:
             occasion = self._season_id(row), row.user_id, row.at if row.is_dated else None
@@ -225,6 +206,31 @@ class Comparison:
             if other and not self._is_superseded(other, covered):
                 self._edits.setdefault(other.import_id or 0, (row, other))
         return [row for _, row in new]
+
+    def _by_result(
+        self, events: list[StoredEvent], covered: Collection[int]
+    ) -> tuple[_Results, _Results, set[_Occasion]]:
+        """The events that a row may repeat, the dated ones that are gone, and the occasions of the
+        sheet that is being replaced. A row at one of those is that sheet's edit.
+        """
+        standing: _Results = defaultdict(list)
+        gone: _Results = defaultdict(list)
+        edited = set()
+        for event in events:
+            dated = event.event_id.endswith(DATED.encode())
+            occasion = event.season_id, event.user_id.decode(), event.at if dated else None
+            if event.pk in covered:
+                edited.add(occasion)
+            if self._is_gone(event, covered):
+                if dated:
+                    gone[occasion, event.points].append(event)
+            elif self._is_superseded(event, covered):
+                # A moderator's void holds when its sheet comes in again.
+                if dated:
+                    standing[occasion, event.points].append(event)
+            elif not self._record.adds:
+                standing[occasion, event.points].append(event)
+        return standing, gone, edited
 
     def _keys(self, rows: Sequence[Row]) -> set[StandingKey]:
         return {(pk, row.user_id) for row in rows if (pk := self._season_id(row))}
@@ -247,24 +253,3 @@ class Comparison:
             else:
                 reason = f"would take the sum for {row.user_id!r} past 64 bits"
                 self._faults.add(row.line, Refusal("out_of_range", reason, "points"))
-
-    def _find_profile_changes(self, chunk: Chunk) -> None:
-        stored = dict(lookups.profiles({row.user_id for row in chunk.rows if row.has_profile}))
-        given = dict.fromkeys(stored, Profile(""))
-        for row in chunk.rows if stored else ():
-            if row.has_profile and row.user_id in stored:
-                given[row.user_id] = row.score().applied_to(given[row.user_id])
-        for user_id, before in sorted(stored.items()):
-            after = updated(before, given[user_id])
-            if after != before:
-                chunk.profiles[user_id] = given[user_id]
-                self._note_rename(user_id, before, after)
-
-    def _note_rename(self, user_id: str, before: Profile, after: Profile) -> None:
-        self._renamed += 1
-        if self._renamed <= _MOST_RENAMES_SHOWN:
-            fields = zip(("name", "country", "avatar"), before, after, strict=True)
-            changes = [f"{what} {old!r} to {new!r}" for what, old, new in fields if old != new]
-            self._renames.append(
-                f"Changes player {user_id!r} on every board: {', '.join(changes)}."
-            )

@@ -7,15 +7,51 @@ from functools import partial
 
 from players.profiles import Profile
 from rankings import sql
+from rankings.files import lookups
 from rankings.files.models import Import, ProfileChange
-from rankings.files.staging import ROWS_IN_A_CHUNK
+from rankings.files.staging import ROWS_IN_A_CHUNK, Row
 from rankings.scoring import tables
 from rankings.scoring.changes import change_players
 from rankings.scoring.scores import encode_json
 from rankings.scoring.state import Account
 
+_MOST_LISTED = 10
 
-def updated(profile: Sequence[str], given: Sequence[str]) -> Profile:
+
+class ProfileChangeFinder:
+    """Finds, before anything is written, the known players whose profiles a file changes."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._listed: list[str] = []
+
+    def find(self, rows: list[Row]) -> dict[str, Profile]:
+        """The fields that the rows give each such player. The others are empty."""
+        stored = dict(lookups.profiles({row.user_id for row in rows if row.has_profile}))
+        given = dict.fromkeys(stored, Profile(""))
+        for row in rows if stored else ():
+            if row.has_profile and row.user_id in stored:
+                given[row.user_id] = row.score().applied_to(given[row.user_id])
+        for user_id, before in sorted(stored.items()):
+            if (after := _updated(before, given[user_id])) == before:
+                del given[user_id]
+            else:
+                self._note(user_id, before, after)
+        return given
+
+    def _note(self, user_id: str, before: Profile, after: Profile) -> None:
+        self._count += 1
+        if self._count <= _MOST_LISTED:
+            fields = zip(("name", "country", "avatar"), before, after, strict=True)
+            changes = [f"{what} {old!r} to {new!r}" for what, old, new in fields if old != new]
+            self._listed.append(f"Changes player {user_id!r} on every board: {', '.join(changes)}.")
+
+    def sentences(self) -> list[str]:
+        unlisted = self._count - len(self._listed)
+        return self._listed + ([f"Changes the profiles of {unlisted:,} more."] if unlisted else [])
+
+
+def _updated(profile: Sequence[str], given: Sequence[str]) -> Profile:
     """A field that is not given stays as it is."""
     return Profile(*(new or old for old, new in zip(profile, given, strict=True)))
 
@@ -25,7 +61,7 @@ def set_profiles(record: Import, given: Mapping[str, Profile]) -> None:
 
     def change(accounts: dict[str, Account]) -> None:
         for user_id, account in accounts.items():
-            account.profile = updated(account.profile, given[user_id])
+            account.profile = _updated(account.profile, given[user_id])
         _save(accounts, record)
 
     if given:

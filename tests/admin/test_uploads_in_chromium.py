@@ -20,10 +20,15 @@ def page(start_server, open_page, settings):  # noqa: F811
     return page
 
 
-def send(page, content):
-    file = {"name": "night.csv", "mimeType": "text/csv", "buffer": content}
-    page.get_by_label("File").set_input_files(file)
-    press(page, "Upload and preview")
+@pytest.fixture
+def send(page, tmp_path):
+    def send(content):
+        path = tmp_path / "night.csv"
+        path.write_bytes(content)
+        page.get_by_label("File").set_input_files(path)
+        press(page, "Upload and preview")
+
+    return send
 
 
 def confirm(page):
@@ -33,10 +38,10 @@ def confirm(page):
     expect(page.locator(".notice.good")).to_have_text("Scores added: 2.")
 
 
-def test_a_sheet_is_read_by_picking_columns_and_then_replaced(page, django_api):
+def test_a_sheet_is_read_by_picking_columns_and_then_replaced(page, send, django_api):
     header = b"Name,Rating,Rd 1,Total\n"
     press(page, "Upload scores")
-    send(page, header + b"Ann,1900,1,2\nBo,1500,1,3\n")
+    send(header + b"Ann,1900,1,2\nBo,1500,1,3\n")
     expect(page.get_by_role("alert")).to_contain_text("under “Points”")
     page.get_by_label("Points", exact=True).select_option(label="Total: 2, 3")
     press(page, "Preview again")
@@ -44,13 +49,13 @@ def test_a_sheet_is_read_by_picking_columns_and_then_replaced(page, django_api):
 
     press(page, "All imports")
     press(page, "Replace")
-    send(page, b"x" * (LARGEST_UPLOAD + 2**20))
+    send(b"x" * (LARGEST_UPLOAD + 2**20))
     expect(page.locator(".errorlist")).to_contain_text("This file is over 32 MiB")
-    send(page, header + b"Ann,1900,1,2\nann,1500,1,4\n")
+    send(header + b"Ann,1900,1,2\nann,1500,1,4\n")
     page.get_by_label("Points", exact=True).select_option(label="Total: 2, 4")
     press(page, "Preview again")
     expect(page.get_by_role("alert")).to_contain_text("“Similar names” merge")
     press(page, "Upload another file")
-    send(page, header + b"Ann,1900,1,5\nCy,1500,1,4\n")
+    send(header + b"Ann,1900,1,5\nCy,1500,1,4\n")
     confirm(page)
     assert django_api.board("main").table() == [(1, "Ann", 5), (2, "Cy", 4)]

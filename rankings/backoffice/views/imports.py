@@ -26,6 +26,10 @@ from rankings.files.undoing import why_not_in_force
 from rankings.jobs.models import Run
 from rankings.refusals import Refusal
 
+NOTHING_NEW = in_the_form_s_words(
+    "All of this file is there already. To count it again, tick --add."
+)
+
 
 class ImportsPage(Page):
     right = MANAGE_SEASONS
@@ -89,32 +93,35 @@ class UploadPage(AboutImports):
         self.stored = next((p for p in self.upload.previews.all() if p.choices == choices), None)
         self.content = self.stored.content if self.stored else {}
         self.columns = [Column(*each) for each in self.content.get("columns", ())]
+        sent = None if "preview" in self.request.POST else self.request.POST or None
+        self.reading = ReadingForm(sent, chosen=QueryDict(self.query), columns=self.columns)
 
     def context(self) -> dict[str, Any]:
+        warnings = [in_the_form_s_words(each) for each in self.content.get("warnings", ())]
+        outcome = in_the_form_s_words(self.run.outcome)
+        is_unchanged = self.content.get("new_rows") == 0 and not self.content["replaced"]
+        warnings += [NOTHING_NEW] if is_unchanged else []
         return {
             "title": self.upload.name,
             "run": self.run,
             "importing": self.run.job == tasks.import_upload.name,
             "refresh": not self.run.finished_at,
-            "outcome": in_the_form_s_words(self.run.outcome),
+            "outcome": outcome,
             "preview": self.content if "tables" in self.content else None,
-            "warnings": [in_the_form_s_words(each) for each in self.content.get("warnings", ())],
+            "warnings": warnings,
             "columns": [(*each[:2], FIELD_LABELS.get(each.field)) for each in self.columns],
             "same_choices": self.query,
-            "reading": self._reading(),
+            "reading": self.reading,
+            "groups": self.reading.groups(" ".join([outcome, *warnings])),
             "confirming": ConfirmForm(initial={"preview": self.stored and self.stored.pk}),
         }
-
-    def _reading(self, data: QueryDict | None = None) -> ReadingForm:
-        return ReadingForm(data, chosen=QueryDict(self.query), columns=self.columns)
 
     def post(self, request: HttpRequest) -> HttpResponse:
         if "preview" in request.POST:
             return self._confirm(ConfirmForm(request.POST))
-        form = self._reading(request.POST)
-        if not form.is_valid():
-            return self.render(reading=form)
-        upload_actions.preview_upload(self.upload, form.choices(), self.actor)
+        if not self.reading.is_valid():
+            return self.render()
+        upload_actions.preview_upload(self.upload, self.reading.choices(), self.actor)
         return redirect(request.path)
 
     def _confirm(self, form: ConfirmForm) -> HttpResponse:
