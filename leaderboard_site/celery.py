@@ -19,6 +19,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard_site.settings")
 django.setup()
 
 from rankings import sql  # noqa: E402
+from rankings.intake.connections import BrokerConnection  # noqa: E402
 from rankings.jobs import running  # noqa: E402
 from rankings.jobs.lease import Lease  # noqa: E402
 from rankings.jobs.models import Run  # noqa: E402
@@ -29,6 +30,7 @@ from rankings.jobs.schedule import Schedule, keep_ticking  # noqa: E402
 RESEND_SECONDS = 3
 
 app = Celery("rostrum", broker=settings.CELERY_BROKER_URL, fixups=[])
+app.amqp.Connection = BrokerConnection
 app.conf.update(
     task_default_queue="rostrum.jobs",
     task_ignore_result=True,

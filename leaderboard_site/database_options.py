@@ -41,7 +41,10 @@ def _path(value: str) -> str:
     return value
 
 
-_TLS_PARTS = {"ca": _path, "capath": _path, "cert": _path, "key": _path, "cipher": str}
+_TLS_PARTS: dict[str, Reader] = {
+    **dict.fromkeys(("ca", "capath", "cert", "key"), _path),
+    "cipher": str,
+}
 _ISOLATION_LEVELS = "read committed", "read uncommitted", "repeatable read", "serializable"
 # What Django and mysqlclient take, and the TLS options of MySQL's own client.
 _MYSQL: dict[str, Reader] = {

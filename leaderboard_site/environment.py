@@ -99,6 +99,8 @@ def _mysql() -> dict[str, Any]:
     session = (
         "SET sql_mode='STRICT_TRANS_TABLES', innodb_lock_wait_timeout=10"
         " /*M!100318 , in_predicate_conversion_threshold=0 */"
+        # A frozen server's locks must not outlive it by more than seconds.
+        " /*M!100300 , idle_transaction_timeout=5 */"
     )
     return {
         "OPTIONS": {

@@ -3,11 +3,13 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from leaderboard_site.monitoring.write_check import write_check
 from rankings import catalog
 from rankings.api.base import respond
 from rankings.api.wire import problem
 from rankings.index.interface import CannotAnswer
 from rankings.index.tending import tend
+from rankings.refusals import Refusal
 from rankings.sql import OUTAGES
 from seasons.models import Season
 
@@ -22,6 +24,8 @@ def readyz(request: HttpRequest) -> HttpResponse:
         seasons = catalog.live_seasons()
     except OUTAGES as error:
         return respond(problem(error))
+    if fault := write_check.fault():
+        return respond(problem(Refusal("unavailable", f"Writes fail: {fault}.")))
     index = "sql"
     if settings.REDIS_URL:
         states = index_states(seasons)

@@ -12,9 +12,10 @@ from prometheus_client.registry import Collector
 
 from leaderboard_site import health
 from leaderboard_site.monitoring import notes
+from leaderboard_site.monitoring.write_check import write_check
 from leaderboard_site.server import measuring
 from rankings import catalog, sql
-from rankings.intake import broker
+from rankings.intake import broker, unpublished
 from seasons import clock
 
 _MOST_OUTBOX_SIGHTINGS = 1000
@@ -58,8 +59,12 @@ def _requests() -> Iterator[Metric]:
 
 def _database() -> Iterator[Metric]:
     seasons, now = catalog.live_seasons(), clock.now()
+    yield _gauge("database_writable", "Whether the database takes writes", not write_check.fault())
     overdue = sum(now > season.end + season.board.grace * clock.SECOND for season in seasons)
     yield _gauge("seasons_overdue", "Seasons past their grace and not yet archived", overdue)
+    if settings.QUEUE_URL:
+        meaning = "Dead letters that wait in the database until the broker takes them"
+        yield _gauge("queue_unpublished_letters", meaning, unpublished.rows().count())
     if not settings.REDIS_URL:
         return
     ((rows, oldest, newest),) = sql.fetch(

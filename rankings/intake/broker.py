@@ -1,31 +1,30 @@
 """The queue and its dead letters, on RabbitMQ."""
 
-import secrets
-import ssl
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import amqp
-import kombu
 from amqp.exceptions import AMQPError, FrameSyntaxError, NotFound
 from amqp.method_framing import frame_handler
 from django.conf import settings
 
+from rankings.intake import properties
+from rankings.intake.connections import BrokerConnection
 from rankings.intake.letters import Letter
 from rankings.refusals import Refusal
-from seasons import clock
 
 OUTAGES = (AMQPError, OSError)
 CONNECT_SECONDS = 3
 HEARTBEAT_SECONDS = 15
 
-_PERSISTENT = 2
 _PROPERTIES_FRAME = 2
-_CODE_HEADER, _REASON_HEADER = "rostrum-code", "rostrum-reason"
-_LONGEST_REASON = 1000
-_YEAR_2001 = 1_000_000_000
+
+
+class Blocked(ConnectionError):
+    """RabbitMQ has stopped reading from a connection because it published during an alarm."""
 
 
 class Size(NamedTuple):
@@ -33,28 +32,44 @@ class Size(NamedTuple):
     consumers: int
 
 
+def dead_queue_name() -> str:
+    return f"{settings.QUEUE_NAME}.dead"
+
+
 @contextmanager
 def connected(patience: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
     """Whatever is not acknowledged by the end goes back to its queue."""
     if not settings.QUEUE_URL:
         raise Refusal("invalid", "is not set; it looks like amqp://user:password@host", "QUEUE_URL")
-    # Left to itself, kombu would accept a certificate for any host.
-    verified = {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": None}
-    connection: Any = kombu.Connection(
-        settings.QUEUE_URL,
-        ssl=verified if settings.QUEUE_URL.startswith("amqps") else False,
-        connect_timeout=CONNECT_SECONDS,
-        heartbeat=HEARTBEAT_SECONDS,
-        transport_options={"frame_handler": _forgiving_frame_handler},
-    )
+    connection = _connect(settings.QUEUE_URL.split(";"))
     try:
-        connection.ensure_connection(max_retries=0, reraise_as_library_errors=False)
         connection.connection.sock.settimeout(patience)
         yield Queues(connection.connection)
         # Waits for the broker's reply, and so for it to have taken the acknowledgements.
         connection.release()
     finally:
         connection.collect()
+
+
+def _connect(urls: Sequence[str]) -> Any:
+    """To the first of a cluster's nodes that answers."""
+    connection: Any = BrokerConnection(
+        urls[0],
+        connect_timeout=CONNECT_SECONDS,
+        heartbeat=HEARTBEAT_SECONDS,
+        transport_options={"frame_handler": _forgiving_frame_handler, "on_blocked": _on_blocked},
+    )
+    try:
+        return connection.ensure_connection(max_retries=0, reraise_as_library_errors=False)
+    except OUTAGES:
+        connection.collect()
+        if len(urls) == 1:
+            raise
+    return _connect(urls[1:])
+
+
+def _on_blocked(_reason: str) -> None:
+    raise Blocked("RabbitMQ has blocked publishers, as it does in a memory or disk alarm")
 
 
 def _forgiving_frame_handler(connection: Any, callback: Any) -> Callable[[Any], Any]:
@@ -77,7 +92,7 @@ def _forgiving_frame_handler(connection: Any, callback: Any) -> Callable[[Any], 
 class Queues:
     def __init__(self, connection: Any) -> None:
         self.name: str = settings.QUEUE_NAME
-        self.dead_name = f"{self.name}.dead"
+        self.dead_name = dead_queue_name()
         self._connection = connection
         self._arrived: list[Letter] = []
         self._consumer_tag = ""
@@ -105,7 +120,7 @@ class Queues:
     def subscribe(self, most_held: int) -> None:
         self._channel.basic_qos(0, most_held, False)
         self._consumer_tag = self._channel.basic_consume(
-            self.name, callback=lambda message: self._arrived.append(_letter(message))
+            self.name, callback=lambda message: self._arrived.append(properties.received(message))
         )
 
     def unsubscribe(self) -> None:
@@ -133,52 +148,36 @@ class Queues:
     def acknowledge(self, letter: Letter, *, and_earlier: bool = False) -> None:
         self._channel.basic_ack(letter.tag, multiple=and_earlier)
 
-    def set_aside(self, letters: Sequence[Letter]) -> None:
-        """Returns once the broker has them safely in the dead-letter queue."""
-        channel = self._connection.channel()
-        # One wait for the disk, where publisher confirms in py-amqp take one for each message.
-        channel.tx_select()
-        for letter in letters:
-            channel.basic_publish(_dead_letter(letter), routing_key=self.dead_name, mandatory=True)
-        channel.tx_commit()
-        channel.close()
-
-    def dead_letters(self) -> Iterator[tuple[Letter, Refusal]]:
-        """Those that are there now, oldest first. Each stays unless it is acknowledged."""
-        for _ in range(self.measure(self.dead_name).messages):
+    def dead_letters(self, most: int, most_bytes: int) -> list[Letter]:
+        """Takes the oldest, each with its `refusal`. They come back unless acknowledged."""
+        letters: list[Letter] = []
+        while len(letters) < most and most_bytes > 0:
             if (message := self._channel.basic_get(self.dead_name)) is None:
-                return
-            headers = message.headers or {}
-            code, reason = headers.get(_CODE_HEADER, "unknown"), headers.get(_REASON_HEADER, "")
-            yield _letter(message), Refusal(str(code), str(reason))
+                break
+            letters.append(properties.received_dead(message))
+            most_bytes -= len(letters[-1].body)
+        return letters
 
+    def publish(self, name: str, messages: Sequence[amqp.Message]) -> list[bool]:
+        """Whether the broker has stored each. Never use it on a connection that consumes.
 
-def _letter(message: Any) -> Letter:
-    properties, delivery = message.properties, message.delivery_info
-    return Letter(
-        delivery["delivery_tag"],
-        message.body or b"",
-        properties.get("message_id", ""),
-        _sent_at(properties.get("timestamp", 0)),
-        delivery.get("redelivered", False),
-    )
+        RabbitMQ blocks a connection that publishes during an alarm, acknowledgements and all.
+        """
+        channel = self._connection.channel()
+        # What is sent before a block still arrives after it, so an empty message finds out first.
+        channel.basic_publish(amqp.Message(b""), routing_key="")
+        channel.confirm_select()
+        stored: dict[int, bool] = {}
 
+        def note(outcome: bool, number: int, and_earlier: bool) -> None:
+            for each in range(1 if and_earlier else number, number + 1):
+                stored.setdefault(each, outcome)
 
-def _sent_at(timestamp: int) -> int:
-    """AMQP counts in seconds, but some clients send milliseconds."""
-    now = int(time.time())
-    seconds = timestamp // 1000 if timestamp > 1000 * _YEAR_2001 else timestamp
-    return (seconds if _YEAR_2001 < seconds < now else now) * clock.SECOND
-
-
-def _dead_letter(letter: Letter) -> amqp.Message:
-    assert letter.refusal is not None
-    reason = str(letter.refusal)[:_LONGEST_REASON]
-    return amqp.Message(
-        letter.body,
-        delivery_mode=_PERSISTENT,
-        # With an id and a time of its own, replaying it is safe to repeat and finds its season.
-        message_id=letter.message_id or secrets.token_hex(16),
-        timestamp=letter.sent_at // clock.SECOND,
-        application_headers={_CODE_HEADER: letter.refusal.code, _REASON_HEADER: reason},
-    )
+        channel.events["basic_ack"].add(partial(note, True))
+        channel.events["basic_nack"].add(partial(note, False))
+        for message in messages:
+            channel.basic_publish(message, routing_key=name, mandatory=True)
+        while len(stored) < len(messages):
+            self._connection.drain_events()
+        channel.close()
+        return [stored[number] for number in sorted(stored)]

@@ -13,9 +13,11 @@ from django.db import Error
 
 from rankings import sql
 from rankings.index import outbox
-from rankings.intake import broker, counting, doubts
+from rankings.intake import broker, counting, doubts, renewal, unpublished
 from rankings.intake.letters import Letter
+from rankings.intake.publisher import Publisher
 from rankings.refusals import Refusal
+from rankings.scoring.write_probe import try_a_write
 
 logger = logging.getLogger(__name__)
 
@@ -37,13 +39,16 @@ class Consumer:
         self._fault = ""
         self._has_connected = False
         self._tidy_at = 0.0
+        self._publisher = Publisher()
 
     def run(self, prepare: Callable[[], None]) -> None:
         """Until `stopping` is set. `prepare` runs once the database answers."""
         while not self._stopping.is_set():
             try:
-                with broker.connected() as queues:
+                with broker.connected() as queues, self._publisher:
                     self._patiently(queues, prepare)
+                    # Messages that are taken and handed back count towards a delivery limit.
+                    self._patiently(queues, try_a_write)
                     self._consume(queues)
             except _GaveUp:
                 return
@@ -68,7 +73,12 @@ class Consumer:
         while letters := queues.receive(MESSAGES_IN_A_BATCH, 0.01):
             self._settle(queues, letters)
 
-    def _settle(self, queues: broker.Queues, letters: Sequence[Letter]) -> None:
+    def _settle(self, queues: broker.Queues, letters: list[Letter]) -> None:
+        if any(letter.redelivered for letter in letters):
+            # All that were sent to this consumer come back if it dies, so it looks at them all.
+            while more := queues.receive(MESSAGES_IN_A_BATCH, 0.05):
+                letters += more
+            letters = renewal.renew(queues, self._publisher, letters)
         for letter in letters:
             letter.open()
         if anonymous := [letter for letter in letters if letter.anonymous]:
@@ -76,7 +86,8 @@ class Consumer:
         for part in counting.in_transactions(letters):
             self._patiently(queues, partial(counting.count, part))
             if refused := [letter for letter in part if letter.refusal]:
-                queues.set_aside(refused)
+                if left := self._publisher.set_aside(refused):
+                    self._patiently(queues, partial(unpublished.store, left))
                 _log_dead_letters(refused)
             queues.acknowledge(part[-1], and_earlier=True)
 
@@ -87,7 +98,8 @@ class Consumer:
         # Whoever gets these messages after this moment will find the notes.
         queues.confirm_still_held()
         for letter in letters:
-            if letter.redelivered and letter.digest() in noted:
+            # A renewal that is cut short leaves both the message and its copy.
+            if letter.renewed or (letter.redelivered and letter.digest() in noted):
                 reason = "It came again with no event_id or message_id, and may have been counted."
                 letter.refuse(Refusal(MAYBE_COUNTED, reason))
 
@@ -119,6 +131,8 @@ class Consumer:
     def _tidy(self) -> None:
         try:
             outbox.clear_delivered()
+            unpublished.publish_some(self._publisher)
+            self._publisher.close_if_idle()
             if time.monotonic() > self._tidy_at:
                 self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
                 doubts.forget_old()

@@ -69,10 +69,11 @@ def _find_the_culprit(letters: Sequence[Letter], error: Exception) -> None:
 def _keep_in_their_seasons(letters: Sequence[Letter]) -> None:
     """Dates the scores that waited over a season's end.
 
-    The rest are left to be dated now, which keeps their order: a timestamp has whole seconds.
+    A renewed message went to the back of the queue, so it is dated when it first came. The rest
+    are left to be dated now, which keeps their order: a timestamp has whole seconds.
     """
-    undated: list[tuple[Score, int]] = [
-        (score, letter.sent_at)
+    undated: list[tuple[Score, Letter]] = [
+        (score, letter)
         for letter in letters
         if letter.submission
         for score in letter.submission.scores
@@ -82,13 +83,18 @@ def _keep_in_their_seasons(letters: Sequence[Letter]) -> None:
     now = clock.now()
 
     @cache
-    def season_has_ended(board: str, moment: int) -> bool:
+    def season_has_ended(board: str, second: int) -> bool:
         try:
-            season = catalog.remembered(board).season_at(moment)
+            season = catalog.remembered(board).season_at(second * clock.SECOND)
         except Refusal:
             return False
         return season is not None and season.end <= now
 
-    for place, (score, sent_at) in enumerate(undated):
-        if season_has_ended(score.board, sent_at):
-            score.at = clock.to_datetime(sent_at + place)
+    last_renewed = 0
+    for place, (score, letter) in enumerate(undated):
+        second = letter.sent_at // clock.SECOND
+        if season_has_ended(score.board, second):
+            score.at = clock.to_datetime(second * clock.SECOND + place)
+        elif letter.renewed:
+            last_renewed = max(letter.received_at, last_renewed + 1)
+            score.at = clock.to_datetime(last_renewed)

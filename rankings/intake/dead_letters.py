@@ -1,53 +1,125 @@
-"""What an operator can do with the messages that were set aside."""
+"""What an operator can do with the messages that were set aside.
 
-from collections.abc import Iterator
-from itertools import islice
+No command hands a letter back to the broker, which would count towards a quorum queue's delivery
+limit. Each goes once through the queue, and puts a copy of every letter that stays at its back.
+"""
 
+from collections import Counter
+from collections.abc import Callable
+
+from django.conf import settings
+from msgspec import structs
+
+from rankings.history import audit
 from rankings.index import outbox
-from rankings.intake import broker, counting
+from rankings.intake import broker, counting, renewal, unpublished
 from rankings.intake.consumer import MAYBE_COUNTED, MESSAGES_IN_A_BATCH
+from rankings.intake.erasure import without_erased_players
 from rankings.intake.letters import Letter
-from rankings.refusals import Refusal
+from rankings.intake.publisher import Publisher
 
 # Late results enter ended seasons as an import does, though there is no file to name.
 _IMPORT_WITHOUT_A_FILE = 0
+_BYTES_AT_ONCE = 8 * 1024 * 1024
 
 
-def listed(code: str | None) -> Iterator[tuple[Letter, Refusal]]:
-    with broker.connected() as queues:
-        yield from (each for each in queues.dead_letters() if code in (None, each[1].code))
+def show_each(code: str | None, show: Callable[[Letter], None]) -> None:
+    """Calls `show` with each letter, oldest first, or with each that has the code."""
+
+    def review(letters: list[Letter]) -> list[Letter]:
+        for letter in letters:
+            if code in (None, _code(letter)):
+                show(letter)
+        return letters
+
+    _review_all(review)
 
 
-def discard(code: str) -> int:
-    discarded = 0
-    with broker.connected() as queues:
-        for letter, refusal in queues.dead_letters():
-            if refusal.code == code:
-                queues.acknowledge(letter)
-                discarded += 1
-    return discarded
+def discard(code: str, actor: str) -> int:
+    """Deletes the letters with that code, and returns how many there were."""
+    counts = []
+
+    def review(letters: list[Letter]) -> list[Letter]:
+        kept = [letter for letter in letters if _code(letter) != code]
+        if count := len(letters) - len(kept):
+            _record(actor, "discard dead letters", f"{count:,} as {code}")
+            counts.append(count)
+        return kept
+
+    _review_all(review)
+    return sum(counts)
 
 
-def replay(code: str | None, *, late: bool) -> Iterator[Letter]:
-    """Counts them here and now. One that is refused again stays, with its new reason.
+def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
+    """Counts the letters here and now. One that is refused again stays, with its new reason.
 
-    Those that may have been counted are replayed only when `code` names them.
+    Returns how many were refused with each code, and under "" how many were counted. Those that
+    may have been counted already are replayed only when `code` names them.
     """
-    with broker.connected() as queues:
-        chosen = (
-            letter
-            for letter, refusal in queues.dead_letters()
-            if (refusal.code == code if code else refusal.code != MAYBE_COUNTED)
-        )
-        while letters := list(islice(chosen, MESSAGES_IN_A_BATCH)):
-            for letter in letters:
-                letter.open()
-                if late and letter.submission:
-                    letter.submission.import_id = _IMPORT_WITHOUT_A_FILE
-            for part in counting.in_transactions(letters):
-                counting.count(part)
-                queues.set_aside([letter for letter in part if letter.refusal])
-                for letter in part:
-                    queues.acknowledge(letter)
-            yield from letters
+    outcomes: Counter[str] = Counter()
+
+    def review(letters: list[Letter]) -> list[Letter]:
+        attempts = {
+            letter.tag: structs.replace(letter, refusal=None)
+            for letter in letters
+            if (_code(letter) == code if code else _code(letter) != MAYBE_COUNTED)
+        }
+        if attempts:
+            which = f"{len(attempts):,}{f' as {code}' if code else ''}"
+            _record(actor, "replay dead letters", f"{which}, late" if late else which)
+            _count(list(attempts.values()), late=late)
+            outcomes.update(map(_code, attempts.values()))
+        latest = [attempts.get(letter.tag, letter) for letter in letters]
+        return [letter for letter in latest if letter.refusal]
+
+    _review_all(review)
     outbox.clear_delivered()
+    return outcomes
+
+
+def _count(letters: list[Letter], *, late: bool) -> None:
+    for letter in letters:
+        letter.open()
+        if late and letter.submission:
+            letter.submission.import_id = _IMPORT_WITHOUT_A_FILE
+    for part in counting.in_transactions(letters):
+        counting.count(part)
+
+
+def _code(letter: Letter) -> str:
+    return letter.refusal.code if letter.refusal else ""
+
+
+def _record(actor: str, action: str, which: str) -> None:
+    """Before the broker is told, which no transaction covers: no change may lack its entry."""
+    audit.record(actor, action, f"{settings.QUEUE_NAME}: {which}")
+
+
+def _review_all(review: unpublished.Review) -> None:
+    """Passes every letter through `review`, in chunks, with erased players cut out first."""
+
+    def reviewed(letters: list[Letter]) -> list[Letter]:
+        return review(without_erased_players(letters))
+
+    with broker.connected() as queues, Publisher() as publisher:
+        unpublished.publish_some(publisher)
+        in_database = list(unpublished.rows().values_list("pk", flat=True))
+        left = queues.measure(queues.dead_name).messages
+        while letters := queues.dead_letters(min(left, MESSAGES_IN_A_BATCH), _BYTES_AT_ONCE):
+            left -= len(letters)
+            kept = letters
+            try:
+                if any(map(renewal.keeps_coming_back, letters)):
+                    # Earlier commands were killed over these, so they are made safe first.
+                    in_database += unpublished.store(without_erased_players(letters))
+                    kept = []
+                else:
+                    kept = reviewed(letters)
+            finally:
+                if not_published := publisher.set_aside(kept):
+                    unpublished.store(not_published)
+                queues.acknowledge(letters[-1], and_earlier=True)
+                # A round trip, so that the broker has that before an error drops the connection.
+                queues.confirm_still_held()
+        unpublished.review_rows(in_database, reviewed)
+        unpublished.publish_some(publisher)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from players.fields import BytesField
+from players.fields import BytesField, ExactTextField
 
 
 class SeenBody(models.Model):
@@ -11,3 +11,25 @@ class SeenBody(models.Model):
 
     def __str__(self) -> str:
         return f"body {self.digest.hex()}"
+
+
+class UnpublishedLetter(models.Model):
+    """A dead letter that the broker would not take. It waits here until the broker does."""
+
+    queue = ExactTextField(max_length=200)
+
+    def __str__(self) -> str:
+        return f"unpublished letter {self.pk}"
+
+
+class LetterPart(models.Model):
+    """A piece of an encoded letter, which as a whole may be too large for a statement."""
+
+    letter = models.ForeignKey(UnpublishedLetter, models.CASCADE, related_name="parts")
+    content = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"part {self.pk}"

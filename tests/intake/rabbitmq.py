@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -18,8 +19,28 @@ from tests.servers import HOST, Server
 _DEBIAN_SCRIPT = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
 
 
+class Broker(Server):
+    def evaluate(self, erlang: str) -> None:
+        """Runs an expression on the node, as `rabbitmqctl eval` does in several times as long."""
+        erl_call = Path(servers._program("erl")).resolve().with_name("erl_call")
+        assert self._env is not None
+        cookie = Path(self._env["HOME"], ".erlang.cookie").read_text()
+        address = f"{HOST}:{self._env['RABBITMQ_DIST_PORT']}"
+        command = [str(erl_call), "-address", address, "-c", cookie, "-R", "-e"]
+        result = subprocess.run(command, input=f"{erlang}.\n", capture_output=True, text=True)
+        assert result.stdout.startswith("{ok,"), result
+
+    @contextmanager
+    def memory_alarm(self) -> Iterator[None]:
+        self.evaluate("ok = vm_memory_monitor:set_vm_memory_high_watermark(0)")
+        try:
+            yield
+        finally:
+            self.evaluate("ok = vm_memory_monitor:set_vm_memory_high_watermark(0.9)")
+
+
 @contextmanager
-def rabbitmq(folder: Path, *settings: str) -> Iterator[Server]:
+def rabbitmq(folder: Path, *settings: str) -> Iterator[Broker]:
     """With an epmd of its own. `settings` are lines for rabbitmq.conf."""
     folder.mkdir(parents=True, exist_ok=True)
     port, epmd_port = servers.free_port(), servers.free_port()
@@ -52,7 +73,7 @@ def rabbitmq(folder: Path, *settings: str) -> Iterator[Server]:
     log, url = folder / "rabbitmq.log", f"amqp://guest:guest@{HOST}:{port}/"
     epmd = [servers._program("epmd")]
     with servers._running(Server(epmd, url="", port=epmd_port, log=log, answers=listens, env=env)):
-        broker = Server([script], url=url, port=port, log=log, answers=listens, env=env)
+        broker = Broker([script], url=url, port=port, log=log, answers=listens, env=env)
         try:
             broker.start()
             yield broker
@@ -93,6 +114,12 @@ class Queue:
         self.name = name
         self.env = {"QUEUE_URL": broker.url, "QUEUE_NAME": name}
         self._port = broker.port
+        self._arguments: dict[str, dict[str, Any]] = {}
+
+    def declare(self, arguments: dict[str, Any], suffix: str = "") -> None:
+        """As an operator does before Rostrum first starts."""
+        self._arguments[suffix] = arguments
+        self.waiting(suffix)
 
     @contextmanager
     def channel(self) -> Iterator[Any]:
@@ -108,7 +135,7 @@ class Queue:
     def publish(self, bodies: Iterable[object], **properties: Any) -> None:
         """Returns once the broker has them on disk. Bytes go as they are; the rest as JSON."""
         with self.channel() as channel:
-            channel.queue_declare(self.name, durable=True, auto_delete=False)
+            self._declare(channel, "")
             channel.tx_select()
             for body in bodies:
                 content = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -118,5 +145,8 @@ class Queue:
 
     def waiting(self, suffix: str = "") -> int:
         with self.channel() as channel:
-            declared = channel.queue_declare(self.name + suffix, durable=True, auto_delete=False)
-            return int(declared.message_count)
+            return int(self._declare(channel, suffix).message_count)
+
+    def _declare(self, channel: Any, suffix: str) -> Any:
+        name, arguments = self.name + suffix, self._arguments.get(suffix)
+        return channel.queue_declare(name, durable=True, auto_delete=False, arguments=arguments)

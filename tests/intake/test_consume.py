@@ -1,23 +1,21 @@
-import json
-import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from io import StringIO
 
 import pytest
 import time_machine
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
 
 from rankings.intake import broker as brokers
 from rankings.intake import counting, doubts
-from rankings.intake.consumer import Consumer
 from rankings.intake.models import SeenBody
 from rankings.models import Event
+from tests import servers
 from tests.concurrency import wait_until
 from tests.intake import rabbitmq
+from tests.intake.operating import command, consuming, dead_letters, drain
 
-pytestmark = pytest.mark.stack("mysql")
+pytestmark = [pytest.mark.stack("mysql"), pytest.mark.usefixtures("site")]
 
 ONE_POINT = {"scores": [{"user_id": "ann", "points": 1}]}
 
@@ -28,42 +26,6 @@ def game(number, rating, board):
         {"user_id": "bo", "rating": 3000 - rating, "games": number},
     ]
     return {"game_id": f"g{number}", "time_control": board.slug, "players": players}
-
-
-@contextmanager
-def consuming():
-    """In this process, so that a moved clock applies."""
-    stopping = threading.Event()
-
-    def run():
-        try:
-            Consumer(stopping).run(prepare=lambda: None)
-        finally:
-            connection.close()
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
-
-
-def drain(queue):
-    with consuming():
-        wait_until(lambda: not queue.waiting(), "the queue is empty")
-    assert queue.waiting() == 0
-
-
-def command(*args):
-    output = StringIO()
-    call_command(*args, stdout=output)
-    return output.getvalue()
-
-
-def dead_letters():
-    return [json.loads(line) for line in command("list_dead_letters").splitlines()]
 
 
 @contextmanager
@@ -263,6 +225,15 @@ def test_tls_checks_the_brokers_certificate_and_name(queue, broker, settings, mo
     settings.QUEUE_URL = f"amqps://guest:guest@127.1:{broker.tls_port}/"
     with pytest.raises(CommandError, match="mismatch"):
         dead_letters()
+
+
+def test_each_of_several_hosts_is_tried_and_checked(queue, broker, settings, monkeypatch):
+    away = f"amqp://guest:guest@127.0.0.1:{servers.free_port()}/"
+    settings.QUEUE_URL = f"{away};amqps://guest:guest@127.0.0.1:{broker.tls_port}/"
+    with pytest.raises(CommandError, match="CERTIFICATE_VERIFY_FAILED"):
+        dead_letters()
+    monkeypatch.setenv("SSL_CERT_FILE", str(broker.certificate))
+    assert dead_letters() == []
 
 
 def test_a_missing_or_wrong_setting_is_one_sentence(queue, broker, rostrum):

@@ -20,7 +20,7 @@ class Command(RostrumCommand):
 
         try:
             self.stdout.write(f"The worker takes jobs from {app.connection().as_uri()}")
-        except ValueError:
+        except (ValueError, KeyError, TypeError):
             raise CommandError("CELERY_BROKER_URL must look like redis://host:6379/1.") from None
         self.stdout.flush()
         alone: dict[str, Any] = {f"without_{x}": True for x in ("mingle", "gossip", "heartbeat")}

@@ -7,8 +7,6 @@ from rankings.management.base import RostrumCommand
 
 
 class QueueCommand(RostrumCommand):
-    needs_database = False
-
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)

@@ -13,6 +13,8 @@ from rankings.watchdog import Watchdog
 
 class Command(QueueCommand):
     help = "Take games and batches of scores from the queue at QUEUE_URL, until stopped."
+    # It waits for the database itself.
+    needs_database = False
 
     def handle(self, **_: Any) -> None:
         stopping, stopped = threading.Event(), threading.Event()

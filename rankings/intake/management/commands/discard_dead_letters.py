@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from rankings.history.audit import COMMAND_LINE
 from rankings.intake import dead_letters
 from rankings.intake.management.base import QueueCommand
 
@@ -12,4 +13,4 @@ class Command(QueueCommand):
         parser.add_argument("--code", required=True, help="As list_dead_letters shows it")
 
     def handle(self, code: str, **_: Any) -> None:
-        self.stdout.write(f"Messages discarded: {dead_letters.discard(code):,}.")
+        self.stdout.write(f"Messages discarded: {dead_letters.discard(code, COMMAND_LINE):,}.")

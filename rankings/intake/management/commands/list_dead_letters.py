@@ -1,8 +1,10 @@
 import json
 from argparse import ArgumentParser
+from tempfile import TemporaryFile
 from typing import Any
 
 from rankings.intake import dead_letters
+from rankings.intake.letters import Letter
 from rankings.intake.management.base import QueueCommand
 from seasons import clock
 
@@ -14,12 +16,21 @@ class Command(QueueCommand):
         parser.add_argument("--code", help="Only those refused with this code")
 
     def handle(self, code: str | None, **_: Any) -> None:
-        for letter, refusal in dead_letters.listed(code):
-            line = {
-                "code": refusal.code,
-                "detail": refusal.reason,
-                "message_id": letter.message_id,
-                "sent_at": clock.to_datetime(letter.sent_at).isoformat(),
-                "body": letter.body.decode(errors="backslashreplace"),
-            }
-            self.stdout.write(json.dumps(line, ensure_ascii=False))
+        # Printing can wait on a pager or end in a closed pipe, so it comes after the broker's part.
+        with TemporaryFile("w+", encoding="utf-8") as lines:
+            dead_letters.show_each(code, lambda letter: print(_line(letter), file=lines))
+            lines.seek(0)
+            for line in lines:
+                self.stdout.write(line)
+
+
+def _line(letter: Letter) -> str:
+    assert letter.refusal is not None
+    line = {
+        "code": letter.refusal.code,
+        "detail": str(letter.refusal),
+        "message_id": letter.message_id,
+        "sent_at": clock.to_datetime(letter.sent_at).isoformat(timespec="seconds"),
+        "body": letter.body.decode(errors="backslashreplace"),
+    }
+    return json.dumps(line, ensure_ascii=False)

@@ -1,0 +1,105 @@
+"""Cuts erased players out of dead letters, and leaves the other players' scores as they are."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+import msgspec
+from msgspec import Raw, structs
+
+from rankings.history.personal_data import ErasedPlayer, eraser
+from rankings.intake import unpublished
+from rankings.intake.letters import Letter, Origin
+from rankings.intake.models import UnpublishedLetter
+from rankings.refusals import Refusal
+from rankings.scoring.bodies import MOST_SCORES
+from rankings.scoring.erasures import erasure_times
+
+# The first reason may have quoted the player, or pointed at a place in the list that has moved.
+REASON = "An erased player was cut from this message. Replay it for the reason."
+_UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
+# In a body that no consumer can read: any quoted text, and a whole number given as an id.
+_POSSIBLE_ID = re.compile(rb'id"\s*:\s*(-?\d+)|(?=("(?:[^"\\]|\\.){1,400}+"))', re.IGNORECASE)
+
+
+def without_erased_players(letters: list[Letter]) -> list[Letter]:
+    """The letters, less what was sent about players before their erasure. Emptied ones go."""
+    named = [_ids_in_message(letter.body) for letter in letters]
+    everyone = list(set().union(*named))
+    erased_at: dict[str, int] = {}
+    for start in range(0, len(everyone), MOST_SCORES):
+        erased_at |= erasure_times(everyone[start : start + MOST_SCORES])
+    kept = [
+        _without(letter, {each for each in user_ids if letter.sent_at < erased_at.get(each, 0)})
+        for letter, user_ids in zip(letters, named, strict=True)
+    ]
+    return [letter for letter in kept if letter]
+
+
+@eraser
+def erase_from_unpublished_letters(player: ErasedPlayer) -> None:
+    for row in UnpublishedLetter.objects.select_for_update():
+        letter = unpublished.read(row)
+        if player.user_id not in _ids_in_message(letter.body):
+            continue
+        if rest := _without(letter, {player.user_id}):
+            row.parts.all().delete()
+            unpublished.write(row, rest)
+        else:
+            row.delete()
+
+
+def _without(letter: Letter, user_ids: Collection[str]) -> Letter | None:
+    if not user_ids:
+        return letter
+    assert letter.refusal is not None
+    rest = structs.replace(letter, body=b"", refusal=Refusal(letter.refusal.code, REASON))
+    if any(user_id in letter.message_id for user_id in user_ids):
+        rest.message_id = secrets.token_hex(16)
+    if (parsed := _parse(letter.body)) is None:
+        # One player's part cannot be told from another's, and no replay could count either.
+        return rest
+    fields, name, items = parsed
+    staying = [n for n, item in enumerate(items) if _ids_in_item(item).isdisjoint(user_ids)]
+    if not staying:
+        return None
+    rest.body = msgspec.json.encode({**fields, name: [items[n] for n in staying]})
+    if len(items) <= MOST_SCORES:
+        digest, places = letter.origin_of(len(items))
+        rest.origin = Origin(digest, [places[n] for n in staying])
+    return rest
+
+
+def _parse(body: bytes) -> tuple[dict[str, Raw], str, list[Raw]] | None:
+    """A body's fields, the name of its list of scores or players, and that list, all as sent."""
+    with suppress(KeyError, *_UNREADABLE):
+        fields = msgspec.json.decode(body, type=dict[str, Raw])
+        name = "scores" if "scores" in fields else "players"
+        return fields, name, msgspec.json.decode(fields[name], type=list[Raw])
+    return None
+
+
+def _ids_in_message(body: bytes) -> set[str]:
+    if (parsed := _parse(body)) is None:
+        return _possible_ids(body)
+    return set().union(*map(_ids_in_item, parsed[2]))
+
+
+def _ids_in_item(item: Raw) -> set[str]:
+    with suppress(KeyError, *_UNREADABLE):
+        return _decoded([msgspec.json.decode(item, type=dict[str, Raw])["user_id"]])
+    return _possible_ids(bytes(item))
+
+
+def _possible_ids(text: bytes) -> set[str]:
+    return _decoded(b"".join(groups) for groups in _POSSIBLE_ID.findall(text))
+
+
+def _decoded(values: Iterable[bytes | Raw]) -> set[str]:
+    user_ids = set()
+    for value in values:
+        with suppress(*_UNREADABLE):
+            user_id: str | int = msgspec.json.decode(value, type=str | int)
+            user_ids.add(str(user_id))
+    return user_ids

@@ -1,0 +1,81 @@
+"""Dead letters that wait in the database while the broker takes none, as in a memory alarm.
+
+Left unacknowledged instead, they would fill the consumer's prefetch, and stop the very backlog
+that caused the alarm from draining.
+"""
+
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from rankings import sql
+from rankings.intake.letters import Letter, Origin
+from rankings.intake.models import UnpublishedLetter
+from rankings.intake.publisher import Publisher
+from rankings.refusals import Refusal
+
+# Gets some letters, and returns those that are to stay.
+Review = Callable[[list[Letter]], list[Letter]]
+
+LETTERS_AT_ONCE = 100
+_PART_BYTES = 1024 * 1024
+_Stored = tuple[bytes, str, int, str, str, Origin | None]
+
+
+def rows() -> QuerySet[UnpublishedLetter]:
+    return UnpublishedLetter.objects.filter(queue=settings.QUEUE_NAME).order_by("pk")
+
+
+@transaction.atomic
+def store(letters: Iterable[Letter]) -> list[int]:
+    """Returns the ids of their rows."""
+    ids = []
+    for letter in letters:
+        row = UnpublishedLetter.objects.create(queue=settings.QUEUE_NAME)
+        write(row, letter)
+        ids.append(row.pk)
+    return ids
+
+
+def write(row: UnpublishedLetter, letter: Letter) -> None:
+    assert letter.refusal is not None
+    message_id = letter.message_id or secrets.token_hex(16)
+    code, reason = letter.refusal.code, str(letter.refusal)
+    stored: _Stored = letter.body, message_id, letter.sent_at, code, reason, letter.origin
+    content = msgspec.msgpack.encode(stored)
+    for start in range(0, len(content), _PART_BYTES):
+        row.parts.create(content=content[start : start + _PART_BYTES])
+
+
+def read(row: UnpublishedLetter) -> Letter:
+    """The letter's `tag` is the row's id."""
+    content = b"".join(part.content for part in row.parts.all())
+    body, message_id, sent_at, code, reason, origin = msgspec.msgpack.decode(content, type=_Stored)
+    return Letter(row.pk, body, message_id, sent_at, refusal=Refusal(code, reason), origin=origin)
+
+
+def publish_some(publisher: Publisher) -> None:
+    """Moves the oldest to the dead-letter queue, for as long as the broker takes them."""
+    while publisher.is_worth_trying() and rows().exists():
+        # The lock keeps another consumer from publishing the same letters.
+        with sql.no_idle_limit(), transaction.atomic():
+            oldest = rows().select_for_update()[:LETTERS_AT_ONCE]
+            letters = [read(row) for row in oldest]
+            left = {letter.tag for letter in publisher.set_aside(letters)}
+            rows().filter(pk__in={letter.tag for letter in letters} - left).delete()
+
+
+def review_rows(ids: Sequence[int], review: Review) -> None:
+    """Passes those rows' letters through `review`, and stores what it keeps in their place."""
+    for start in range(0, len(ids), LETTERS_AT_ONCE):
+        taken = rows().filter(pk__in=ids[start : start + LETTERS_AT_ONCE])
+        with sql.snapshot():
+            letters = [read(row) for row in taken.prefetch_related("parts")]
+        kept = review(letters)
+        with transaction.atomic():
+            store(kept)
+            taken.delete()

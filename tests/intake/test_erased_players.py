@@ -1,0 +1,114 @@
+"""Messages and dead letters that were sent about a player before their erasure."""
+
+import json
+import time
+
+import pytest
+
+from rankings.history.erasing import erase_player
+from rankings.history.models import AuditEntry
+from rankings.intake import unpublished
+from rankings.intake.letters import Letter
+from rankings.intake.models import LetterPart
+from rankings.models import Event
+from rankings.refusals import Refusal
+from tests.intake.operating import command, dead_letters, drain
+
+pytestmark = pytest.mark.stack("mysql")
+
+MIA = {"user_id": "cheat7", "points": 1, "user_name": "Mia Voss", "metadata": {"ip": "secret"}}
+BO = {"user_id": "bo", "points": 42}
+
+
+def later(*scores):
+    return {"scores": [each | {"board": "later"} for each in scores]}
+
+
+def assert_no_trace(text):
+    assert not [word for word in ("cheat7", "Voss", "secret") if word in text]
+
+
+@pytest.fixture
+def main(django_api):
+    board = django_api.board("main")
+    board.fill({"cheat7": 1, "42": 1})
+    return board
+
+
+def test_a_letter_loses_the_erased_player_and_keeps_the_others(queue, main, django_api):
+    players = [{"user_id": user_id, "rating": 1500, "games": 1} for user_id in (42, "bo")]
+    queue.publish([later(MIA, BO), later(MIA)], message_id="from-cheat7")
+    queue.publish([{"game_id": "g1", "time_control": "blitz", "players": players}])
+    drain(queue)
+    for user_id in ("cheat7", "42"):
+        erase_player(user_id, "test")
+
+    listed = dead_letters()
+    assert_no_trace(json.dumps(listed))
+    assert json.loads(listed[0]["body"]) == later(BO)
+    assert json.loads(listed[1]["body"])["players"] == players[1:]
+    with queue.channel() as channel:
+        assert_no_trace(str([channel.basic_get(f"{queue.name}.dead").body for _ in listed]))
+
+    boards = django_api.new_board(slug="later"), django_api.new_board(slug="blitz", rule="latest")
+    assert command("replay_dead_letters") == "Messages counted: 2.\n"
+    assert [board.table() for board in boards] == [[(1, "bo", 42)], [(1, "bo", 1500)]]
+
+
+def test_bodies_of_the_wrong_shape_lose_the_player_too(queue, main):
+    misspelt = {"scores": [{"userId": "cheat7", "name": "Mia Voss"}, {"userId": "bo", "n": 42}]}
+    cut_off = json.dumps(later(MIA)).encode()[:-9]
+    queue.publish([MIA, [MIA], cut_off, b'{"playerId": 42}', misspelt, b'"bo'])
+    drain(queue)
+    for user_id in ("cheat7", "42"):
+        erase_player(user_id, "test")
+    bodies = [letter["body"] for letter in dead_letters()]
+    assert bodies == ["", "", "", "", '{"scores":[{"userId": "bo", "n": 42}]}', '"bo']
+
+
+def test_the_others_still_count_once_if_the_message_is_sent_again(queue, main, django_api):
+    queue.publish([later(MIA, BO)], message_id="m1")
+    drain(queue)
+    board = django_api.new_board(slug="later")
+    queue.publish([later(MIA, BO)], message_id="m1")
+    drain(queue)
+    erase_player("cheat7", "test")
+    assert len(dead_letters()) == 1
+    command("replay_dead_letters")
+    assert board.table() == [(1, "bo", 42)]
+
+
+def test_what_waited_in_the_queue_stays_out_and_what_came_after_counts(queue, main):
+    queue.publish([{"scores": [MIA, BO]}], timestamp=int(time.time()))
+    erase_player("cheat7", "test")
+    drain(queue)
+    assert not Event.objects.filter(player="cheat7").exists()
+    assert Event.objects.filter(player="bo").exists()
+
+    queue.publish([{"scores": [MIA]}, later(MIA)])
+    drain(queue)
+    assert Event.objects.filter(player="cheat7").count() == 1
+    assert [json.loads(letter["body"]) for letter in dead_letters()] == [later(MIA)]
+
+
+def test_an_erasure_reaches_letters_that_wait_in_the_database(main):
+    refusal = Refusal("invalid", "Mia Voss is not a country")
+    bodies = [json.dumps(each).encode() for each in (later(MIA, BO), later(MIA))]
+    unpublished.store(Letter(0, body, "", 0, refusal=refusal) for body in bodies)
+    erase_player("cheat7", "test")
+    assert_no_trace(str(list(LetterPart.objects.values_list("content"))))
+    assert [json.loads(unpublished.read(row).body) for row in unpublished.rows()] == [later(BO)]
+
+
+def test_discarding_and_replaying_write_their_own_entries(queue, main, django_api):
+    queue.publish([b"?", b"?", later(BO)])
+    drain(queue)
+    django_api.new_board(slug="later")
+    for _ in range(2):
+        command("discard_dead_letters", "--code=invalid")
+        command("replay_dead_letters", "--late")
+    entries = AuditEntry.objects.filter(action__endswith="dead letters").order_by("pk")
+    assert list(entries.values_list("actor", "action", "subject")) == [
+        ("command line", "discard dead letters", f"{queue.name}: 2 as invalid"),
+        ("command line", "replay dead letters", f"{queue.name}: 1, late"),
+    ]
