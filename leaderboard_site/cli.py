@@ -1,5 +1,6 @@
 """The `rostrum` command, which `manage.py` also is."""
 
+import io
 import os
 import sys
 import textwrap
@@ -35,7 +36,16 @@ class _Utility(ManagementUtility):
         return "\n".join(lines)
 
 
+def _allow_any_text() -> None:
+    """In the C locale, arguments and output would be limited to ASCII, and names are not."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
+    _allow_any_text()
     arguments = sys.argv[1:]
     if arguments in (["--version"], ["version"]):
         print(f"Rostrum {version('rostrum')}")
