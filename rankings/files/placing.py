@@ -48,12 +48,11 @@ class Placing:
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
-                faults.add_bad_row(line, refusal)
+                faults.add_bad_row(line, _with_value(refusal, score))
                 continue
             if row.is_dated and self._undated_season not in (None, row.season):
-                faults.add(
-                    line, Refusal("invalid", f"is in season {row.season}, unlike --season", "at")
-                )
+                reason = f"is in season {row.season}, unlike --season"
+                faults.add(line, Refusal("invalid", reason, "at"))
             self.digest.update(row.json)
             self.count += 1
             yield row
@@ -138,3 +137,12 @@ class Placing:
         if season is None or not season.start <= at < season.end:
             season = self._by_day[key] = self.schedules[board].season_at(at)
         return season
+
+
+def _with_value(refusal: Refusal, score: Score) -> Refusal:
+    """The board's refusal of a row, quoting the value at fault."""
+    value = score.points if refusal.field == "points" else score.at
+    reason = f"{str(value)[:40]} {refusal.reason}"
+    if (refusal.field, refusal.code) == ("points", "invalid"):
+        reason += ". Use a board with more decimals, or with a rounding"
+    return Refusal(refusal.code, reason, refusal.field)

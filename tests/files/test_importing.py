@@ -97,9 +97,9 @@ def test_every_kind_of_fault_is_found_before_anything_is_written(new_desk, djang
     django_api.board(desk.slug).send("max", HIGHEST_SCORE - 1, event_id="m0")
     start = "user_id,points,event_id,at,board\nann,1,m1,,\n"
     for rows, words in {
-        "bo,1.5": "Line 3, column points: points has more than the board's 0 decimals",
-        "bo,-6": "Line 3, column points: points is below min_points",
-        "bo,1,,2999-01-01": "Line 3, column at: at is over 5 minutes ahead",
+        "bo,1.5": "Line 3, column points: points 1.5 has more than the board's 0 decimals. Use a",
+        "bo,-6": "Line 3, column points: points -6 is below min_points",
+        "bo,1,,2999-01-01": "Line 3, column at: at 2999-01-01 00:00:00+00:00 is over 5 minutes",
         "bo,1,,,nope": "Line 3, column board: board 'nope' does not exist",
         "ann,2,m1": "Line 3, column event_id: event_id 'm1' already gives 'ann' other points, 1",
         "max,2,m0": "in the ledger",
