@@ -14,6 +14,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "The database does not answer, so writes are refused."
+      - alert: RostrumWritesFail
+        expr: rostrum_database_writable == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The database answers but takes no writes. It may be read-only or full."
       - alert: RostrumFailing
         expr: sum(rate(rostrum_requests_total{status=~"5.."}[5m])) / sum(rate(rostrum_requests_total[5m])) > 0.01
         for: 5m

@@ -134,7 +134,7 @@ def test_good_messages_drain_through_a_memory_alarm(queue, broker, django_api, c
     # More bad ones than a consumer may hold, and one that takes several rows.
     huge = json.dumps("x" * 3 * 2**20).encode()
     queue.publish([huge, *(body for n in range(1100) for body in (b"?", score(n)))])
-    with consuming_in_an_alarm(broker):
+    with broker.memory_alarm(), consuming():
         wait_until(lambda: Event.objects.count() == 1100, "the good ones are counted")
         wait_until(lambda: unpublished.rows().count() == 1101, "the bad ones are stored")
     assert "memory or disk alarm" in caplog.text
@@ -143,12 +143,6 @@ def test_good_messages_drain_through_a_memory_alarm(queue, broker, django_api, c
         wait_until(lambda: not unpublished.rows().exists(), "the broker has the letters")
     first, *rest = dead_letters()
     assert (first["body"].encode(), len(rest)) == (huge, 1100)
-
-
-@contextmanager
-def consuming_in_an_alarm(broker):
-    with broker.memory_alarm(), consuming():
-        yield
 
 
 def test_commands_work_through_a_memory_alarm(quorum, broker):

@@ -14,6 +14,7 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 
 from benchmark import wrk
+from rankings.api import wire
 from tests import servers
 from tests.client import Api, bearer, columns, ok
 from tests.concurrency import at_once, wait_until
@@ -120,6 +121,24 @@ def test_the_cache_and_the_limit_shield_the_server(behind_nginx):
     wait_until(is_limited, "the reader is limited")
     assert player.board(board.slug).send("cy", 1)["score"] == 1
     assert visit(ANOTHER_PLAYER).get(page).status_code == 200
+
+
+def test_200_friends_with_the_longest_ids_and_slashes_pass(behind_nginx):
+    direct, visit = behind_nginx()
+    board = direct.new_board()
+    # Each slash is three bytes in a URL.
+    friends = [f"{number:03}".ljust(64, "/") for number in range(200)]
+    board.fill(dict.fromkeys([*friends, "x/ban"], 1))
+    for api in (direct, visit(A_PLAYER)):
+        found = ok(api.get("/v1/scores", board=board.slug, user_id=friends))
+        assert sorted(columns(found, "user_id")) == friends
+        assert ok(api.get("/v1/scores/x%2Fban", board=board.slug))["user_id"] == "x/ban"
+        assert api.get(f"/leaderboards/{board.slug}", t="x" * 9000).status_code == 200
+
+
+def test_nginx_allows_the_bodies_that_rostrum_does():
+    sizes = re.findall(r"client_max_body_size (\d+)m", CONFIGURATION.read_text())
+    assert [(int(size) - 1) * 2**20 for size in sizes] == [wire.LARGEST_BODY, wire.LARGEST_UPLOAD]
 
 
 def log_in(api, password, **headers):
