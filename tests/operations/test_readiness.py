@@ -15,7 +15,8 @@ from rankings.models import Event
 from tests import servers
 from tests.concurrency import at_once, wait_until
 
-SMALL_DISK = "--innodb-data-file-path=ibdata1:12M:autoextend:max:32M"
+# Every table in one file, which cannot grow far.
+SMALL_DISK = "--innodb-file-per-table=0", "--innodb-data-file-path=ibdata1:12M:autoextend:max:48M"
 
 
 def wait_for_readyz(server, status):
@@ -29,7 +30,7 @@ def wait_for_readyz(server, status):
 @pytest.mark.stack("mysql")
 def test_a_read_only_or_full_mariadb_is_not_ready(rostrum, tmp_path):
     with (
-        servers.mariadb(tmp_path, SMALL_DISK) as database,
+        servers.mariadb(tmp_path, *SMALL_DISK) as database,
         closing(MySQLdb.connect(servers.HOST, "root", port=database.port, autocommit=True)) as root,
     ):
         run = root.cursor().execute
@@ -38,9 +39,6 @@ def test_a_read_only_or_full_mariadb_is_not_ready(rostrum, tmp_path):
         run("GRANT ALL ON rostrum.* TO game@localhost")
         env = {"DATABASE_URL": database.url.replace("root@", "game@"), "REDIS_URL": ""}
         assert rostrum("migrate", **env).returncode == 0
-        # Into the shared file, which cannot grow.
-        run("SET GLOBAL innodb_file_per_table = 0")
-        run("ALTER TABLE rostrum.rankings_event ENGINE=InnoDB")
         run("CREATE TABLE rostrum.filler (content BLOB)")
         with servers.serve(env) as server:
             run("SET GLOBAL read_only = 1")

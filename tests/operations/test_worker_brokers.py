@@ -1,4 +1,4 @@
-"""The worker on brokers with TLS, and on quorum queues."""
+"""The worker on brokers with TLS and on quorum queues, and the other clients of a TLS Redis."""
 
 import pytest
 
@@ -67,3 +67,14 @@ def test_the_worker_takes_jobs_where_queues_are_quorum_queues_by_default(worker,
     broker.evaluate(
         f"[Q] = rabbit_amqqueue:list({name}), rabbit_quorum_queue = amqqueue:get_type(Q)"
     )
+
+
+@pytest.mark.parametrize("tls_broker", ["rediss"], indirect=True)
+def test_the_other_redis_clients_check_the_name_too(rostrum, django_api, tls_broker):
+    url, certificate = tls_broker
+    misnamed = url.replace("127.0.0.1", "127.1")
+    django_api.board("main").send("ann", 1)
+    cache = "from django_redis import get_redis_connection; get_redis_connection().ping()"
+    for args in (["check_index"], ["import_sorted_set", misnamed, "top"], ["shell", "-c", cache]):
+        result = rostrum(*args, REDIS_URL=misnamed, SSL_CERT_FILE=str(certificate))
+        assert "mismatch" in result.stderr
