@@ -1,4 +1,4 @@
-"""Whether memory and the outbox stay flat under steady writes: python -m benchmark.soak"""
+"""Whether memory and Redis's backlog stay flat under steady writes: python -m benchmark.soak"""
 
 import argparse
 import signal
@@ -8,6 +8,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+from redis import Redis
+
 from benchmark import processes, report
 from benchmark.scenarios import EVENT_ID, repeated, write
 from benchmark.stack import Stack, private_stack
@@ -16,13 +18,14 @@ from benchmark.wrk import Load, Request, drive
 SAMPLES = 24
 MOST_GROWTH = 1.05
 # A few seconds' worth of commits.
-MOST_OUTBOX_ROWS = 5000
+MOST_RECEIPTS = 5000
 
 
 def sample(stack: Stack) -> tuple[int, int]:
-    """The server's memory over all its processes, and the rows in the outbox."""
+    """The server's memory over all its processes, and the writes that Redis has yet to pass."""
     memory = processes.resident_bytes_with_children(stack.pid)
-    return memory, stack.run_sql("SELECT COUNT(*) FROM rankings_outboxrow")[0][0]
+    with Redis.from_url(stack.settings["REDIS_URL"]) as redis:
+        return memory, sum(redis.zcard(key) for key in redis.scan_iter("*:receipts", 10_000))
 
 
 def soak(stack: Stack, load: Load, seconds: int, scores_each: int) -> bool:
@@ -31,7 +34,7 @@ def soak(stack: Stack, load: Load, seconds: int, scores_each: int) -> bool:
         writing = pool.submit(drive, stack.target, load, seconds)
         while not wait([writing], seconds / SAMPLES).done:
             samples.append(sample(stack))
-            report.say(f"{samples[-1][0] / 2**20:8.1f} MiB{samples[-1][1]:8,} rows in the outbox")
+            report.say(f"{samples[-1][0] / 2**20:8.1f} MiB{samples[-1][1]:8,} writes to pass")
     rate = writing.result().per_second * scores_each
     # The first quarter is for caches and pools to fill.
     quarter = len(samples) // 4
@@ -40,9 +43,9 @@ def soak(stack: Stack, load: Load, seconds: int, scores_each: int) -> bool:
     most_rows = max(rows for _, rows in samples)
     report.say(
         f"{rate * seconds:,.0f} scores at {rate:,.0f} a second;"
-        f" memory {early / 2**20:.1f} MiB, then {late / 2**20:.1f}; at most {most_rows:,} rows"
+        f" memory {early / 2**20:.1f} MiB, then {late / 2**20:.1f}; at most {most_rows:,} writes"
     )
-    return late <= early * MOST_GROWTH and most_rows <= MOST_OUTBOX_ROWS
+    return late <= early * MOST_GROWTH and most_rows <= MOST_RECEIPTS
 
 
 def main() -> None:
@@ -64,7 +67,7 @@ def main() -> None:
         flat = soak(stack, load, 60 * options.minutes, options.scores_each)
         stack.check()
     if not flat:
-        sys.exit("Memory or the outbox grew.")
+        sys.exit("Memory or the backlog grew.")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard_site.settings")
 django.setup()
 
 from rankings import sql  # noqa: E402
+from rankings.index import reconciler  # noqa: E402
 from rankings.intake.connections import BrokerConnection  # noqa: E402
 from rankings.jobs import running  # noqa: E402
 from rankings.jobs.lease import Lease  # noqa: E402
@@ -82,6 +83,7 @@ class _Dispatcher:
 
 @signals.worker_ready.connect
 def _start_the_schedule(**_: Any) -> None:
+    reconciler.start(_stopping)
     keep_ticking(_Dispatcher().tick, _stopping)
 
 

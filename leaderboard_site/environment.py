@@ -13,7 +13,7 @@ import environ
 import platformdirs
 
 from leaderboard_site import database_options
-from rankings.index import address
+from rankings.index.redis import address
 
 
 class BadSetting(SystemExit):
@@ -36,6 +36,13 @@ def flag(name: str) -> bool:
     if value not in ("true", "false", "1", "0"):
         raise BadSetting(name, f"must be true or false, not {value!r}")
     return value in ("true", "1")
+
+
+def positive_integer(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not (value.isascii() and value.isdecimal() and 0 < int(value[:7]) < 1_000_000):
+        raise BadSetting(name, f"must be a whole number from 1 to 999999, not {value!r}")
+    return int(value)
 
 
 def url(name: str, *schemes: str) -> str:

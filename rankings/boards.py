@@ -1,21 +1,19 @@
 """Creating and changing boards and their seasons, in step with the rank index."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F
 from msgspec import UNSET
 
 from rankings import catalog, sql
 from rankings.history import audit
-from rankings.index import generations
-from rankings.index.connection import skip_if_resting
-from rankings.index.interface import CannotAnswer
-from rankings.index.tending import tend
+from rankings.index import journal
+from rankings.index.journal import Change, ChangeType
+from rankings.index.stores import publish, rank_store
 from rankings.models import Standing
 from rankings.refusals import Refusal
 from seasons.models import Board, Season
@@ -28,17 +26,19 @@ Difference = tuple[str, str, str]
 
 
 @contextmanager
-def changing(slug: str) -> Iterator[Board]:
-    """A transaction for any change to a board or its seasons. It waits for writes in flight."""
+def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
+    """A transaction for any change to a board or its seasons. It waits for writes in flight.
+
+    What is in `also` by the end goes into the same journal entry.
+    """
     with sql.atomic():
         board = Board.objects.select_for_update().get(slug=slug)
         board.revision += 1
         yield board
         board.save()
-    if settings.REDIS_URL:
-        # Readers learn of the change from this stamp. If it fails, upkeep stamps within a second.
-        with suppress(CannotAnswer):
-            tend(catalog.current(slug).live_seasons)
+        kind: ChangeType = "split" if board.earlier_splits else "board"
+        entry = journal.append([*also, Change(kind, board.pk, revision=board.revision)])
+    publish(entry)
 
 
 def create_board(slug: str, options: BoardOptions, actor: str = audit.COMMAND_LINE) -> Board:
@@ -70,7 +70,7 @@ def change_board(slug: str, options: BoardOptions, actor: str, reason: str = "")
         if changes := [f"{name} {old} → {new}" for name, old, new in _differences(before, board)]:
             audit.record(actor, "change board", f"{slug}: {', '.join(changes)}", reason)
     for season in outdated:
-        free_index(season)
+        rank_store().drop(season)
     return board
 
 
@@ -137,7 +137,7 @@ def _as_score(board: Board, number: Number, field: str) -> Number:
 
 
 def _apply_split(board: Board, before: list[Any]) -> None:
-    """The old split goes on serving until upkeep has built the new one."""
+    """The old split goes on serving until the new one is built."""
     given: Any = board.score_ranges or ""
     try:
         boundaries = parse_ranges(given if isinstance(given, str) else ",".join(map(str, given)))
@@ -150,7 +150,7 @@ def _apply_split(board: Board, before: list[Any]) -> None:
         raise Refusal("invalid", "must be 1 on a board that has score_ranges", "partitions")
     if board.pk and [board.partitions, board.score_ranges] != before[1:]:
         board.split_id = board.revision
-        if settings.REDIS_URL and board.seasons.filter(revision=0).exists():
+        if rank_store().is_shared and board.seasons.filter(revision=0).exists():
             board.earlier_splits.append(before)
 
 
@@ -163,7 +163,7 @@ def open_season(*planned: Season) -> None:
         Season(board=each.board, slug=each.slug, starts_at=each.starts_at, ends_at=each.ends_at)
         for each in planned
     ]
-    prepare_index(*seasons)
+    rank_store().create(seasons)
     slugs = {season.board.slug for season in seasons}
     with sql.atomic():
         held = Board.objects.filter(slug__in=slugs).order_by("slug")
@@ -177,24 +177,10 @@ def open_season(*planned: Season) -> None:
             and (each.board_id, each.slug) not in opened
         ]
         Season.objects.bulk_create(new)
-        # Readers need no stamp: one whose copy lacks the season asks the database anyway.
+        # It needs no journal entry: a reader that lacks the season asks the database anyway.
         held.update(revision=F("revision") + 1)
     in_use = {season.index_name for season in new}
     for season in seasons:
         if season.index_name not in in_use:
-            free_index(season)
+            rank_store().drop(season)
     catalog.refresh(slugs)
-
-
-def prepare_index(*unsaved: Season) -> None:
-    """Nobody can write to a season before its row exists, so an empty index is a complete one."""
-    if settings.REDIS_URL:
-        with suppress(CannotAnswer):
-            skip_if_resting()
-            generations.start_empty(unsaved)
-
-
-def free_index(season: Season) -> None:
-    if settings.REDIS_URL:
-        with suppress(CannotAnswer):
-            generations.free(season)

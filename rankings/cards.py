@@ -37,9 +37,18 @@ def owner_of(card: bytes) -> bytes:
     return key_of(card)[PLACE_BYTES:]
 
 
+def country_of(card: bytes) -> str:
+    return card.rsplit(b"\0", 2)[1].decode()
+
+
+def tie_bytes(board: Board) -> int:
+    """Players share a rank if their sort keys agree in this many bytes."""
+    return SCORE_BYTES if board.ties == "shared" else LONGEST_SORT_KEY
+
+
 def tie_prefix(board: Board, key: bytes) -> bytes:
     """A player's rank is one more than the number of keys below this."""
-    return key[:SCORE_BYTES] if board.ties == "shared" else key
+    return key[: tie_bytes(board)]
 
 
 def score_of(board: Board, key: bytes) -> int:

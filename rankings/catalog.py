@@ -4,7 +4,7 @@ A copy is never trusted on its own: whatever uses one compares the board's revis
 database's, or with the one stamped on the rank index, in a call that it makes anyway.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from players.models import erasure_key
 from rankings import sql
@@ -38,7 +38,31 @@ def current(slug: str) -> Schedule:
 
 def all_current() -> list[Schedule]:
     revisions = _drop_outdated(list(_schedules), sql.fetch(_REVISIONS))
-    return [remembered(slug) for slug in sorted(revisions)]
+    return _remembered_together(sorted(revisions))
+
+
+def _remembered_together(slugs: Sequence[str]) -> list[Schedule]:
+    """As `remembered`, with two queries for each thousand boards that have no copy yet."""
+    missing = [slug for slug in slugs if slug not in _schedules]
+    for start in range(0, len(missing), 1000):
+        boards = Board.objects.filter(slug__in=missing[start : start + 1000])
+        _schedules.update((b.slug, Schedule(b)) for b in boards.prefetch_related("seasons"))
+    return [remembered(slug) for slug in slugs]
+
+
+def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
+    """Current copies of those that exist."""
+    if not season_ids:
+        return []
+    rows = sql.fetch(
+        "SELECT b.slug, b.id, b.revision, n.id FROM seasons_season n JOIN seasons_board b"
+        f" ON b.id = n.board_id WHERE n.id IN {sql.marks(len(season_ids))}",
+        [*season_ids],
+    )
+    slugs = [row[0].decode() for row in rows]
+    _drop_outdated(slugs, [row[:3] for row in rows])
+    found = zip(_remembered_together(slugs), rows, strict=True)
+    return [schedule.by_id[row[3]] for schedule, row in found if row[3] in schedule.by_id]
 
 
 def live_seasons() -> list[Season]:

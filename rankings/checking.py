@@ -10,10 +10,10 @@ from players.models import Player
 from players.profiles import Profile
 from rankings import catalog, sql
 from rankings.history import archive, final_tables
-from rankings.index import outbox
-from rankings.index.comparing import RedisComparison
 from rankings.index.interface import Update
-from rankings.index.rebuild import Progress, no_progress, rebuild
+from rankings.index.store import Comparison
+from rankings.index.stores import rank_store
+from rankings.progress import Progress, no_progress
 from rankings.scoring import tables
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS, change_players, fold, refold
 from rankings.scoring.state import Account, HeldStanding
@@ -47,17 +47,16 @@ class Check:
 
     def run(self) -> "Check":
         """Raises CannotAnswer if Redis cannot be reached."""
-        with RedisComparison(self._note) as redis:
-            total, done, after = Player.objects.count(), 0, b""
-            while user_ids := self._check_players_after(after, redis):
-                done, after = done + len(user_ids), user_ids[-1]
-                self._progress(done, max(done, total))
-            redis.finish()
+        store = rank_store()
+        comparison = store.comparison(self._note)
+        total, done, after = Player.objects.count(), 0, b""
+        while user_ids := self._check_players_after(after, comparison):
+            done, after = done + len(user_ids), user_ids[-1]
+            self._progress(done, max(done, total))
+        wrong_seasons = comparison.finish()
         self._check_final_tables()
-        if self._repair:
-            for season in redis.wrong_seasons:
-                rebuild(season, self._progress)
-            outbox.clear_delivered()
+        for season in wrong_seasons if self._repair else ():
+            store.rebuild(season, self._progress)
         return self
 
     def _note(self, season: Season, what: str, user_id: str) -> None:
@@ -76,9 +75,8 @@ class Check:
             for season in archive.unranked().filter(revision__gt=0):
                 archive.rank_season(season, self._progress)
 
-    def _check_players_after(self, after: bytes, redis: RedisComparison) -> list[bytes]:
+    def _check_players_after(self, after: bytes, comparison: Comparison) -> list[bytes]:
         with sql.snapshot():
-            self._seasons = {s.pk: s for each in catalog.all_current() for s in each.seasons}
             players = sql.fetch(
                 "SELECT user_id, user_name, country, avatar_url, banned FROM players_player"
                 f" WHERE user_id > %s ORDER BY user_id LIMIT {_PLAYERS_IN_A_CHUNK}",
@@ -88,6 +86,8 @@ class Check:
                 return []
             players = _with_few_enough_events(after, players)
             event_rows, standing_rows = _rows_of_players(after, players[-1][0])
+            season_ids = {row[0] for rows in (event_rows, standing_rows) for row in rows}
+            self._seasons = {season.pk: season for season in catalog.seasons_by_id(season_ids)}
         accounts = {
             raw_id: Account(raw_id.decode(), Profile(*profile), banned=bool(banned))
             for raw_id, *profile, banned in players
@@ -96,8 +96,10 @@ class Check:
         for season_id, user_id in unsound:
             self._note(self._seasons[season_id], "the standing differs from the ledger", user_id)
         if unsound and self._repair:
-            change_players({each[1] for each in unsound}, lambda held: refold(held, unsound))
-        redis.compare(sound)
+            change_players(
+                {each[1] for each in unsound}, lambda held: refold(held, unsound, "repair")
+            )
+        comparison.compare(sound)
         return list(accounts)
 
     def _compare_with_ledger(

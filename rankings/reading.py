@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from django.conf import settings
 from msgspec import Struct
 
 from rankings import catalog, sql
 from rankings.history.final_index import FinalIndex
-from rankings.index import reader
 from rankings.index.interface import CannotAnswer, RankIndex, Run, Window
-from rankings.index.sql_index import SqlIndex, StandIn
+from rankings.index.sql_index import StandIn
+from rankings.index.stores import rank_store
 from rankings.refusals import Refusal
 from seasons import clock
 from seasons.models import Season
@@ -44,10 +43,12 @@ def read_standings(question: Question) -> Reading:
 def read_many(questions: Sequence[Question], *, may_lag: bool = False) -> list[Outcome]:
     """With `may_lag`, a replica may answer, at most two seconds behind."""
     outcomes: dict[int, Outcome] = {}
-    if settings.REDIS_URL:
-        # No SQL: Redis itself says if our copy of a board is out of date.
-        held = {n: each for n, each in enumerate(questions) if catalog.remembers(each.board)}
-        _ask_redis(_group(held, {}), outcomes, may_lag=may_lag)
+    # The store itself says if our copy of a board is out of date.
+    held = {n: each for n, each in enumerate(questions) if catalog.remembers(each.board)}
+    try:
+        _ask_store(_group(held, {}), outcomes, may_lag=may_lag)
+    except sql.OUTAGES:
+        sql.disconnect()
     if len(outcomes) < len(questions):
         try:
             _read_the_rest(questions, outcomes)
@@ -101,16 +102,13 @@ def _season_of(question: Question, now: int) -> Season:
     return catalog.find_season(catalog.remembered(question.board), question.season, now)
 
 
-def _ask_redis(
+def _ask_store(
     groups: Sequence[_Group], outcomes: dict[int, Outcome], *, may_lag: bool = False
 ) -> list[_Group]:
     """Returns the groups that it could not answer."""
     live = [group for group in groups if group.season.id and not group.season.archived]
     wanted, answered = [(group.season, group.windows) for group in live], set()
-    try:
-        replies = reader.read_each(wanted, may_lag=may_lag) if live else []
-    except CannotAnswer:
-        return list(groups)
+    replies = rank_store().read(wanted, may_lag=may_lag) if live else []
     for group, runs in zip(live, replies, strict=True):
         if not isinstance(runs, CannotAnswer):
             group.share_out(runs, outcomes)
@@ -123,9 +121,8 @@ def _read_the_rest(questions: Sequence[Question], outcomes: dict[int, Outcome]) 
     rest = {number: each for number, each in enumerate(questions) if number not in outcomes}
     catalog.refresh({question.board for question in rest.values()})
     groups = _group(rest, outcomes)
-    if settings.REDIS_URL:
-        groups = _ask_redis(groups, outcomes)
-    live_index = StandIn() if settings.REDIS_URL else SqlIndex()
+    groups = _ask_store(groups, outcomes)
+    live_index = StandIn()
     for group in groups:
         try:
             index = _index_for(group.season, live_index)

@@ -45,3 +45,7 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return f"{self.field} {self.reason}".lstrip()
+
+
+class CannotAnswer(Exception):
+    """The rank store is out of reach, incomplete or behind, and says so rather than be wrong."""

@@ -64,7 +64,7 @@ _ALLOW_IDLE_CONNECTION = Statement("SET wait_timeout=DEFAULT")
 _ALLOW_IDLE_TRANSACTION = Statement(
     "SET @idle_limit=COALESCE(@idle_limit, @@idle_transaction_timeout), idle_transaction_timeout=0"
 )
-_LIMIT_IDLE_TRANSACTION = Statement("SET idle_transaction_timeout=@idle_limit")
+_LIMIT_IDLE_TRANSACTION = Statement("SET idle_transaction_timeout=CAST(@idle_limit AS SIGNED)")
 
 
 @cache
@@ -172,12 +172,22 @@ def _joined_to_list(select: str, key: tuple[str, ...], is_integer: tuple[bool, .
 
 
 def insert(
-    table: str, columns: Sequence[str], rows: Sequence[Sequence[Value]], *, replacing_by: int = 0
+    table: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Value]],
+    *,
+    replacing_by: int = 0,
+    keeping_existing: bool = False,
 ) -> Iterator[Statement]:
-    """With `replacing_by`, that many leading columns are a key, whose row may be updated."""
+    """With `replacing_by`, that many leading columns are a key, whose row may be updated.
+
+    With `keeping_existing`, a row whose key is taken is left out.
+    """
     for start in range(0, len(rows), _ROWS_IN_ONE_INSERT):
         part = rows[start : start + _ROWS_IN_ONE_INSERT]
         beginning, ending = _insert_around(table, tuple(columns), replacing_by)
+        if keeping_existing:
+            beginning = beginning.replace("INTO", "IGNORE INTO" if MYSQL else "OR IGNORE INTO", 1)
         values = ",".join([marks(len(columns))] * len(part))
         yield Statement(f"{beginning}{values}{ending}", list(chain(*part)))
 

@@ -63,10 +63,8 @@ class Season(models.Model):
     slug = ExactTextField(max_length=50)
     starts_at = models.DateTimeField(null=True)
     ends_at = models.DateTimeField(null=True)
-    # Random, so that two databases never meet in one Redis.
+    # Names its keys in Redis, which are made before it has an id.
     index_name = models.CharField(max_length=16, default=new_index_name, editable=False)
-    # Counts the rebuilds begun. A Redis that has not heard of the last one is not to be trusted.
-    index_epoch = models.BigIntegerField(default=0, editable=False)
     # Once shut, a season takes corrections and imports only, whatever a writer's clock says.
     shut = models.BooleanField(default=False, editable=False)
     # Counts changes to the standings since it was shut; a final table is right for one count.

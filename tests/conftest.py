@@ -8,6 +8,7 @@ from django.conf import settings
 
 from rankings import catalog
 from rankings.api import keys
+from rankings.index import stores
 from seasons.models import Board
 from tests import servers
 from tests.client import Api
@@ -47,6 +48,8 @@ def site(transactional_db, redis_client):
     Board.objects.get_or_create(slug="main")
     catalog.forget()
     keys.forget()
+    stores.forget()
+    stores.rank_store().start_serving()
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """What /metrics reports. A part that cannot be reached is reported as down, and hides no other."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -10,15 +9,14 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from leaderboard_site import health
-from leaderboard_site.monitoring import notes
 from leaderboard_site.monitoring.write_check import write_check
 from leaderboard_site.server import measuring
 from rankings import catalog, sql
+from rankings.history import archive
+from rankings.index import journal
+from rankings.index.stores import rank_store
 from rankings.intake import broker, unpublished
-from seasons import clock
-
-_MOST_OUTBOX_SIGHTINGS = 1000
+from seasons.models import Season
 
 
 class Metrics(Collector):
@@ -58,39 +56,34 @@ def _requests() -> Iterator[Metric]:
 
 
 def _database() -> Iterator[Metric]:
-    seasons, now = catalog.live_seasons(), clock.now()
-    yield _gauge("database_writable", "Whether the database takes writes", not write_check.fault())
-    overdue = sum(now > season.end + season.board.grace * clock.SECOND for season in seasons)
+    overdue = len(archive.overdue())
     yield _gauge("seasons_overdue", "Seasons past their grace and not yet archived", overdue)
+    yield _gauge("database_writable", "Whether the database takes writes", not write_check.fault())
     if settings.QUEUE_URL:
         meaning = "Dead letters that wait in the database until the broker takes them"
         yield _gauge("queue_unpublished_letters", meaning, unpublished.rows().count())
-    if not settings.REDIS_URL:
-        return
-    ((rows, oldest, newest),) = sql.fetch(
-        "SELECT COUNT(*), MIN(id), MAX(id) FROM rankings_outboxrow"
-    )
-    yield _gauge("outbox_rows", "Commits that Redis may not have yet", rows)
-    yield _gauge("outbox_age_seconds", "The oldest one's age", _outbox_age(oldest, newest))
-    states = health.index_states(seasons)
-    yield _gauge("redis_up", "Whether Redis answers", states is not None)
+    if rank_store().is_shared:
+        yield from _redis()
+
+
+def _redis() -> Iterator[Metric]:
+    state, position = rank_store().health()
+    entries, age = (0, 0) if position is None else journal.backlog(position)
+    yield _gauge("outbox_rows", "Commits that Redis may not have yet", entries)
+    yield _gauge("outbox_age_seconds", "The oldest one's age", age)
+    yield _gauge("redis_up", "Whether Redis answers", state != "unreachable")
+    counted: Counter[str] = Counter()
+    if state == "ready":
+        counted["ready"] = Season.objects.filter(revision=0).count()
+    elif state != "unreachable":
+        states = rank_store().states(catalog.live_seasons())
+        counted.update(each if each in ("ready", "behind") else "not ready" for each in states)
     by_state = GaugeMetricFamily(
         "rostrum_index_seasons", "Live seasons by their state in Redis", labels=["state"]
     )
-    counted = Counter(each if each in ("ready", "behind") else "not ready" for each in states or ())
-    for state in ("ready", "behind", "not ready"):
-        by_state.add_metric([state], counted[state])
+    for name in ("ready", "behind", "not ready"):
+        by_state.add_metric([name], counted[name])
     yield by_state
-
-
-def _outbox_age(oldest: int | None, newest: int | None) -> float:
-    """Rows carry no time, so a row's age counts from the first scrape that could see it."""
-    now, sightings = time.time(), []
-    if oldest is not None:
-        earlier = [each for note in notes.read("outbox") for each in note if each[0] >= oldest]
-        sightings = [*earlier[:_MOST_OUTBOX_SIGHTINGS], (newest, now)]
-    notes.write("outbox", sightings)
-    return now - sightings[0][1] if sightings else 0
 
 
 def _queue() -> Iterator[Metric]:

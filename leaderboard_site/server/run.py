@@ -16,8 +16,8 @@ from leaderboard_site.server.deadlines import HEAD_SECONDS
 from leaderboard_site.server.lifetime import DRAIN_SECONDS
 from leaderboard_site.server.sockets import set_open_file_limit
 from rankings import sql
-from rankings.index.connection import eviction_fault
 from rankings.index.interface import CannotAnswer
+from rankings.index.stores import rank_store
 
 # More would only split the lists of requests, and use up MySQL's 151 connections.
 MOST_DEFAULT_WORKERS = 4
@@ -40,9 +40,9 @@ def check_before_serving(host: str, port: int) -> None:
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on --host {host} --port {port}: {error}.") from None
     try:
-        fault = settings.REDIS_URL and eviction_fault()
+        fault = rank_store().unfit_reason()
     except CannotAnswer:
-        # Redis is only a copy: start without it, and upkeep says what is wrong.
+        # Redis is only a copy: start without it, and the log says what is wrong.
         return
     if fault:
         raise CommandError(f"{fault}.")

@@ -17,12 +17,12 @@ def load() -> Any:
     from leaderboard_site.server.front import Front
     from rankings.watchdog import Watchdog
     from rankings.jobs import embedded
-    from rankings.upkeep import Upkeep, keep_pace_if_possible
+    from rankings.index import reconciler
 
     stopping = threading.Event()
     watchdog = Watchdog()
     watchdog.start(stopping)
-    Upkeep().start(stopping)
+    reconciler.start(stopping, serving=True)
     embedded.start_if_there_is_no_broker(stopping)
     # Round Django alone, since the fast routes have no use for a client's address.
     django = wrap_wsgi_with_proxy_headers(application, settings.TRUSTED_PROXIES)
@@ -31,13 +31,9 @@ def load() -> Any:
     # Granian wraps an application in this class, and has no option to take one that is ready.
     impl.AsyncIOASGIApp = lambda *_: front  # type: ignore[assignment, misc]
 
-    def finish() -> None:
-        stopping.set()
-        keep_pace_if_possible()
-
     limits: list[lifetime.Chore] = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
     lifetime.accompany(
-        regularly=[*limits, measuring.hand_over, cores.gather_threads], at_the_end=finish
+        regularly=[*limits, measuring.hand_over, cores.gather_threads], at_the_end=stopping.set
     )
     # What is loaded by now lives for ever, and going over it again would stall requests.
     gc.freeze()

@@ -15,6 +15,7 @@ ALLOWED_HOSTS = environment.words("ALLOWED_HOSTS", "localhost 127.0.0.1 [::1]")
 DATABASES = {"default": environment.database(DATA_DIR)}
 REDIS_URL = environment.redis_url("REDIS_URL")
 REDIS_REPLICA_URL = environment.redis_url("REDIS_REPLICA_URL")
+JOURNAL_HOURS = environment.positive_integer("ROSTRUM_JOURNAL_HOURS", 24)
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries the templates inside this package; a checkout has them beside it.

@@ -28,11 +28,10 @@ def _overrides(kind: str) -> list[Path]:
 
 
 def _language(catalogues: list[Path]) -> str:
-    name = "ROSTRUM_SITE_LANGUAGE"
-    code = _matching(name, "en", r"[a-z]{2,3}(-[a-z]+)*", "de or pt-br")
+    code = _matching("ROSTRUM_SITE_LANGUAGE", "en", r"[a-z]{2,3}(-[a-z]+)*", "de or pt-br")
     if not any(gettext.find("django", folder, [to_locale(code)]) for folder in catalogues):
         reason = f"must be a language that Django has, such as de or pt-br, not {code!r}"
-        raise environment.BadSetting(name, reason)
+        raise environment.BadSetting("ROSTRUM_SITE_LANGUAGE", reason)
     return code
 
 

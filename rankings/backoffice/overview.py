@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.conf import settings
-
 from rankings import catalog, sql
-from rankings.index.interface import CannotAnswer, Page
-from rankings.index.tending import tend
+from rankings.index.interface import Page
+from rankings.index.stores import rank_store
 from rankings.models import Event
 from rankings.reading import Question, Reading, read_many
 from seasons import clock
@@ -41,6 +39,10 @@ class BoardOverview(NamedTuple):
     writes_a_minute: int
     index_state: str
 
+    @property
+    def store(self) -> str:
+        return rank_store().name
+
 
 def overview() -> list[BoardOverview]:
     now = clock.now()
@@ -63,11 +65,7 @@ def overview() -> list[BoardOverview]:
 
 def _index_states(seasons: Sequence[Season]) -> dict[int, str]:
     live = [season for season in seasons if not season.archived]
-    try:
-        states = tend(live) if settings.REDIS_URL and live else ["database"] * len(live)
-    except CannotAnswer:
-        states = ["unreachable"] * len(live)
-    of_live = {season.pk: state for season, state in zip(live, states, strict=True)}
+    of_live = {s.pk: state for s, state in zip(live, rank_store().states(live), strict=True)}
     return {season.pk: of_live.get(season.pk, "archived") for season in seasons}
 
 

@@ -2,8 +2,8 @@ from rankings.backoffice import uploads
 from rankings.backoffice.uploads import Choices
 from rankings.files import undoing
 from rankings.files.replacing import find_import
-from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
+from rankings.progress import Progress
 
 
 @job("Preview an upload")

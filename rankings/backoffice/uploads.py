@@ -21,8 +21,8 @@ from rankings.files.forms.options import FileOptions
 from rankings.files.importing import PLACING_OPTIONS, Plan
 from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.scorefiles import ScoreFile
-from rankings.index.rebuild import Progress
 from rankings.pages.wording import score_text
+from rankings.progress import Progress
 from rankings.refusals import Refusal
 from seasons import clock
 from seasons.models import Season

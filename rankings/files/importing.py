@@ -16,10 +16,9 @@ from rankings.files.placing import Placing
 from rankings.files.replacing import find_import, latest_version
 from rankings.files.writing import TAKEN_FOR_DEAD, write_chunks
 from rankings.history import archive, audit, ledger, voids
-from rankings.index.rebuild import Progress, no_progress
+from rankings.progress import Progress, no_progress
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
-from rankings.upkeep import keep_pace_if_possible
 from seasons import clock
 from seasons.models import Season
 
@@ -180,7 +179,6 @@ def apply(plan: Plan, actor: str, reason: str = "", progress: Progress = no_prog
     except (Refusal, Error):
         _abandon(record)
         raise
-    keep_pace_if_possible()
     voided = record.replacing_void.season_ids if record.replacing_void else []
     schedules = {slug: catalog.current(slug) for slug in record.boards}
     filled = [schedules[s.board.slug].named(s.slug) or s for s in plan.seasons]

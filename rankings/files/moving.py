@@ -15,8 +15,9 @@ from django.db.models import Model
 from players.models import Player
 from rankings import catalog, sql
 from rankings.history import audit
-from rankings.index.rebuild import Progress, no_progress, rebuild
+from rankings.index.stores import rank_store
 from rankings.models import ApiKey
+from rankings.progress import Progress, no_progress
 from rankings.refusals import Refusal
 from seasons.models import DEFAULT_BOARD, Board
 
@@ -54,8 +55,9 @@ def move_to_mysql(path: Path, progress: Progress = no_progress) -> int:
 
 def fill_index(progress: Progress = no_progress) -> None:
     """Afresh: Redis may hold what these seasons were at some earlier time."""
-    for season in catalog.live_seasons() if settings.REDIS_URL else ():
-        rebuild(season, progress)
+    store = rank_store()
+    for season in catalog.live_seasons() if store.is_shared else ():
+        store.rebuild(season, progress)
 
 
 @contextmanager

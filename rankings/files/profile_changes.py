@@ -112,9 +112,7 @@ def _reverted(profile: Iterable[str], change: ProfileChange) -> Profile:
 
 
 def _save(accounts: dict[str, Account], record: Import | None) -> None:
-    changed = [
-        each for each in accounts.values() if each.stored_profile not in (None, each.profile)
-    ]
+    changed = [each for each in accounts.values() if each.has_new_profile]
     if not changed:
         return
     statements = list(tables.change_profiles(changed))

@@ -19,7 +19,7 @@ from rankings.files.forms.samples import Samples
 from rankings.files.forms.tables import Table, quoted
 from rankings.files.forms.texts import TextFile
 from rankings.files.forms.workbooks import is_workbook, open_workbook
-from rankings.index.rebuild import Progress
+from rankings.progress import Progress
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
 from seasons.models import Board

@@ -13,7 +13,7 @@ from redis.retry import Retry
 from rankings import catalog
 from rankings.files.faults import Faults
 from rankings.files.forms.workbooks import SIGNIFICANT_DIGITS
-from rankings.index.rebuild import Progress
+from rankings.progress import Progress
 from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
 from seasons import clock

@@ -1,6 +1,6 @@
 from rankings.files import undoing
-from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
+from rankings.progress import Progress
 
 
 @job("Undo imports that were cut short", due=undoing.is_any_dead)

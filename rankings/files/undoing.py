@@ -16,9 +16,8 @@ from rankings.files import profile_changes, replacing, turns
 from rankings.files.models import Import
 from rankings.history import archive, audit, ledger, signals, voids
 from rankings.history.models import Void
-from rankings.index.rebuild import Progress, no_progress
+from rankings.progress import Progress, no_progress
 from rankings.refusals import Refusal
-from rankings.upkeep import keep_pace_if_possible
 from seasons import clock
 
 _AUTOMATIC = "Rostrum"
@@ -108,7 +107,6 @@ def _finish(record: Import, progress: Progress) -> list[Import]:
         record.replaced.update(replaced_by=None)
         # Unless its process has turned out to be alive, and asked for another void.
         Import.objects.filter(pk=record.pk, void=record.void).update(pending="")
-    keep_pace_if_possible()
     archive.settle(ledger.seasons_by_id(season_ids))
     return brought_back
 

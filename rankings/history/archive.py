@@ -10,18 +10,17 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.db import Error
 from django.db.models import F, Q, QuerySet
 
-from rankings import boards, catalog
+from rankings import boards
 from rankings.history import audit, final_tables, moments
 from rankings.history.models import FinalTable, Void
 from rankings.history.moments import Moment
 from rankings.history.signals import finding_held_boards
-from rankings.index import generations
-from rankings.index.interface import CannotAnswer
-from rankings.index.rebuild import Progress, no_progress
+from rankings.index.journal import Change, ChangeType
+from rankings.index.stores import rank_store
+from rankings.progress import Progress, no_progress
 from rankings.webhooks.announce import announce
 from seasons import clock
 from seasons.models import Board, Season, State
@@ -83,8 +82,14 @@ def is_any_due() -> bool:
 
 
 def _past_their_grace() -> list[Season]:
+    return [season for season in overdue() if not season.shut]
+
+
+def overdue() -> list[Season]:
+    """Seasons that are past their grace and have no final table yet."""
     now = clock.now()
-    return [s for s in catalog.live_seasons() if not s.shut and not s.takes_results(now)]
+    ended = Season.objects.filter(revision=0, ends_at__lte=clock.to_datetime(now))
+    return [s for s in ended.select_related("board") if now >= s.end + s.board.grace * clock.SECOND]
 
 
 def unranked() -> QuerySet[Season]:
@@ -180,36 +185,21 @@ def _is_half_changed(season: Season) -> bool:
 
 
 def _publish(season: Season, table: FinalTable, actor: str) -> bool:
+    changes: list[Change] = []
     try:
-        with boards.changing(season.board.slug):
+        with boards.changing(season.board.slug, changes) as board:
             older = Q(ranked_edits=None) | Q(ranked_edits__lt=table.edits)
             due = Season.objects.filter(older, pk=season.pk)
             if not due.update(revision=F("revision") + 1, ranked_edits=table.edits):
                 raise _NotDue
             season.refresh_from_db()
             announce(season)
+            kind: ChangeType = "season.archived" if season.revision == 1 else "season.corrected"
+            changes.append(Change(kind, board.pk, season.pk, revision=board.revision))
             if actor:
                 audit.record(actor, "archive season", f"{season}, revision {season.revision}")
     except _NotDue:
         return False
     if season.revision == 1:
-        boards.free_index(season)
+        rank_store().drop(season)
     return True
-
-
-def left_in_redis() -> list[Season]:
-    """Archived seasons whose keys a crash left behind, or an old snapshot brought back."""
-    if not settings.REDIS_URL:
-        return []
-    archived = [s for schedule in catalog.all_current() for s in schedule.seasons if s.archived]
-    try:
-        return generations.with_keys(archived)
-    except CannotAnswer:
-        return []
-
-
-def free_leftovers() -> list[Season]:
-    seasons = left_in_redis()
-    for season in seasons:
-        boards.free_index(season)
-    return seasons

@@ -7,6 +7,7 @@ from rankings.careers import unknown_player
 from rankings.history import archive, audit, gaps, ledger
 from rankings.history.ledger import Reach
 from rankings.history.redaction import Redactor
+from rankings.index.journal import ChangeType
 from rankings.models import Event, Standing
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import Account
@@ -57,7 +58,7 @@ def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> bool:
         audit.record(actor, action, reason=reason, user_id=user_id)
         account.banned = banned
         Player.objects.filter(pk=user_id).update(banned=banned)
-        seasons = refold_scored(account)
+        seasons = _refold_scored(account, "ban" if banned else "unban")
         (gaps.hide if banned else gaps.unhide)(user_id)
         return seasons
 
@@ -66,7 +67,9 @@ def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> bool:
     return seasons is not None
 
 
-def refold_scored(account: Account) -> list[Season]:
+def _refold_scored(account: Account, why: ChangeType) -> list[Season]:
     """Remakes each standing that has a score. Its season cannot be published until the commit."""
     scored = Standing.objects.filter(player=account.user_id).exclude(score=None)
-    return refold({account.user_id: account}, list(scored.values_list("season_id", "player_id")))
+    return refold(
+        {account.user_id: account}, list(scored.values_list("season_id", "player_id")), why
+    )

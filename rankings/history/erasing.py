@@ -2,20 +2,17 @@
 
 from contextlib import suppress
 
-from django.conf import settings
 from django.db.models import Max
 
 from players.models import Erasure, erasure_digest, erasure_key
 from rankings import sql
 from rankings.careers import unknown_player
 from rankings.history import archive, audit, gaps, sqlite_files, tasks
-from rankings.history.bans import refold_scored
 from rankings.history.personal_data import ErasedPlayer, erase_everywhere
 from rankings.history.redaction import Redactor
-from rankings.index import outbox
-from rankings.index.interface import CannotAnswer
+from rankings.index import retention
 from rankings.models import Event, Standing
-from rankings.scoring.changes import change_players
+from rankings.scoring.changes import change_players, refold
 from rankings.scoring.erasures import remember_events
 from rankings.scoring.state import Account
 from seasons import clock
@@ -36,8 +33,11 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         told = Redactor(user_id, name, certain=True).redact(reason)
         audit.record(actor, "erase", "a player", told)
         remember_events(user_id)
+        retention.blank_player(user_id)
         Event.objects.filter(player=user_id).delete()
-        seasons = refold_scored(account)
+        # Unranked standings too: a store that lags may still rank them.
+        played = Standing.objects.filter(player=user_id).values_list("season_id", "player_id")
+        seasons = refold(accounts, list(played), "erase")
         gaps.hide(user_id)
         Erasure(digest, _after_every_revision(account), account.banned).save()
         erase_everywhere(ErasedPlayer(user_id, name))
@@ -46,11 +46,6 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         return seasons
 
     seasons = change_players([user_id], change)
-    if settings.REDIS_URL:
-        # Outbox rows name players. Any that this misses go with the next sweep.
-        with suppress(CannotAnswer, *sql.OUTAGES):
-            outbox.clear_delivered()
-            outbox.sweep_some(outbox.newest_row_id())
     archive.settle(seasons or ())
     if not sql.MYSQL:
         # The job tries again if this is kept out, or if the process dies first.

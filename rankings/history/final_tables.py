@@ -10,7 +10,7 @@ from rankings.history import gaps, moments
 from rankings.history.models import FinalTable
 from rankings.history.moments import Moment
 from rankings.history.pacing import let_writers_in
-from rankings.index.rebuild import Progress
+from rankings.progress import Progress
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 

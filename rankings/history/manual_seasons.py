@@ -10,6 +10,7 @@ from django.db.models import Max
 from rankings import boards, catalog
 from rankings.history import archive, audit
 from rankings.history.models import Gap
+from rankings.index.stores import rank_store
 from rankings.models import Event
 from rankings.refusals import Refusal
 from seasons import clock
@@ -25,7 +26,7 @@ def schedule_season(
         raise Refusal("invalid", "must be 1 to 50 of a-z, 0-9, _ and -", "season")
     board = catalog.current(board_slug).board
     season = Season(board=board, slug=slug, starts_at=starts_at, ends_at=ends_at)
-    boards.prepare_index(season)
+    rank_store().create([season])
     try:
         with boards.changing(board_slug) as board:
             _require_manual(board)
@@ -35,7 +36,7 @@ def schedule_season(
             season.save()
             audit.record(actor, "schedule season", f"{season}, {dates_of(season)}", reason)
     except Refusal:
-        boards.free_index(season)
+        rank_store().drop(season)
         raise
     return season
 
@@ -119,7 +120,7 @@ def cancel_season(board_slug: str, slug: str, actor: str, reason: str = "") -> N
         Gap.objects.filter(table__season=season).delete()
         Season.objects.filter(pk=season.pk).delete()
         audit.record(actor, "cancel season", str(season), reason)
-    boards.free_index(season)
+    rank_store().drop(season)
 
 
 @contextmanager

@@ -3,8 +3,8 @@ import time
 from rankings import sql
 from rankings.history import archive, sqlite_files, voids
 from rankings.history.models import Void
-from rankings.index.rebuild import Progress
 from rankings.jobs.registry import job
+from rankings.progress import Progress
 
 
 @job("Archive seasons", due=archive.is_any_due)
@@ -16,11 +16,6 @@ def archive_seasons(progress: Progress) -> str:
 @job("Void or restore events", due=lambda: Void.objects.under_way().exists(), every=1)
 def finish_voids(progress: Progress) -> None:
     voids.finish_all(progress)
-
-
-@job("Free archived seasons in Redis", due=lambda: bool(archive.left_in_redis()), every=60)
-def free_leftovers(progress: Progress) -> str:
-    return ", ".join(str(season) for season in archive.free_leftovers())
 
 
 @job("Clear SQLite's files after an erasure", short=True)

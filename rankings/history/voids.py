@@ -20,8 +20,9 @@ from rankings.history.models import Void, VoidedEvent
 from rankings.history.pacing import let_writers_in
 from rankings.history.personal_data import hold_player
 from rankings.history.signals import restoring_void
-from rankings.index.rebuild import Progress, no_progress
+from rankings.index.journal import ChangeType
 from rankings.models import ApiKey, Event
+from rankings.progress import Progress, no_progress
 from rankings.refusals import Refusal
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import Account
@@ -284,7 +285,8 @@ def _step(void: Void, accounts: dict[str, Account]) -> None:
     if void.state == Void.State.RESTORING:
         covered.delete()
     _mark_in_ledger([ledger_id for ledger_id, _, _ in rows])
-    refold(accounts, {(season_id, user_id) for _, season_id, user_id in rows})
+    why: ChangeType = "void" if void.state == Void.State.VOIDING else "restore"
+    refold(accounts, {(season_id, user_id) for _, season_id, user_id in rows}, why)
     # Restoring deletes what it has been through, and so needs no note of its place.
     reached = max(accounts) if void.state == Void.State.VOIDING else ""
     _update(void, done=F("done") + len(rows), held_by_others=held, reached=reached)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from rankings.refusals import CannotAnswer as CannotAnswer
 from seasons.models import Season
 
 # Finding a place in the order costs about as much as reading this many cards from it.
@@ -65,10 +66,6 @@ class Update(Struct, gc=False):
     card: bytes = b""
     # Says which score range to take them from. Empty if they were in none; None if not known.
     previous_key: bytes | None = None
-
-
-class CannotAnswer(Exception):
-    """The index is out of reach, incomplete or behind, and says so rather than be wrong."""
 
 
 class RankIndex(Protocol):

@@ -1,14 +1,19 @@
-"""The standings, read from the database in the form that Redis holds them."""
+"""The standings, read from the database in the form that rank stores hold them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TypeVar
 
-from players.models import Erasure, erasure_digest, erasure_key
 from rankings import cards, catalog, sql
 from rankings.index.interface import Update
+from rankings.index.journal import Change
 from seasons.models import Season
 
-_ROWS_IN_A_CHUNK = 5000
+T = TypeVar("T")
+
+ROWS_IN_A_CHUNK = 5000
+_PLAYERS_IN_A_QUERY = 900
+
 # One statement, so that a revision always comes with the name that it had.
 _SELECT = (
     "SELECT s.user_id, s.revision, s.sort_key, p.user_name, s.country, p.avatar_url{more}"
@@ -24,9 +29,10 @@ def _update(
 
 
 def whole_season(season: Season) -> Iterator[list[Update]]:
+    """Every standing, a chunk at a time. Each chunk is read at a moment of its own."""
     text = (
         f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id > %s"
-        f" ORDER BY s.user_id LIMIT {_ROWS_IN_A_CHUNK}"
+        f" ORDER BY s.user_id LIMIT {ROWS_IN_A_CHUNK}"
     )
     after = b""
     while rows := sql.fetch(text, [season.pk, after]):
@@ -34,34 +40,54 @@ def whole_season(season: Season) -> Iterator[list[Update]]:
         after = rows[-1][0]
 
 
-def of_players_in(season: Season, user_ids: Collection[str]) -> dict[str, Update]:
-    where = f"WHERE s.season_id = %s AND s.user_id IN {sql.marks(len(user_ids))}"
-    values: list[sql.Value] = [season.pk, *(user_id.encode() for user_id in user_ids)]
-    updates = [_update(*row) for row in sql.fetch(f"{_SELECT.format(more='')} {where}", values)]
+def of_players_in(season_id: int, user_ids: Collection[str]) -> dict[str, Update]:
+    """By user id, for those who have a standing in that season."""
+    select = f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id IN "
+    updates = (
+        _update(*row)
+        for part in _in_parts(user_ids)
+        for row in sql.fetch(select + sql.marks(len(part)), [season_id, *part])
+    )
     return {update.user_id: update for update in updates}
 
 
-def of_players(user_ids: Collection[str]) -> dict[Season, list[Update]]:
-    """All that the live seasons should hold of these players, and forget of erased ones."""
-    # First, since what is sent under an epoch must have been read after that epoch began.
-    live = {season.pk: season for season in catalog.live_seasons()}
-    rows = sql.fetch(
+def updates_for(changes: Sequence[Change]) -> dict[int, list[Update]]:
+    """By season id, the standings that these changes touched, as they are now.
+
+    Being absolute, they can be applied twice, or in place of many earlier ones.
+    """
+    touched: dict[int, dict[str, int]] = defaultdict(dict)
+    for change in changes:
+        if change.user_id:
+            touched[change.season_id][change.user_id] = change.revision
+    found = _in_live_seasons(touched.pop(0, {}))
+    for season_id, revisions in touched.items():
+        stored = of_players_in(season_id, revisions)
+        for user_id, revision in revisions.items():
+            # A player who has no standing any more was erased.
+            found[season_id][user_id] = stored.get(user_id) or Update(user_id, revision)
+    return {season_id: list(updates.values()) for season_id, updates in found.items()}
+
+
+def by_live_season(by_id: Mapping[int, T]) -> dict[Season, T]:
+    """The same values by season, for the seasons that are not archived."""
+    return {each: by_id[each.pk] for each in catalog.seasons_by_id(by_id) if not each.archived}
+
+
+def _in_live_seasons(user_ids: Collection[str]) -> dict[int, dict[str, Update]]:
+    select = (
         f"{_SELECT.format(more=', s.season_id')} {sql.ORDERED_JOIN} seasons_season n"
-        f" ON n.id = s.season_id WHERE n.revision = 0 AND s.user_id IN {sql.marks(len(user_ids))}",
-        [user_id.encode() for user_id in user_ids],
+        " ON n.id = s.season_id WHERE n.revision = 0 AND s.user_id IN "
     )
-    updates = defaultdict(list)
-    for *row, season_id in rows:
-        if season_id in live:
-            updates[live[season_id]].append(_update(*row))
-    for removal in _removals_of_erased(user_ids):
-        for season in live.values():
-            updates[season].append(removal)
-    return updates
+    found: dict[int, dict[str, Update]] = defaultdict(dict)
+    for part in _in_parts(user_ids):
+        for *row, season_id in sql.fetch(select + sql.marks(len(part)), part):
+            update = _update(*row)
+            found[season_id][update.user_id] = update
+    return found
 
 
-def _removals_of_erased(user_ids: Collection[str]) -> list[Update]:
-    key = erasure_key()
-    by_digest = {erasure_digest(user_id, key): user_id for user_id in user_ids}
-    erased = Erasure.objects.filter(digest__in=by_digest).values_list("digest", "erased_at")
-    return [Update(by_digest[bytes(digest)], erased_at) for digest, erased_at in erased]
+def _in_parts(user_ids: Collection[str]) -> Iterator[list[bytes]]:
+    ordered = sorted(user_id.encode() for user_id in user_ids)
+    for start in range(0, len(ordered), _PLAYERS_IN_A_QUERY):
+        yield ordered[start : start + _PLAYERS_IN_A_QUERY]

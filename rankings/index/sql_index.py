@@ -1,4 +1,4 @@
-"""Ranks straight from the standings: the index without Redis, and Redis's stand-in."""
+"""Ranks straight from the standings: for whenever the rank store cannot answer."""
 
 import threading
 import time
@@ -49,15 +49,26 @@ class SqlIndex:
         own = self._fetch_cards(table.of_players(user_ids)) if user_ids else []
         by_player = {cards.details(card)[0]: card for card in own}
 
+        pages = self._pages(table, [window for window in windows if isinstance(window, Page)])
+
         def cards_in(window: Window) -> list[bytes]:
             if isinstance(window, Page):
-                return self._fetch_cards(table.page(window))
+                return pages[window]
             card = by_player.get(window.user_id)
             if card is None or not window.span:
                 return [card] if card else []
             return self._fetch_cards(*table.beside(cards.key_of(card), window.span))
 
         return [cards_in(window) for window in windows]
+
+    def _pages(self, table: "_Table", pages: Sequence[Page]) -> dict[Page, list[bytes]]:
+        """SQL finds an offset only by counting, so each page goes on from the one before."""
+        found, key, offset = {}, cards.BELOW_ALL, 0
+        for page in sorted(pages, key=lambda page: page.offset):
+            found[page] = self._fetch_cards(table.page(key, page.offset - offset, page.limit))
+            if found[page]:
+                key, offset = cards.key_of(found[page][0]), page.offset
+        return found
 
     def _fetch_cards(self, *selections: sql.Statement) -> list[bytes]:
         joined = [sql.Statement(_CARDS.format(standings=t), values) for t, values in selections]
@@ -133,9 +144,9 @@ class _Table:
         condition = f"user_id IN {sql.marks(len(user_ids))} AND LENGTH(sort_key) > 0"
         return self._select(f"{_COLUMNS} {_BY_PLAYER}", condition, [u.encode() for u in user_ids])
 
-    def page(self, page: Page) -> sql.Statement:
-        ending = f"ORDER BY sort_key LIMIT {page.limit:d} OFFSET {page.offset:d}"
-        return self._select(_STANDINGS, "sort_key >= %s", [cards.BELOW_ALL], ending)
+    def page(self, start: bytes, offset: int, limit: int) -> sql.Statement:
+        ending = f"ORDER BY sort_key LIMIT {limit:d} OFFSET {offset:d}"
+        return self._select(_STANDINGS, "sort_key >= %s", [start], ending)
 
     def beside(self, key: bytes, span: int) -> tuple[sql.Statement, sql.Statement]:
         above = f"ORDER BY sort_key DESC LIMIT {span:d}"

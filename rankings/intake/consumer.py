@@ -12,7 +12,6 @@ from amqp.exceptions import AccessRefused, NotAllowed
 from django.db import Error
 
 from rankings import sql
-from rankings.index import outbox
 from rankings.intake import broker, counting, doubts, renewal, unpublished
 from rankings.intake.letters import Letter
 from rankings.intake.publisher import Publisher
@@ -130,7 +129,6 @@ class Consumer:
 
     def _tidy(self) -> None:
         try:
-            outbox.clear_delivered()
             unpublished.publish_some(self._publisher)
             self._publisher.close_if_idle()
             if time.monotonic() > self._tidy_at:

@@ -11,7 +11,6 @@ from django.conf import settings
 from msgspec import structs
 
 from rankings.history import audit
-from rankings.index import outbox
 from rankings.intake import broker, counting, renewal, unpublished
 from rankings.intake.consumer import MAYBE_COUNTED, MESSAGES_IN_A_BATCH
 from rankings.intake.erasure import without_erased_players
@@ -73,7 +72,6 @@ def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
         return [letter for letter in latest if letter.refusal]
 
     _review_all(review)
-    outbox.clear_delivered()
     return outcomes
 
 

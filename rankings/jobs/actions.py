@@ -1,13 +1,13 @@
 """Checks and rebuilds that a person asks for, each with its entry in the audit trail."""
 
-from django.conf import settings
 from django.db import transaction
 
 from rankings import catalog
 from rankings.checking import Check
 from rankings.history import audit
-from rankings.index.rebuild import Progress, no_progress
+from rankings.index.stores import rank_store
 from rankings.jobs import tasks
+from rankings.progress import Progress, no_progress
 from rankings.refusals import Refusal
 
 
@@ -51,8 +51,8 @@ def rebuild_now(
 
 def _nothing_to_rebuild(board: str) -> str:
     seasons = catalog.current(board).live_seasons if board else catalog.live_seasons()
-    if not settings.REDIS_URL:
-        return "REDIS_URL is not set, so ranks come from SQL: nothing to rebuild."
+    if not rank_store().is_shared:
+        return "REDIS_URL is not set, so each server loads its own ranks: nothing to rebuild."
     return "" if seasons else "No season is live: nothing to rebuild."
 
 

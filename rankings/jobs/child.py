@@ -23,10 +23,12 @@ def main(run_id: int, attempt: int) -> None:
     django.setup()
     if stopping.is_set():
         return
+    from rankings.index import reconciler
     from rankings.jobs.models import Run
     from rankings.jobs.running import Performance
 
     if run := Run.objects.filter(pk=run_id, attempts=attempt).first():
+        reconciler.start(stopping)
         Performance(run, stopping).see_through()
 
 

@@ -12,7 +12,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from rankings import sql
-from rankings.index.connection import follow_failover
 from rankings.index.interface import CannotAnswer
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
@@ -117,9 +116,6 @@ class Performance:
         run = self._run
         if run.attempts > MOST_ATTEMPTS:
             return f"Given up after being cut short {MOST_ATTEMPTS} times.", True
-        # A worker has no upkeep to do this. Many jobs need no Redis, and go on without it.
-        with suppress(CannotAnswer):
-            follow_failover()
         try:
             return all_jobs()[run.job].work(self._note_progress, **run.arguments) or "", False
         except sql.OUTAGES:

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.db import connection
 from django.utils import timezone
 
 from rankings import sql
 from rankings.jobs.models import Run
 from rankings.jobs.registry import Job, all_jobs
 from rankings.jobs.running import free_to_take, run_here
+from rankings.periodic import repeat
 
 logger = logging.getLogger(__name__)
 
@@ -52,22 +52,7 @@ def _is_busy_or_resting(job: Job) -> bool:
 
 
 def keep_ticking(tick: Callable[[], None], stopping: threading.Event) -> None:
-    def repeat() -> None:
-        last_fault = ""
-        while not stopping.is_set():
-            fault = ""
-            try:
-                tick()
-            except Exception as error:
-                connection.close()
-                fault = str(error)
-                if fault != last_fault:
-                    logger.warning("Cannot schedule jobs: %s", fault)
-            last_fault = fault
-            stopping.wait(TICK_SECONDS)
-        connection.close()
-
-    threading.Thread(target=repeat, name="schedule", daemon=True).start()
+    repeat(tick, TICK_SECONDS, stopping, "schedule jobs")
 
 
 def run_what_is_due() -> None:

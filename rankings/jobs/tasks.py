@@ -7,38 +7,31 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from rankings import catalog
+from rankings import catalog, sql
 from rankings.checking import Check
-from rankings.index import outbox
-from rankings.index.rebuild import Progress, rebuild
+from rankings.history.pacing import let_writers_in
+from rankings.history.tasks import clear_sqlite_files
+from rankings.index import retention
+from rankings.index.stores import rank_store
 from rankings.jobs.models import Run
 from rankings.jobs.registry import job
-from rankings.models import OutboxRow
+from rankings.progress import Progress
 from rankings.refusals import Refusal
 
 
-class _Lingering:
-    """Whether a row has outlived two looks. Servers sweep much sooner, while any is running."""
-
-    _oldest: int | None = None
-
-    def __call__(self) -> bool:
-        if not settings.REDIS_URL:
-            return False
-        before, self._oldest = self._oldest, OutboxRow.objects.values_list("pk", flat=True).first()
-        return before is not None and before == self._oldest
-
-
-@job("Send missed changes to Redis", due=_Lingering(), every=5, short=True)
-def sweep_outbox(progress: Progress) -> None:
-    outbox.sweep()
+@job("Prune the journal", due=retention.has_expired, every=600)
+def prune_journal(progress: Progress) -> None:
+    for had_erasure in retention.prune():
+        if had_erasure and not sql.MYSQL:
+            clear_sqlite_files.ask()
+        progress(0, 0)
+        let_writers_in()
 
 
 @job("Rebuild Redis")
 def rebuild_index(progress: Progress, board: str = "") -> str:
-    if not settings.REDIS_URL:
-        return "Ranks come from the database, so there is nothing to rebuild."
     seasons = catalog.current(board).live_seasons if board else catalog.live_seasons()
+    rebuild = rank_store().rebuild
     lines = [f"Rebuilt {season}: {rebuild(season, progress):,} players." for season in seasons]
     return "\n".join(lines) or "No season is live, so there is nothing to rebuild."
 

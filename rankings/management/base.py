@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, call_command
@@ -11,9 +11,9 @@ from rich.markup import escape
 
 from rankings import sql
 from rankings.index.interface import CannotAnswer
-from rankings.index.rebuild import Progress
+from rankings.index.reconciler import catch_up_if_possible
+from rankings.progress import Progress
 from rankings.refusals import Refusal
-from rankings.upkeep import keep_pace_if_possible
 
 
 class RostrumCommand(BaseCommand):
@@ -28,12 +28,11 @@ class RostrumCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            with ExitStack() as afterwards:
-                if self.needs_database:
-                    require_current_schema()
-                    # With no server running, nothing else would let a later restore be noticed.
-                    afterwards.callback(keep_pace_if_possible)
-                return super().execute(*args, **options)
+            if self.needs_database:
+                require_current_schema()
+                # With no server running, nothing else would notice that the store is out of step.
+                catch_up_if_possible()
+            return super().execute(*args, **options)
         except (Refusal, CannotAnswer) as error:
             raise CommandError(f"{str(error).rstrip('.')}.") from error
 

@@ -1,6 +1,7 @@
 from rankings.models.erasures import ErasedEvent
+from rankings.models.journal import JournalEntry, RedisNamespace
 from rankings.models.keys import ApiKey
 from rankings.models.ledger import Event
-from rankings.models.standings import OutboxRow, Pulse, Standing
+from rankings.models.standings import Standing
 
-__all__ = ["ApiKey", "ErasedEvent", "Event", "OutboxRow", "Pulse", "Standing"]
+__all__ = ["ApiKey", "ErasedEvent", "Event", "JournalEntry", "RedisNamespace", "Standing"]

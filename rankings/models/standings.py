@@ -36,21 +36,3 @@ class Standing(models.Model):
 
     def __str__(self) -> str:
         return f"{self.player_id} in season {self.season_id}"
-
-
-class Pulse(models.Model):
-    """One row; see `rankings.index.pulse`."""
-
-    beats = models.BigIntegerField()
-
-    def __str__(self) -> str:
-        return f"pulse {self.beats}"
-
-
-class OutboxRow(models.Model):
-    """Names the players of one transaction until the rank index is known to have them."""
-
-    user_ids = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"outbox row {self.pk}"

@@ -19,6 +19,7 @@ class NewEvent(Struct, gc=False):
     season: Season
     tally: rules.Tally
     receipt: Receipt
+    standing: HeldStanding
 
 
 class _Draft:
@@ -90,7 +91,7 @@ class Book:
         if event:
             if submission.must_change and not changed:
                 raise _changes_nothing(board, receipt)
-            draft.events.append(NewEvent(claim, submission, season, event, receipt))
+            draft.events.append(NewEvent(claim, submission, season, event, receipt, standing))
 
     def _predates_erasure(self, claim: Claim, submission: Submission, key: EventKey) -> bool:
         """Whether the score is to be dropped, since it would bring back what was erased."""

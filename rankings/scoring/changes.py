@@ -8,7 +8,9 @@ from django.db import Error
 from players.models import erasure_key
 from players.profiles import Profile, clean_user_name
 from rankings import catalog, sql
-from rankings.index import outbox
+from rankings.index import journal
+from rankings.index.journal import Change, ChangeType
+from rankings.index.stores import publish
 from rankings.refusals import Refusal
 from rankings.scoring import tables
 from rankings.scoring.accounts import add_players, boards_played, lock_accounts
@@ -39,17 +41,22 @@ def change_players(user_ids: Collection[str], change: Callable[[dict[str, Accoun
         attempts_left -= 1
         try:
             with sql.atomic():
-                result = change(lock_accounts(user_ids))
-                noted = [sql.fetch(*statement)[0][0] for statement in outbox.note(user_ids)]
-                # A job's process has no upkeep to delete the rows of its earlier steps.
-                outbox.clear_delivered()
+                accounts = lock_accounts(user_ids)
+                result = change(accounts)
+                changes = [each for account in accounts.values() for each in _changes(account)]
+                entry = journal.append(changes) if changes else None
             break
         except (Outdated, Error) as error:
             if not attempts_left or (isinstance(error, Error) and not sql.lost_a_race(error)):
                 raise
-    for row_id in noted:
-        outbox.try_to_deliver(row_id, user_ids)
+    if entry:
+        publish(entry)
     return result
+
+
+def _changes(account: Account) -> list[Change]:
+    renamed = [Change("profile", user_id=account.user_id)] if account.has_new_profile else []
+    return [*account.changes, *renamed]
 
 
 def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: str) -> Profile:
@@ -85,7 +92,9 @@ def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, by
     return tallies
 
 
-def refold(accounts: dict[str, Account], wanted: Collection[tuple[int, str]]) -> list[Season]:
+def refold(
+    accounts: dict[str, Account], wanted: Collection[tuple[int, str]], why: ChangeType
+) -> list[Season]:
     """Within `change_players`, remakes these standings (season id, user id) from the ledger.
 
     Returns the seasons that they are in.
@@ -117,6 +126,7 @@ def refold(accounts: dict[str, Account], wanted: Collection[tuple[int, str]]) ->
             raise Refusal("out_of_range", f"The sum for {account.user_id!r} would pass 64 bits.")
         standing.revise(now)
         standings.append(standing)
+        account.changes += (standing.change(why),)
     sql.run(*tables.save_standings(standings))
     return list(seasons.values())
 

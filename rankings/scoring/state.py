@@ -5,6 +5,7 @@ from msgspec import Struct
 from players.profiles import Profile
 from rankings import cards
 from rankings.index.interface import Update
+from rankings.index.journal import Change, ChangeType
 from seasons.models import Season
 from seasons.points import LOWEST_SCORE
 from seasons.rules import Tally
@@ -29,6 +30,12 @@ class Account(Struct, gc=False):
     stored_profile: Profile | None = None
     banned: bool = False
     erased_at: int = NEVER
+    # What the transaction has done to their standings, for the journal. Scores are not listed here.
+    changes: tuple[Change, ...] = ()
+
+    @property
+    def has_new_profile(self) -> bool:
+        return self.stored_profile not in (None, self.profile)
 
     @property
     def was_erased(self) -> bool:
@@ -60,6 +67,13 @@ class HeldStanding(Struct, gc=False):
         # Starting from the clock puts a standing above whatever Redis remembers of an earlier
         # one, such as from before the player was erased.
         self.revision = max(self.revision + 1, self.account.erased_at + 1, now)
+
+    def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
+        season, tally, user_id = self.season, self.tally, self.account.user_id
+        score, at = (tally.score, tally.at) if tally else (None, None)
+        return Change(
+            kind, season.board_id, season.id, user_id, self.revision, score, at, points, event_id
+        )
 
     def update(self) -> Update:
         key, (name, _, avatar_url) = self.sort_key(), self.account.profile

@@ -7,20 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from django.conf import settings
 from django.db import Error
 
 from rankings import boards, cards, sql
 from rankings.history import archive
 from rankings.history.final_index import FinalIndex
-from rankings.index import outbox, writer
 from rankings.index.interface import Around, CannotAnswer, Update
-from rankings.index.sql_index import SqlIndex
-from rankings.index.writer import Ranks
+from rankings.index.journal import Entry
+from rankings.index.store import Ranks, Updates
+from rankings.index.stores import publish
 from rankings.refusals import Refusal
 from rankings.scoring.book import Book
 from rankings.scoring.claims import Claim, Placer
-from rankings.scoring.closing import Committed, commit
+from rankings.scoring.closing import commit
 from rankings.scoring.locks import Blocked, blocked_submissions
 from rankings.scoring.opening import Attempt, open_book
 from rankings.scoring.scores import Receipt, Submission
@@ -45,10 +44,8 @@ def submit_scores(
     A refused submission changes nothing and does not affect the others. Without `wait`, one
     that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
-    outcomes, book, committed = _record(submissions, wait=wait)
-    ranks: Ranks = {}
-    with _already_committed():
-        ranks = _publish(book, committed, ranked) if settings.REDIS_URL else _count(book, ranked)
+    outcomes, book, entry = _record(submissions, wait=wait)
+    ranks = publish(entry, _live_updates(book), ranked=ranked) if entry else {}
     if archived := [standing for standing in book.standings.values() if standing.season.revision]:
         with _already_committed():
             # An import re-ranks once, at its end, and not after each of its chunks.
@@ -79,7 +76,7 @@ def _already_committed() -> Iterator[None]:
 
 def _record(
     submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
-) -> tuple[list[Outcome], Book, Committed]:
+) -> tuple[list[Outcome], Book, Entry | None]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear, optimistic = False, saving and sql.MYSQL
@@ -116,7 +113,7 @@ def _record(
 
 def _attempt(
     submissions: Sequence[Submission], placed: Sequence[list[Claim] | Refusal], attempt: Attempt
-) -> tuple[list[Outcome], Book, Committed]:
+) -> tuple[list[Outcome], Book, Entry | None]:
     with sql.own_transaction():
         book = open_book([c for each in placed if isinstance(each, list) for c in each], attempt)
         outcomes = [
@@ -128,37 +125,20 @@ def _attempt(
             return outcomes, book, commit(book)
         sql.roll_back()
     if not attempt.saving:
-        return outcomes, book, Committed(None, [])
+        return outcomes, book, None
     # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
     if not attempt.optimistic:
         boards.open_season(*unopened)
     raise Outdated
 
 
-def _publish(book: Book, committed: Committed, ranked: bool) -> Ranks:
-    """Sends duplicates too: the attempt that committed them may have died before this step."""
-    if committed.renamed:
-        outbox.deliver(committed.renamed)
+def _live_updates(book: Book) -> Updates:
+    """Of duplicates too: the attempt that committed them may have died before publishing."""
     updates: dict[Season, list[Update]] = defaultdict(list)
     for standing in {id(standing): standing for _, standing in book.receipts}.values():
         if standing.revision and not standing.season.archived:
             updates[standing.season].append(standing.update())
-    ranks = writer.write(updates, ranked=ranked)
-    if committed.outbox_row_id:
-        outbox.mark_delivered(committed.outbox_row_id)
-    return ranks
-
-
-def _count(book: Book, ranked: bool) -> Ranks:
-    players: dict[Season, set[str]] = defaultdict(set)
-    for receipt, standing in book.receipts if ranked else ():
-        if standing.revision and not standing.season.archived:
-            players[standing.season].add(receipt.user_id)
-    ranks = {}
-    for season, user_ids in players.items():
-        runs = SqlIndex().read(season, [Around(user_id) for user_id in user_ids])
-        ranks[season] = {user_id: run.rank for user_id, run in zip(user_ids, runs, strict=True)}
-    return ranks
+    return updates
 
 
 def _final_ranks(standings: Sequence[HeldStanding]) -> Ranks:

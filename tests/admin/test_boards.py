@@ -7,7 +7,7 @@ from rankings.backoffice import overview
 from rankings.backoffice.templatetags.backoffice import badge
 from rankings.backoffice.views.boards import options_of
 from rankings.history.archive import archive_due
-from rankings.index.tending import STATES
+from rankings.index.redis.generations import STATES
 from seasons.models import Board, Season
 from tests.admin.forms import errors, last_audited, preview, submit
 
@@ -25,7 +25,7 @@ def row_of(admin, board):
 def test_the_front_page_shows_season_players_rate_and_index(admin, board, stack):
     row = row_of(admin, board)
     assert (row.season.slug, str(row.players), row.writes_a_minute) == ("all", "3", 3)
-    assert row.index_state == ("ready" if stack.redis_url else "database")
+    assert row.index_state == "ready"
 
 
 @pytest.mark.stack("mysql")

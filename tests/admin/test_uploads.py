@@ -18,7 +18,7 @@ from rankings.history.models import AuditEntry
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
 from tests.admin.forms import opened, submit
-from tests.history.test_players import everything_stored
+from tests.history.storage import everything_stored, expire_the_journal
 
 BEFORE = [(1, "cheat", 99), (2, "ann", 5), (3, "bo", 3)]
 
@@ -81,6 +81,7 @@ def test_an_erasure_reaches_files_that_wait_their_previews_and_their_faults(admi
     other = upload(admin, board, "player,score\ncy,1\n")
 
     erase_player("cheat", "test")
+    expire_the_journal()
 
     assert "cheat" not in everything_stored(None)
     assert bytes(UploadPart.objects.get().data).endswith(b"cy,1\n")

@@ -97,6 +97,7 @@ TABLE = [
     Row("GET", "v1/openapi.json", PUBLIC),
     Row("GET", "v1/docs", PUBLIC),
     Row("GET", "", PUBLIC),
+    Row("GET", "leaderboards", PUBLIC),
     Row("GET", "leaderboards/<str:slug>", PUBLIC, "metadata=true"),
     Row("GET", "leaderboards/<str:slug>", PUBLIC, "part=rows"),
     Row("GET", "leaderboards/<str:slug>/embed", PUBLIC),
@@ -178,7 +179,9 @@ def limited_to(board):
 
 
 def test_every_route_has_a_row():
-    assert set(routes()) - {NO_SUCH_ROUTE} == {row.route for row in TABLE}
+    # These only redirect, to the same address without its slash.
+    redirects = {f"{row.route}/" for row in TABLE if row.route.startswith("leaderboards")}
+    assert set(routes()) - redirects - {NO_SUCH_ROUTE} == {row.route for row in TABLE}
 
 
 def test_a_method_without_a_row_is_not_allowed(django_api):

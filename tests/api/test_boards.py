@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from rankings.history.manual_seasons import schedule_season
-from rankings.upkeep import Upkeep
 from tests.client import ok, refusal
+from tests.reconciling import reconcile
 
 DEFAULTS = {
     "rule": "add",
@@ -149,7 +149,7 @@ def test_an_empty_board_can_drop_its_decimals_along_with_its_ranges(django_api):
     schedule_season(board.slug, "first", now - timedelta(1), now + timedelta(1), "tests")
 
     ok(django_api.put(f"/v1/boards/{board.slug}", {"decimals": 0, "score_ranges": [2]}))
-    Upkeep().tick()
+    reconcile()
 
     assert board.send("ann", 1)["rank"] == 1
 

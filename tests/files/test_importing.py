@@ -15,7 +15,7 @@ from rankings.files.previewing import preview
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive, voids
 from rankings.history.ledger import EventFilter
-from rankings.models import Event, OutboxRow
+from rankings.models import Event
 from rankings.refusals import Refusal
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
@@ -34,7 +34,7 @@ def test_the_same_scores_again_change_nothing_however_they_are_saved(desk, file)
     assert "Nothing to add" in desk.load(file)
     assert "Nothing to add" in desk.load(file.replace(",", ";").replace(";3", ";3,0"), "--add")
     assert desk.scores() == TABLE
-    assert (Import.objects.count(), Event.objects.count(), OutboxRow.objects.count()) == (1, 3, 0)
+    assert (Import.objects.count(), Event.objects.count()) == (1, 3)
 
 
 @EVERY_KIND

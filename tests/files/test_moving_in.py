@@ -10,6 +10,7 @@ from rankings.checking import Check
 from rankings.files import sorted_sets
 from rankings.files.importing import checked
 from rankings.history.models import AuditEntry
+from rankings.models import RedisNamespace
 from rankings.refusals import Refusal
 from tests.client import bearer, ok
 
@@ -117,6 +118,7 @@ def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_pa
 
     assert AuditEntry.objects.last().action == "move to MySQL"
     counts[AuditEntry] += 1
+    counts[RedisNamespace] += 1
     assert {model: model._base_manager.count() for model in counts} == counts
     assert User.objects.get(username="boss").check_password("a long password")
     assert Check().run().differences == 0

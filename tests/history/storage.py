@@ -6,11 +6,21 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import connection
 
+from rankings.jobs.tasks import prune_journal
+from rankings.models import JournalEntry
+from rankings.progress import no_progress
+
 _READ_BY_TYPE = {
     b"zset": lambda client, name: client.zrange(name, 0, -1),
     b"hash": lambda client, name: client.hgetall(name),
     b"string": lambda client, name: client.get(name),
 }
+
+
+def expire_the_journal():
+    """An erasure's own entry has the player's id, for as long as the journal is kept."""
+    JournalEntry.objects.update(at=0)
+    prune_journal.work(no_progress)
 
 
 def tables():

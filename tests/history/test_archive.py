@@ -11,12 +11,14 @@ from rankings.files.forms.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive, gaps
 from rankings.history.models import AuditEntry, FinalRow, FinalTable
-from rankings.index.rebuild import no_progress, rebuild
+from rankings.index.stores import rank_store
+from rankings.progress import no_progress
 from rankings.scoring import submit
 from rankings.webhooks.models import Delivery, Webhook
 from seasons.models import Season
 from tests.client import columns, ok, refusal
 from tests.history.moderator import DAY, NEXT_DAY, TABLE, WITHOUT_A, killed_after, together
+from tests.reconciling import reconcile
 
 LATE = f"{DAY}T23:00:00Z"
 SECOND = timedelta(seconds=1)
@@ -244,7 +246,7 @@ def test_a_write_in_flight_at_the_close_is_in_the_final_table(daily, clock, monk
         return commit(book)
 
     monkeypatch.setattr(submit, "commit", commit_once_closing)
-    monkeypatch.setattr(boards, "changing", lambda slug: closing.set() or changing(slug))
+    monkeypatch.setattr(boards, "changing", lambda *given: closing.set() or changing(*given))
 
     together(lambda: daily.send("e", 99), lambda: admitted.wait(30) and archive.archive_due())
 
@@ -261,14 +263,15 @@ def test_a_writer_whose_clock_is_slow_is_refused_after_the_close(archived, clock
 def test_redis_is_freed_and_so_are_keys_that_a_snapshot_brings_back(ended, redis_client):
     snapshot = {name: redis_client.dump(name) for name in redis_client.scan_iter("rostrum:*")}
     archive.archive_due()
-    assert snapshot
-    assert redis_client.keys("rostrum:*") == []
+    assert len(snapshot) > 2
+    assert redis_client.keys("rostrum:*.*") == []
 
     for name, value in snapshot.items():
-        redis_client.restore(name, 0, value)
-    assert [season.slug for season in archive.free_leftovers()] == [DAY]
-    rebuild(Season.objects.get())
-    assert redis_client.keys("rostrum:*") == []
+        redis_client.restore(name, 0, value, replace=True)
+    reconcile()
+    assert redis_client.keys("rostrum:*.*") == []
+    rank_store().rebuild(Season.objects.get(), no_progress)
+    assert redis_client.keys("rostrum:*.*") == []
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,17 @@ from rankings import sql
 from rankings.checking import Check
 from rankings.history import archive, tasks, voids
 from rankings.history.models import AuditEntry, Void
-from rankings.index.rebuild import no_progress
+from rankings.index import journal
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
-from rankings.models import Event
+from rankings.models import Event, JournalEntry
 from rankings.pages.samples import sample_ranks
+from rankings.progress import no_progress
 from seasons import clock as seasons_clock
 from tests.client import columns, ok
 from tests.history.moderator import DAY, TABLE, killed_after, together
-from tests.history.storage import places_naming
+from tests.history.storage import expire_the_journal, places_naming
+from tests.reconciling import reconcile
 
 WORDS = ["zelda", "quixby", "hyrule", "triforce"]
 PROFILE = {
@@ -91,7 +93,15 @@ def test_an_erased_player_is_nowhere_in_the_database_redis_or_the_data_folder(
     moderator.call("DELETE", "/v1/players/zelda", {"reason": "Quixby Hyrule wrote to us"})
 
     # A stale copy within a page of SQLite's is rare, and waits for the job.
-    assert places_naming(WORDS, redis_client) <= {"rostrum.sqlite3"}
+    assert places_naming(WORDS, redis_client) <= {"rostrum.sqlite3", "rankings_journalentry"}
+    naming = [
+        c
+        for c in journal.changes_in(JournalEntry.objects.values_list("pk", flat=True))
+        if c.user_id == "zelda"
+    ]
+    assert {(c.type, c.score, c.event_id) for c in naming} == {("erase", None, "")}
+    reconcile()
+    expire_the_journal()
     tasks.clear_sqlite_files.work(no_progress)
     assert places_naming(WORDS, redis_client) == set()
     assert AuditEntry.objects.filter(reason="boosted by …, twice").exists()
@@ -164,5 +174,7 @@ def test_a_job_clears_the_log_that_a_long_read_kept_in_use(daily, moderator):
     assert "rostrum.sqlite3-wal" in together(read, erase)[1]
 
     run_what_is_due()
-
+    assert places_naming(WORDS, None) == {"rostrum.sqlite3", "rankings_journalentry"}
+    expire_the_journal()
+    run_what_is_due()
     assert places_naming(WORDS, None) == set()

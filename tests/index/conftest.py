@@ -1,5 +1,6 @@
 import pytest
 
+from rankings.index.stores import rank_store
 from tests import redis_topologies
 
 
@@ -15,3 +16,11 @@ def cluster(running_cluster, settings):
         redis_topologies.client(node).flushall()
     settings.REDIS_URL = running_cluster.url
     return running_cluster
+
+
+@pytest.fixture
+def memory(site, settings):
+    """The store that a server has when there is no Redis, on either database."""
+    settings.REDIS_URL = ""
+    rank_store().start_serving()
+    return rank_store()

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from rankings import boards, catalog
 from rankings.entries import entries_of
-from rankings.index import reader
 from rankings.index.interface import Around, Page
+from rankings.index.stores import rank_store
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons.options import BoardOptions
@@ -74,9 +74,9 @@ class PlayedBoard:
                 yield Around(row[2], span, country), total, rows
 
     def assert_read_right(self, read=None, count=25):
-        """By default straight from Redis, so that the stand-in cannot cover for it."""
+        """By default straight from the rank store, so that the stand-in cannot cover for it."""
         season, expected = self.season, list(self.windows(count))
-        runs = (read or from_redis)(season, [window for window, _, _ in expected])
+        runs = (read or from_store)(season, [window for window, _, _ in expected])
         for (window, total, rows), run in zip(expected, runs, strict=True):
             found = [
                 (e.rank, e.position, e.user_id, e.score) for e in entries_of(season.board, run)
@@ -84,8 +84,8 @@ class PlayedBoard:
             assert (run.total, found) == (total, rows), window
 
 
-def from_redis(season, windows, **options):
-    (runs,) = reader.read_each([(season, windows)], **options)
+def from_store(season, windows, **options):
+    (runs,) = rank_store().read([(season, windows)], **options)
     if isinstance(runs, Exception):
         raise runs
     return runs

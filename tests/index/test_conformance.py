@@ -1,13 +1,15 @@
-"""One suite for every rank index: SQL, and Redis whole or split, alone or in a cluster."""
+"""One suite for every rank store: memory, SQL, and Redis whole or split, alone or in a cluster."""
 
 import pytest
 
 from rankings.checking import Check
-from rankings.index import outbox
+from rankings.index import journal
 from rankings.index.interface import Page
-from rankings.index.rebuild import rebuild
+from rankings.index.journal import Change
 from rankings.index.sql_index import SqlIndex, StandIn
-from tests.index.model import PlayedBoard, from_redis
+from rankings.index.stores import publish, rank_store
+from rankings.progress import no_progress
+from tests.index.model import PlayedBoard, from_store
 
 SPLITS = {
     "whole": {},
@@ -37,11 +39,18 @@ def play_and_read(board):
         ranks = {user_id: rank for rank, _, user_id, _ in board.table()}
         assert [r.rank for r in receipts] == [ranks[r.user_id] for r in receipts]
         board.assert_read_right(count=10)
-    outbox.deliver(board.held)
+    publish(journal.append([Change("profile", user_id=user_id) for user_id in board.held]))
     assert Check().run().examples == []
-    rebuild(board.season)
+    rank_store().rebuild(board.season, no_progress)
     board.play(100, players=450)
     board.assert_read_right()
+
+
+@each_rule
+def test_memory_agrees_with_a_sorted_list(memory, rules):
+    board = PlayedBoard(**rules)
+    play_and_read(board)
+    assert memory.states([board.season]) == ["ready"]
 
 
 @pytest.mark.stack("mysql")
@@ -66,6 +75,6 @@ def test_a_deep_page_is_found_without_reading_what_lies_before_it(site, redis_cl
     board.assert_read_right(count=15)
 
     season, before = board.season, redis_client.info("stats")["total_net_output_bytes"]
-    (run,) = from_redis(season, [Page(7000, 50)])
+    (run,) = from_store(season, [Page(7000, 50)])
     bytes_read = redis_client.info("stats")["total_net_output_bytes"] - before
     assert bytes_read < 1000 * len(run.cards[0])

@@ -1,3 +1,4 @@
+import sys
 import threading
 from collections import Counter
 from io import StringIO
@@ -8,20 +9,28 @@ from django.db import connection
 
 from rankings import cards
 from rankings.checking import Check
-from rankings.index import outbox, writer
+from rankings.index import journal
 from rankings.index.interface import Around, CannotAnswer, Page, Update
-from rankings.index.layout import layouts_of
-from rankings.index.rebuild import rebuild
+from rankings.index.journal import Entry
+from rankings.index.redis.layout import layouts_of
 from rankings.index.source import of_players_in
-from rankings.upkeep import Upkeep
+from rankings.index.stores import rank_store
+from rankings.progress import no_progress
+from rankings.scoring.scores import Score, Submission
+from rankings.scoring.submit import submit_scores
 from tests.client import ok, refusal
-from tests.index.model import PlayedBoard, from_redis
+from tests.index.model import PlayedBoard, from_store
+from tests.reconciling import reconcile
 
 needs_redis = pytest.mark.stack("mysql")
 
 
-def marks(redis_client):
-    return {key.split(b":")[3] for key in redis_client.scan_iter("rostrum:*")}
+def partitions_in(redis_client):
+    return {key.split(b":")[4] for key in redis_client.scan_iter("rostrum:*.*")}
+
+
+def key_of(partition):
+    return rank_store().shards.key_of(partition)
 
 
 @pytest.mark.parametrize(
@@ -67,13 +76,13 @@ def test_a_live_board_changes_its_split_and_redis_answers_throughout(site, redis
         assert all(receipt.rank for receipt in board.play(50, players=320))
         board.assert_read_right(count=3)
 
-        Upkeep().tick()
+        reconcile()
         assert all(receipt.rank for receipt in board.play(50, players=320))
         board.assert_read_right(count=3)
         (layout,) = layouts_of(board.season)
-        assert len(marks(redis_client)) == len(layout.partitions)
+        assert len(partitions_in(redis_client)) == len(layout.partitions)
         with pytest.raises(CannotAnswer):
-            from_redis(outdated, [Page(0, 10)])
+            from_store(outdated, [Page(0, 10)])
 
 
 @needs_redis
@@ -81,15 +90,15 @@ def test_a_missing_partition_is_never_left_out_and_is_rebuilt_alone(site, redis_
     board = PlayedBoard(partitions=4)
     board.play(300, players=200)
     lost, kept = layouts_of(board.season)[0].partitions[:2]
-    generation = redis_client.hget(kept.key, "live")
-    redis_client.delete(*redis_client.scan_iter(f"{lost.key}*"))
+    generation = redis_client.hget(key_of(kept), "live")
+    redis_client.delete(*redis_client.scan_iter(f"{key_of(lost)}*"))
 
     for window in (Page(0, 10), *map(Around, board.held)):
         with pytest.raises(CannotAnswer):
-            from_redis(board.season, [window])
-    Upkeep().tick()
+            from_store(board.season, [window])
+    reconcile()
     board.assert_read_right()
-    assert redis_client.hget(kept.key, "live") == generation
+    assert redis_client.hget(key_of(kept), "live") == generation
 
 
 @needs_redis
@@ -98,13 +107,15 @@ def test_a_crash_between_two_ranges_shows_a_player_once_and_is_mended(django_api
     board = django_api.board("split")
     board.fill({"a": 5, "b": 8, "c": 20})
     with monkeypatch.context() as crash:
-        crash.setattr(writer, "_route_departures", lambda layout, updates: {})
-        crash.setattr(outbox, "mark_delivered", lambda row_id: None)
-        board.send("a", 10)
+        shards = rank_store().shards
+        first_round_only = iter([shards.run, lambda *_, **__: sys.exit()])
+        crash.setattr(shards, "run", lambda *given, **how: next(first_round_only)(*given, **how))
+        with pytest.raises(SystemExit):
+            submit_scores([Submission([Score("a", 10, "split")])])
 
     assert [row[1:] for row in board.table()] == [("c", 20), ("a", 15), ("b", 8)]
     assert board.standing("a")["score"] == 15
-    outbox.sweep()
+    reconcile()
     assert board.page()["total"] == 3
     assert Check().run().examples == []
 
@@ -113,13 +124,13 @@ def test_a_crash_between_two_ranges_shows_a_player_once_and_is_mended(django_api
 def test_a_write_that_arrives_after_a_rebuild_cannot_undo_a_move(site):
     board = PlayedBoard(score_ranges=[10])
     board.play(1, players=1, points=(5, 5))
-    before_the_rebuild = board.season
-    late: Update = of_players_in(before_the_rebuild, ["p0"])["p0"]
+    first = journal.head()
+    late: Update = of_players_in(board.season.pk, ["p0"])["p0"]
     late.previous_key = b""
     board.play(1, players=1, points=(20, 20))
-    rebuild(board.season)
+    rank_store().rebuild(board.season, no_progress)
 
-    writer.write({before_the_rebuild: [late]})
+    rank_store().write(Entry([], first.token, first.id), {board.season: [late]})
     board.assert_read_right()
 
 
@@ -139,7 +150,7 @@ def test_reads_under_writes_list_each_player_once(site, split):
     threading.Thread(target=keep_writing).start()
     totals = Counter()
     while not done.is_set():
-        everyone, around = from_redis(season, [Page(0, 100), Around("p7", 3)])
+        everyone, around = from_store(season, [Page(0, 100), Around("p7", 3)])
         for run in (everyone, around):
             owners = [cards.owner_of(card) for card in run.cards]
             assert len(set(owners)) == len(owners)
@@ -157,13 +168,14 @@ def test_an_abandoned_rebuild_is_freed(site, redis_client):
 
     board = PlayedBoard()
     board.play(100, players=50)
+    reconcile()
     keys_before = set(redis_client.scan_iter("rostrum:*"))
     with pytest.raises(KeyboardInterrupt):
-        rebuild(board.season, interrupt)
+        rank_store().rebuild(board.season, interrupt)
     assert set(redis_client.scan_iter("rostrum:*")) > keys_before
 
-    redis_client.hincrby(layouts_of(board.season)[0].partitions[0].key, "next_fed_at", -30)
-    Upkeep().tick()
+    redis_client.hincrby(key_of(layouts_of(board.season)[0].partitions[0]), "next_fed_at", -30)
+    reconcile()
     assert set(redis_client.scan_iter("rostrum:*")) == keys_before
     board.assert_read_right(count=2)
 
@@ -174,9 +186,10 @@ def test_an_abandoned_rebuild_is_freed(site, redis_client):
 def test_a_write_that_was_overtaken_is_given_the_later_rank(site, split, ties):
     board = PlayedBoard(ties=ties, **split)
     board.play(100, players=40)
-    overtaken = of_players_in(board.season, list(board.held))
+    overtaken = of_players_in(board.season.pk, list(board.held))
     board.play(60, players=40)
 
-    ranks = writer.write({board.season: list(overtaken.values())}, ranked=True)[board.season]
+    updates = {board.season: list(overtaken.values())}
+    ranks = rank_store().write(journal.append([]), updates, ranked=True)[board.season]
 
     assert ranks == {user_id: rank for rank, _, user_id, _ in board.table() if user_id in overtaken}

@@ -1,7 +1,7 @@
 """Sentinel, replicas, TLS and Cluster, and a database that goes back in time."""
 
 import subprocess
-from collections import Counter
+from collections import Counter, deque
 
 import pytest
 import redis
@@ -9,36 +9,46 @@ from redis.crc import key_slot
 
 from rankings import sql
 from rankings.checking import Check
-from rankings.index import pulse
-from rankings.index.address import parse_address
 from rankings.index.interface import CannotAnswer, Page
-from rankings.index.layout import layouts_of
+from rankings.index.redis import follower
+from rankings.index.redis.address import parse_address
+from rankings.index.redis.layout import partitions_of
+from rankings.index.stores import rank_store
 from rankings.jobs.running import run_here
 from rankings.jobs.tasks import check_index
 from rankings.reading import Question, read_standings
-from rankings.upkeep import Upkeep
 from tests import redis_topologies, servers
-from tests.index.model import PlayedBoard, from_redis
+from tests.index.model import PlayedBoard, from_store
+from tests.reconciling import reconcile
 from tests.redis_topologies import client, wait_until
 
 pytestmark = pytest.mark.stack("mysql")
 
 
 def heal(board):
-    """Runs upkeep, as a server would, until Redis itself answers; and it must answer right."""
-    upkeep = Upkeep()
+    """Reconciles, as a server would, until Redis itself answers; and it must answer right."""
 
     def answers():
         try:
-            upkeep.tick()
-            upkeep.sweep()
-            return from_redis(board.season, [Page(0, 1)])
+            reconcile()
+            return from_store(board.season, [Page(0, 1)])
         except CannotAnswer:
             return False
 
     wait_until(answers, "the index has healed")
     board.assert_read_right(count=5)
     assert Check().run().examples == []
+
+
+def generations_of(board):
+    """They stay the same for as long as nothing is rebuilt."""
+    shards = rank_store().shards
+    with shards.connection.client() as server:
+        return [server.hget(shards.key_of(p), "live") for p in partitions_of(board.season)]
+
+
+def slots_of(board):
+    return [key_slot(rank_store().shards.key_of(p).encode()) for p in partitions_of(board.season)]
 
 
 def by_any_index(season, windows):
@@ -60,13 +70,15 @@ def test_a_bad_address_is_explained_without_its_password(url, fault):
     assert "secret" not in str(raised.value)
 
 
-def test_a_failover_that_lost_writes_is_followed_and_repaired(site, settings, tmp_path):
+def test_a_failover_that_lost_writes_is_caught_up_with_no_rebuild(site, settings, tmp_path):
     with redis_topologies.sentinels(tmp_path, password="sesame") as group:
         settings.REDIS_URL = group.url
         board = PlayedBoard()
         board.play(200, players=100)
         board.assert_read_right(count=2)
         primary, replica = group.primary(), group.replica()
+        built = generations_of(board)
+        wait_until(lambda: client(replica, password="sesame").keys("*:all"), "it is replicated")
         replica.freeze()
         client(primary, password="sesame").client_kill_filter(_type="replica")
         board.play(50, players=120)
@@ -77,6 +89,7 @@ def test_a_failover_that_lost_writes_is_followed_and_repaired(site, settings, tm
         board.assert_read_right(by_any_index, count=1)
         heal(board)
         assert group.primary() is replica
+        assert generations_of(board) == built
 
 
 def test_a_job_leaves_an_old_primary_that_is_still_up(site, settings, tmp_path):
@@ -99,14 +112,14 @@ def test_a_job_leaves_an_old_primary_that_is_still_up(site, settings, tmp_path):
         assert run.outcome == f"Checked {len(board.held)} standings: no differences."
 
 
-def test_an_old_primary_that_missed_a_rebuild_takes_no_more_writes(site, settings, tmp_path):
+def test_a_write_to_an_old_primary_reaches_the_new_one(site, settings, tmp_path):
     board, old_url = PlayedBoard(), settings.REDIS_URL
     board.play(50, players=30)
     with servers.redis(tmp_path) as new:
         settings.REDIS_URL = new.url
         heal(board)
         settings.REDIS_URL = old_url
-        assert not any(receipt.rank for receipt in board.play(20, players=40))
+        board.play(20, players=40)
         settings.REDIS_URL = new.url
         heal(board)
 
@@ -118,11 +131,11 @@ def test_a_replica_is_read_only_while_it_is_linked_and_fresh(site, settings, tmp
 
     def served_by_replica():
         before = reads_on(replica)
-        (run,) = from_redis(board.season, [Page(0, 10)], may_lag=True)
+        (run,) = from_store(board.season, [Page(0, 10)], may_lag=True)
         return run.total == len(board.held) and reads_on(replica) > before
 
-    monkeypatch.setattr(pulse, "_stamped", pulse.deque(maxlen=1))
-    monkeypatch.setattr(pulse, "FRESH_SECONDS", 600)
+    monkeypatch.setattr(follower, "deque", lambda maxlen: deque(maxlen=1))
+    monkeypatch.setattr(follower, "FRESH_SECONDS", 600)
     with servers.redis(tmp_path / "a", *redis_topologies.PROMPT_SYNC) as primary:
         following = "--replicaof", servers.HOST, str(primary.port)
         with servers.redis(tmp_path / "b", *following) as replica:
@@ -146,9 +159,10 @@ def test_a_replica_is_read_only_while_it_is_linked_and_fresh(site, settings, tmp
 
             client(replica).config_set("masterauth", "wrong")
             client(primary).client_kill_filter(_type="replica")
+            heal(board)
             wait_until(lambda: not served_by_replica(), "the replica is passed over")
             replica.kill()
-            board.assert_read_right(lambda *asked: from_redis(*asked, may_lag=True), count=1)
+            board.assert_read_right(lambda *asked: from_store(*asked, may_lag=True), count=1)
 
 
 def test_tls_is_verified(site, settings, tmp_path):
@@ -173,7 +187,7 @@ def test_redis_that_is_ahead_of_a_restored_database_is_rebuilt(site):
     board.play(100, players=50)
     heal(board)
     tables = ["players_player", "seasons_board", "seasons_season"]
-    tables += ["rankings_event", "rankings_standing", "rankings_pulse"]
+    tables += ["rankings_event", "rankings_standing", "rankings_journalentry"]
     for table in tables:
         sql.fetch(f"CREATE TEMPORARY TABLE backup_{table} AS SELECT * FROM {table}")
     backed_up = dict(board.held)
@@ -194,8 +208,7 @@ def test_redis_that_is_ahead_of_a_restored_database_is_rebuilt(site):
 def test_partitions_are_spread_evenly_over_the_nodes(site, cluster):
     board = PlayedBoard(partitions=12)
     board.play(1, players=1)
-    slots = [key_slot(each.key.encode()) for each in layouts_of(board.season)[0].partitions]
-    shares = Counter(cluster.owner_of(slot).port for slot in slots)
+    shares = Counter(cluster.owner_of(slot).port for slot in slots_of(board))
     assert len(shares) == 3
     assert max(shares.values()) <= 5
 
@@ -204,16 +217,16 @@ def test_partitions_are_spread_evenly_over_the_nodes(site, cluster):
 def test_a_slot_moves_while_serving_and_needs_no_rebuild(site, cluster, split):
     board = PlayedBoard(**split)
     board.play(900, players=500)
-    epoch = board.season.index_epoch
-    for partition in layouts_of(board.season)[0].partitions[:2]:
-        with cluster.moving(key_slot(partition.key.encode())):
+    built = generations_of(board)
+    for slot in slots_of(board)[:2]:
+        with cluster.moving(slot):
             board.play(100, players=550)
             board.assert_read_right(by_any_index, count=1)
             with pytest.raises(CannotAnswer):
-                Upkeep().tick()
+                reconcile()
         board.play(100, players=550)
         heal(board)
-    assert board.season.index_epoch == epoch
+    assert generations_of(board) == built
 
 
 def test_a_primary_of_the_cluster_fails_over(site, settings, tmp_path):
@@ -233,3 +246,35 @@ def test_a_primary_of_the_cluster_fails_over(site, settings, tmp_path):
             board.assert_read_right(by_any_index, count=1)
         for board in played:
             heal(board)
+
+
+def test_a_dead_node_holds_back_only_the_partitions_on_it(site, settings, tmp_path):
+    with redis_topologies.cluster(tmp_path) as cluster:
+        for node in cluster.nodes:
+            client(node).config_set("cluster-require-full-coverage", "no")
+        settings.REDIS_URL = cluster.url
+        played = [PlayedBoard(f"b{number}") for number in range(24)]
+        for board in played:
+            board.play(5, players=5)
+        dead = cluster.owner_of(slots_of(played[0])[0])
+        spared = [each for each in played if cluster.owner_of(slots_of(each)[0]) is not dead]
+        built = [generations_of(board) for board in played]
+        for node in cluster.nodes:
+            client(node).save()
+        dead.kill()
+
+        assert not any(receipt.rank for receipt in played[0].play(5, players=9))
+        assert all(receipt.rank for receipt in spared[0].play(5, players=9))
+        settings.REDIS_URL = ""
+        spared[1].play(5, players=9)
+        settings.REDIS_URL = cluster.url
+        with pytest.raises(CannotAnswer):
+            reconcile()
+        page = [Page(0, 1)]
+        lost, kept = rank_store().read([(played[0].season, page), (spared[1].season, page)])
+        assert (type(lost), kept[0].total) == (CannotAnswer, len(spared[1].held))
+        spared[1].assert_read_right(count=2)
+
+        dead.start()
+        heal(played[0])
+        assert [generations_of(board) for board in played] == built

@@ -5,13 +5,14 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from rankings.index import journal
 from rankings.jobs import running, tasks
 from rankings.jobs.lease import Lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs, job
 from rankings.jobs.running import Performance, Slots, claim, free_to_take
 from rankings.jobs.schedule import Schedule, run_what_is_due
-from rankings.models import OutboxRow, Standing
+from rankings.models import JournalEntry, Standing
 from tests.jobs.waiting import eventually
 from tests.statements import statements_run
 
@@ -155,12 +156,12 @@ def test_the_rebuild_fills_an_empty_redis(django_api, redis_client):
     assert [run.state for run in runs] == ["failed", "done", "done"]
 
 
-@pytest.mark.stack("mysql")
-def test_a_lingering_outbox_row_is_swept(site):
-    OutboxRow.objects.create(user_ids=b"ann")
+def test_the_journal_is_pruned_when_its_entries_have_expired(site):
+    for _ in range(3):
+        journal.append([])
+    JournalEntry.objects.update(at=0)
     run_what_is_due()
-    run_what_is_due()
-    assert not OutboxRow.objects.exists()
+    assert JournalEntry.objects.count() == 1
 
 
 @pytest.mark.stack("sqlite")

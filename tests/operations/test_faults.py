@@ -173,7 +173,6 @@ def test_no_fault_loses_or_doubles_a_score_or_shows_a_partial_board(deployment, 
     sums = Counter()
     for _, user_id, points in traffic.acknowledged:
         sums[user_id] += points
-    wait_until(lambda: not deployment.query("SELECT 1 FROM rankings_outboxrow"), "all is delivered")
     with traffic.board() as board:
         pages = [board.page(limit=1000, page=number) for number in (1, 2)]
     assert dict(row for page in pages for row in columns(page, "user_id", "score")) == sums

@@ -133,3 +133,11 @@ def test_a_server_takes_other_scores_while_a_lock_is_held(served_api):
 
     assert set(statuses) <= {200, 503}
     assert board.table() == [(1, "bo", 100), (2, "ann", statuses.count(200))]
+
+
+def test_a_snapshot_keeps_its_connection_and_gives_back_the_idle_limit(site):
+    session = "SELECT CONNECTION_ID(), @@idle_transaction_timeout"
+    before = sql.fetch(session)
+    with sql.snapshot():
+        assert sql.fetch(session)[0][1] == 0
+    assert sql.fetch(session) == before

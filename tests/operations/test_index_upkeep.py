@@ -5,8 +5,8 @@ import pytest
 from rankings import checking, sql
 from rankings.history import bans
 from rankings.models import Standing
-from rankings.upkeep import Upkeep
 from tests.client import columns
+from tests.reconciling import reconcile
 
 SCORES = {f"p{number}": number for number in range(1, 31)}
 
@@ -16,7 +16,7 @@ def board(django_api):
     """A live board that no background job looks after."""
     board = django_api.new_board()
     board.fill(SCORES, user_name="Somebody 🦊" * 9, country="SE")
-    Upkeep().tick()
+    reconcile()
     return board
 
 
@@ -121,7 +121,7 @@ def test_a_check_repairs_sets_that_were_edited_by_hand(board, redis_client, dama
 def test_a_check_repairs_a_member_copied_into_another_partition(django_api, redis_client):
     board = django_api.new_board(partitions=2)
     board.fill(SCORES)
-    Upkeep().tick()
+    reconcile()
     one, other = redis_client.scan_iter("*:all")
     redis_client.zadd(one, {redis_client.zrange(other, 0, 0)[0]: 0})
     redis_client.hincrby(key := one.rsplit(b":", 2)[0], b"ranked:" + redis_client.hget(key, "live"))

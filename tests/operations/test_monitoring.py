@@ -9,11 +9,10 @@ import time_machine
 
 from leaderboard_site.monitoring import logs, notes
 from leaderboard_site.server import measuring
-from rankings import sql
-from rankings.index import outbox
-from rankings.upkeep import Upkeep
+from rankings.index import journal
 from tests.client import bearer, refusal
 from tests.operations.scraping import TOKEN, scrape
+from tests.reconciling import reconcile
 
 ALERTS = Path(__file__).parents[2] / "deploy/alerts.yaml"
 
@@ -62,19 +61,18 @@ def test_a_season_is_overdue_once_its_grace_has_passed(monitored):
 
 
 @pytest.mark.stack("mysql")
-def test_the_outbox_ages_until_it_is_swept(monitored, redis_client):
+def test_what_redis_lacks_ages_until_it_is_replayed(monitored, redis_client):
     monitored.new_board().send("ann", 1)
-    outbox.sweep()
     redis_client.flushall()
-    sql.run(*outbox.note(["ann"]))
+    assert scrape(monitored)("index_seasons", state="ready") == 0
+    reconcile()
     with time_machine.travel("2026-03-01T10:00:00Z", tick=False) as clock:
-        assert scrape(monitored)("index_seasons", state="ready") == 0
+        journal.append([])
         clock.shift(90)
-        sql.run(*outbox.note(["ann"]))
+        journal.append([])
         value = scrape(monitored)
         assert (value("outbox_rows"), value("outbox_age_seconds")) == (2, 90)
-    outbox.sweep()
-    Upkeep().tick()
+    reconcile()
     value = scrape(monitored)
     assert (value("outbox_rows"), value("outbox_age_seconds")) == (0, 0)
     assert value("index_seasons", state="ready") == value("index_seasons") == 1

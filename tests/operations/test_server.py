@@ -42,7 +42,7 @@ def a_write_waits_for_a_lock():
     return sql.fetch(running + " AND id <> CONNECTION_ID()", ["%players_player%FOR UPDATE%"])
 
 
-def test_sigterm_answers_the_writes_in_hand_and_leaves_the_outbox_empty(start_server, connect):
+def test_sigterm_answers_the_writes_in_hand(start_server, connect):
     server = start_server()
     board = connect(server).new_board()
     board.send("ann", 1)
@@ -58,7 +58,6 @@ def test_sigterm_answers_the_writes_in_hand_and_leaves_the_outbox_empty(start_se
             wait_until(lambda: refuses_connections(server), "it takes no new connection")
         assert ok(held_up.result())["score"] == 3
     server.stop()
-    assert sql.fetch("SELECT COUNT(*) FROM rankings_outboxrow")[0][0] == 0
     assert "error" not in server.output()
 
 

@@ -45,7 +45,9 @@ def test_an_embed_loaded_during_an_outage_fills_afterwards(start_server, connect
     server = start_server()
     board = connect(server).new_board()
     board.send("ann", 1)
-    sql.fetch("ALTER TABLE seasons_board RENAME TO away")
+    tables = "seasons_board", "rankings_journalentry"
+    for table in tables:
+        sql.fetch(f"ALTER TABLE {table} RENAME TO {table}_away")
     try:
         page = open_page(f"{server.url}/leaderboards/{board.slug}/embed?theme=dark")
         expect(page.locator("body")).to_have_text("Back in a moment")
@@ -53,7 +55,8 @@ def test_an_embed_loaded_during_an_outage_fills_afterwards(start_server, connect
         with page.expect_response(lambda response: response.status == 503):
             poll_now(page)
     finally:
-        sql.fetch("ALTER TABLE away RENAME TO seasons_board")
+        for table in tables:
+            sql.fetch(f"ALTER TABLE {table}_away RENAME TO {table}")
     expect(row(page, "ann")).to_be_visible()
     expect(page.get_by_role("heading")).to_have_text(board.slug)
 

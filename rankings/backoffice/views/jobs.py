@@ -1,13 +1,13 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
 
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action, Page
+from rankings.index.stores import rank_store
 from rankings.jobs import actions
 from rankings.jobs.models import Run
 from seasons.models import Board
@@ -21,7 +21,7 @@ class JobsPage(Page):
         return {
             "listing": self.newest(Run.objects.all()),
             "refresh": Run.objects.filter(finished_at=None).exists(),
-            "has_redis": bool(settings.REDIS_URL),
+            "has_redis": rank_store().is_shared,
         }
 
 

@@ -12,7 +12,7 @@ from rankings import catalog
 from rankings.files.faults import Faults
 from rankings.files.forms.options import READING_OPTIONS, FileOptions
 from rankings.files.scorefiles import ScoreFile
-from rankings.index.rebuild import no_progress
+from rankings.progress import no_progress
 from rankings.refusals import Refusal
 from tests.factories import BoardFactory
 

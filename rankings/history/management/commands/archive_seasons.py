@@ -13,7 +13,6 @@ class Command(RostrumCommand):
         voids.finish_all()
         with self.showing_progress("Ranking") as progress:
             published = archive.archive_due(progress, COMMAND_LINE)
-        archive.free_leftovers()
         for season in published:
             done = "Archived" if season.revision == 1 else "Re-ranked"
             self.stdout.write(f"{done} {season}: revision {season.revision}.")

@@ -3,11 +3,10 @@ import signal
 import threading
 from typing import Any
 
+from rankings.index import reconciler
 from rankings.intake.consumer import Consumer
-from rankings.intake.failover import keep_following
 from rankings.intake.management.base import QueueCommand
 from rankings.management.base import require_current_schema
-from rankings.upkeep import keep_pace_if_possible
 from rankings.watchdog import Watchdog
 
 
@@ -22,11 +21,10 @@ class Command(QueueCommand):
             # From a thread, since the interrupted code may be holding the event's lock.
             signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
         Watchdog().start(stopped)
-        keep_following(stopped)
+        reconciler.start(stopped)
         gc.freeze()
         gc.set_threshold(20_000)
         try:
             Consumer(stopping).run(prepare=require_current_schema)
-            keep_pace_if_possible()
         finally:
             stopped.set()

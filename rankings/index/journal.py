@@ -1,0 +1,153 @@
+"""The journal: one entry for each commit that changes a rank or a board, kept for a while.
+
+Each rank store follows it from a position of its own. So a store that has missed a commit, whoever
+made it and for whatever reason, catches up instead of being rebuilt.
+"""
+
+import secrets
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+from django.db import IntegrityError
+from msgspec import Struct
+
+from rankings import sql
+from seasons import clock
+
+PlayerChange = Literal["score", "void", "restore", "ban", "unban", "erase", "profile", "repair"]
+BoardChange = Literal["board", "split", "season.archived", "season.corrected"]
+# "blank" is what an erasure leaves of a change.
+ChangeType = PlayerChange | BoardChange | Literal["blank"]
+
+# Far more commits than can overtake one that has its id: the database ends an idle one in seconds.
+_MOST_OVERTAKING = 50_000
+_INSERT = "INSERT INTO rankings_journalentry (token, at, received_at, changes) VALUES (%s,%s,%s,%s)"
+_SELECT = "SELECT id, token FROM rankings_journalentry"
+
+
+class Change(Struct, array_like=True, omit_defaults=True, gc=False):
+    """One thing that a commit did. It holds no name, so replaying it reads the player afresh."""
+
+    type: ChangeType
+    board_id: int = 0
+    # With a player and no season, the change is to all their standings.
+    season_id: int = 0
+    user_id: str = ""
+    # The standing's, or without a player the board's.
+    revision: int = 0
+    score: int | None = None
+    reached_at: int | None = None
+    points: int | None = None
+    event_id: str = ""
+
+
+class Position(NamedTuple):
+    """An entry's identity. The token is random: a restored or copied database repeats only ids."""
+
+    id: int
+    token: int
+
+
+class Entry(Struct, gc=False):
+    changes: Sequence[Change]
+    token: int = msgspec.field(default_factory=lambda: secrets.randbits(52))
+    # Known once it is inserted.
+    id: int = 0
+
+
+encode_changes = msgspec.msgpack.Encoder().encode
+decode_changes = msgspec.msgpack.Decoder(list[Change]).decode
+
+
+def insert(entry: Entry, received_at: int | None = None) -> sql.Statement:
+    """The statement that adds an entry and gives its id. Send it last, just before the commit.
+
+    An entry of scores has their `received_at`, by which an erasure finds it.
+    """
+    values = entry.token, received_at or clock.now(), received_at, encode_changes(entry.changes)
+    return sql.Statement(_INSERT, values)
+
+
+def append(changes: Sequence[Change]) -> Entry:
+    """Adds an entry to the open transaction."""
+    entry = Entry(changes)
+    while not entry.id:
+        try:
+            entry.id = sql.fetch(*insert(entry))[0][0]
+        except IntegrityError as error:
+            # A follower took the id for a gap, in the instant before its row was there.
+            if not sql.lost_a_race(error):
+                raise
+    return entry
+
+
+def head() -> Position:
+    """The newest committed entry. Some with lower ids may have yet to commit."""
+    while not (rows := sql.fetch(f"{_SELECT} ORDER BY id DESC LIMIT 1")):
+        append([])
+    return Position(*rows[0])
+
+
+def settled_head() -> Position:
+    """The newest entry, once no lower id can commit any more. An empty store starts from here."""
+    newest = head()
+    recent = "FROM rankings_journalentry WHERE id > %s AND id <= %s"
+    bounds = [newest.id - _MOST_OVERTAKING, newest.id]
+    ((count, first),) = sql.fetch(f"SELECT COUNT(*), MIN(id) {recent}", bounds)
+    if count and count <= newest.id - first:
+        present = {row[0] for row in sql.fetch(f"SELECT id {recent}", bounds)}
+        settle(set(range(first, newest.id)) - present)
+    return newest
+
+
+def settle(gaps: Collection[int]) -> None:
+    """Waits for the transactions that have these ids, and fills in those that were rolled back.
+
+    Ids are given at insert and commit out of order, so a gap may be either. Inserting an empty
+    entry tells them apart with no time-out: it waits for the other's lock, and yields to its row.
+    """
+    now, nothing = clock.now(), encode_changes([])
+    rows = [(gap, secrets.randbits(52), now, nothing) for gap in sorted(gaps)]
+    columns = "id", "token", "at", "changes"
+    for statement in sql.insert("rankings_journalentry", columns, rows, keeping_existing=True):
+        sql.run(statement)
+
+
+def after(position: Position, limit: int) -> list[Position] | None:
+    """The next committed entries, gaps and all.
+
+    None if the position is not in this journal: it has expired, or is another database's.
+    """
+    rows = sql.fetch(f"{_SELECT} WHERE id >= %s ORDER BY id LIMIT %s", [position.id, limit + 1])
+    if not rows or rows[0] != position:
+        return None
+    return [Position(*row) for row in rows[1:]]
+
+
+def contains(position: Position) -> bool:
+    return after(position, 0) is not None
+
+
+def gaps_in(position: Position, following: Iterable[Position]) -> list[int]:
+    """The ids that are missing between a position and the last of the entries after it."""
+    gaps: list[int] = []
+    expected = position.id + 1
+    for entry_id, _ in following:
+        gaps += range(expected, entry_id)
+        expected = entry_id + 1
+    return gaps
+
+
+def changes_in(entry_ids: Collection[int]) -> list[Change]:
+    select = f"SELECT changes FROM rankings_journalentry WHERE id IN {sql.marks(len(entry_ids))}"
+    rows = sql.fetch(f"{select} ORDER BY id", [*entry_ids])
+    return [change for (changes,) in rows for change in decode_changes(changes)]
+
+
+def backlog(position: int) -> tuple[int, float]:
+    """How many entries lie after a position, and the age of the oldest in seconds."""
+    select = "SELECT at FROM rankings_journalentry WHERE id > %s ORDER BY id LIMIT 1"
+    if not (oldest := sql.fetch(select, [position])):
+        return 0, 0
+    return head().id - position, max(clock.now() - oldest[0][0], 0) / clock.SECOND

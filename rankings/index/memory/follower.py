@@ -1,0 +1,119 @@
+"""Brings the tables in memory up to the journal, applying its entries in order."""
+
+import threading
+from collections.abc import Mapping, Sequence
+
+from rankings import catalog, sql
+from rankings.index import journal, source
+from rankings.index.interface import Update
+from rankings.index.journal import Change, Entry, Position
+from rankings.index.memory.table import Table
+from rankings.index.store import Updates
+
+_ENTRIES_IN_A_LOOK = 10_000
+_ENTRIES_IN_A_QUERY = 50
+
+
+class Follower:
+    """The tables and their position. Hold `lock` to use a table.
+
+    One player's entries commit in the order of their ids, so no revisions need be kept.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        # Both by season id. A table that is being loaded has the players who changed meanwhile.
+        self.tables: dict[int, Table] = {}
+        self.loading: dict[int, set[str]] = {}
+        # By board id, the newest revision that is known.
+        self.board_revisions: dict[int, int] = {}
+        # None while there is no table.
+        self.position: Position | None = None
+        # By id: entries applied past a gap, and this process's own that wait for their turn.
+        self._applied: dict[int, Position] = {}
+        self._own: dict[int, tuple[Entry, Updates]] = {}
+
+    def reset(self) -> None:
+        with self.lock:
+            self.position = None
+            for held in (self.tables, self.loading, self.board_revisions, self._applied, self._own):
+                held.clear()
+
+    def apply_own(self, entry: Entry, updates: Updates) -> None:
+        """Applies an entry that this process has just committed, after any that came before it."""
+        with self.lock:
+            if self.position is None or self._has(entry.id):
+                return
+            self._own[entry.id] = entry, updates
+            if entry.id == self.position.id + 1:
+                self._apply([Position(entry.id, entry.token)])
+                return
+        self.catch_up()
+
+    def catch_up(self) -> list[int]:
+        """Applies all that was committed before the call. Returns the ids that are still open."""
+        while position := self.position:
+            limit = _ENTRIES_IN_A_LOOK + len(self._applied)
+            following = journal.after(position, limit)
+            if following == []:
+                break
+            with self.lock:
+                if following is not None:
+                    self._apply_listed(following)
+                    if len(following) < limit:
+                        return journal.gaps_in(position, following)
+                elif position == self.position:
+                    catalog.forget()
+                    self.reset()
+        return []
+
+    def _has(self, entry_id: int) -> bool:
+        return self.position is None or entry_id <= self.position.id or entry_id in self._applied
+
+    def _apply_listed(self, listed: Sequence[Position]) -> None:
+        new = [each for each in listed if not self._has(each.id)]
+        if all(each.id in self._own for each in new):
+            self._apply(new)
+        elif self.position:
+            # At one moment with the standings, so that no table shows part of a later batch.
+            with sql.snapshot(brief=True):
+                limit = _ENTRIES_IN_A_LOOK + len(self._applied)
+                again = journal.after(self.position, limit) or ()
+                self._apply([each for each in again if not self._has(each.id)])
+
+    def _apply(self, entries: Sequence[Position]) -> None:
+        """Own entries go first, since what is read for the others is newer than any of them."""
+        others = []
+        for entry_id, _ in entries:
+            if own := self._own.pop(entry_id, None):
+                self._change(own[0].changes, {season.pk: each for season, each in own[1].items()})
+            else:
+                others.append(entry_id)
+        for start in range(0, len(others), _ENTRIES_IN_A_QUERY):
+            changes = journal.changes_in(others[start : start + _ENTRIES_IN_A_QUERY])
+            held = {0, *self.tables, *self.loading}
+            self._change(changes, source.updates_for([c for c in changes if c.season_id in held]))
+        self._applied.update((each.id, each) for each in entries)
+        while self.position and (following := self._applied.pop(self.position.id + 1, None)):
+            self.position = following
+
+    def _change(self, changes: Sequence[Change], updates: Mapping[int, Sequence[Update]]) -> None:
+        for season_id, each in updates.items():
+            if season_id in self.tables:
+                self.tables[season_id].apply(each)
+            elif season_id in self.loading:
+                self.loading[season_id].update(update.user_id for update in each)
+        for change in changes:
+            if change.user_id:
+                continue
+            self.note_board(change.board_id, change.revision)
+            if change.type == "season.archived":
+                self.drop(change.season_id)
+
+    def note_board(self, board_id: int, revision: int) -> None:
+        self.board_revisions[board_id] = max(revision, self.board_revisions.get(board_id, 0))
+
+    def drop(self, season_id: int) -> None:
+        with self.lock:
+            self.tables.pop(season_id, None)
+            self.loading.pop(season_id, None)

@@ -1,0 +1,74 @@
+"""Reads a season into memory while writes go on."""
+
+import logging
+import threading
+from collections.abc import Iterator
+
+from django.db import connection
+
+from rankings import catalog, sql
+from rankings.index import journal, source
+from rankings.index.interface import Update
+from rankings.index.memory.follower import Follower
+from rankings.index.memory.table import Table
+from seasons.models import Season
+
+logger = logging.getLogger(__name__)
+
+
+def load(follower: Follower, season: Season) -> None:
+    """Loads a small season before it returns, and a large one in the background.
+
+    It does nothing if the season is held, or being loaded, already.
+    """
+    changed: set[str] = set()
+    with follower.lock:
+        if season.pk in follower.tables or season.pk in follower.loading:
+            return
+        follower.position = follower.position or journal.settled_head()
+        follower.loading[season.pk] = changed
+    table, chunks = Table(), source.whole_season(season)
+    try:
+        first = next(chunks, [])
+        table.apply(first)
+        if len(first) < source.ROWS_IN_A_CHUNK:
+            _install(follower, season, table, changed)
+        else:
+            arguments = follower, season, table, changed, chunks
+            threading.Thread(target=_load_rest, args=arguments, name="load", daemon=True).start()
+    except BaseException:
+        follower.drop(season.pk)
+        raise
+
+
+def _load_rest(
+    follower: Follower,
+    season: Season,
+    table: Table,
+    changed: set[str],
+    rest: Iterator[list[Update]],
+) -> None:
+    try:
+        for chunk in rest:
+            table.apply(chunk)
+        _install(follower, season, table, changed)
+        logger.info("Loaded %s into memory: %d players", season, len(table))
+    except Exception as error:
+        follower.drop(season.pk)
+        is_outage = isinstance(error, sql.OUTAGES)
+        logger.warning("Cannot load %s into memory: %s", season, error, exc_info=not is_outage)
+    finally:
+        connection.close()
+
+
+def _install(follower: Follower, season: Season, table: Table, changed: set[str]) -> None:
+    """Reads again the players who changed during the scan, and puts the table into service."""
+    board = catalog.current(season.board.slug).board
+    with follower.lock:
+        # Otherwise it was dropped meanwhile, and has missed changes since.
+        if follower.loading.get(season.pk) is changed:
+            stored = source.of_players_in(season.pk, changed)
+            table.apply(stored.get(user_id) or Update(user_id, 0) for user_id in changed)
+            follower.note_board(board.pk, board.revision)
+            follower.tables[season.pk] = table
+            del follower.loading[season.pk]

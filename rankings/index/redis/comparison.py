@@ -1,0 +1,132 @@
+"""Compares Redis with standings that are known to be right, while writes go on."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from rankings import cards, catalog
+from rankings.index import source
+from rankings.index.interface import CannotAnswer, Update
+from rankings.index.redis.layout import layouts_of
+from rankings.index.redis.live_sets import LiveSets
+from rankings.index.redis.shards import Script, Shards
+from rankings.index.redis.writer import UPDATES_IN_A_CALL, homes
+from rankings.index.store import Report, Updates
+from seasons.models import Season
+
+_COMPARE = Script("compare")
+# Long enough for a write that has just committed to reach Redis.
+_SETTLING_SECONDS = 0.3
+
+
+class RedisComparison:
+    """Give `compare` every standing, a chunk at a time, and then call `finish`."""
+
+    def __init__(
+        self, shards: Shards, report: Report, states_of: Callable[[Sequence[Season]], list[str]]
+    ) -> None:
+        self._shards, self._report = shards, report
+        self._wrong_seasons: set[Season] = set()
+        self._sizes: dict[Season, Counter[str]] = defaultdict(Counter)
+        self._asker = ThreadPoolExecutor(1, "check")
+        self._suspects: dict[Season, Future[list[Update]]] = {}
+        seasons = catalog.live_seasons()
+        for season, state in zip(seasons, states_of(seasons), strict=True):
+            if state not in ("ready", "behind"):
+                self._note(season, "Redis has no complete copy")
+
+    def compare(self, chunk: Updates) -> None:
+        """Redis looks through this chunk while the caller reads the next."""
+        self._judge_suspects()
+        for season, updates in chunk.items():
+            if not season.archived and season not in self._wrong_seasons:
+                self._sizes[season].update(update.country for update in updates if update.card)
+                self._suspects[season] = self._asker.submit(self._not_held, season, updates)
+
+    def finish(self) -> set[Season]:
+        self._judge_suspects()
+        self._asker.shutdown()
+        for season in set(catalog.live_seasons()) - self._wrong_seasons:
+            try:
+                self._look_for_ghosts(season)
+            except CannotAnswer as reason:
+                self._note_failure(season, reason)
+        return self._wrong_seasons
+
+    def _note(self, season: Season, what: str, user_id: str = "") -> None:
+        self._wrong_seasons.add(season)
+        self._report(season, what, user_id)
+
+    def _judge_suspects(self) -> None:
+        while self._suspects:
+            season, suspects = self._suspects.popitem()
+            try:
+                for update in self._lastingly_not_held(season, suspects.result()):
+                    self._note(season, "Redis differs from the standing", update.user_id)
+            except CannotAnswer as reason:
+                self._note_failure(season, reason)
+
+    def _note_failure(self, season: Season, reason: CannotAnswer) -> None:
+        """Such as a key of the wrong type. The season may also have left Redis meanwhile."""
+        if season in catalog.current(season.board.slug).live_seasons:
+            self._note(season, f"Redis stopped answering: {reason}")
+
+    def _look_for_ghosts(self, season: Season) -> None:
+        """Every standing was found, so a set of the expected size holds nothing else."""
+        expected = self._sizes[season]
+        expected[""] = expected.total()
+        sets = LiveSets(self._shards, season)
+        for country, size in sets.sizes().items():
+            if size == expected[country]:
+                continue
+            if sets.has_scores(country):
+                self._note(season, "Redis holds an entry whose sorted-set score is not 0")
+                continue
+            for number, chunk in sets.walk(country):
+                if suspects := list(_without_standing(season, number, country, chunk)):
+                    time.sleep(_SETTLING_SECONDS)
+                for card in _without_standing(season, number, country, suspects):
+                    if sets.holds(number, country, card):
+                        what = "Redis holds an entry that no standing has"
+                        self._note(season, what, _owner(card))
+
+    def _not_held(self, season: Season, updates: Sequence[Update]) -> list[Update]:
+        layout, wrong = layouts_of(season)[0], []
+        for start in range(0, len(updates), UPDATES_IN_A_CALL):
+            routed: dict[int, list[tuple[Update, bytes]]] = defaultdict(list)
+            for update in updates[start : start + UPDATES_IN_A_CALL]:
+                for number, packed in homes(layout, update):
+                    routed[number].append((update, packed))
+            calls = [(layout.partitions[n], [b"".join(p for _, p in e)]) for n, e in routed.items()]
+            replies = self._shards.run_all(_COMPARE, calls)
+            for each, places in zip(routed.values(), replies, strict=True):
+                wrong += [each[place][0] for place in places]
+        return wrong
+
+    def _lastingly_not_held(self, season: Season, suspects: list[Update]) -> list[Update]:
+        """A standing that has moved since we read it was only in flight, and is no difference."""
+        for pause in (0, _SETTLING_SECONDS):
+            if not suspects:
+                break
+            time.sleep(pause)
+            suspects = self._not_held(season, suspects)
+            stored = source.of_players_in(season.pk, [update.user_id for update in suspects])
+            suspects = [update for update in suspects if stored.get(update.user_id) == update]
+        return suspects
+
+
+def _owner(card: bytes) -> str:
+    return card[cards.PLACE_BYTES :].partition(b"\0")[0].decode(errors="replace")
+
+
+def _without_standing(
+    season: Season, number: int, country: str, found: Sequence[bytes]
+) -> Iterator[bytes]:
+    """The cards that no standing puts in that partition's set for that country."""
+    stored = source.of_players_in(season.pk, [_owner(card) for card in found])
+    for card in found:
+        update = stored.get(_owner(card))
+        is_current = update and update.card == card and country in ("", update.country)
+        if not (update and is_current and next(homes(layouts_of(season)[0], update))[0] == number):
+            yield card

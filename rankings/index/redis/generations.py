@@ -1,0 +1,80 @@
+"""The life of a partition's keys in Redis: begun, put into service, and freed."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from players.profiles import COUNTRY_CODES
+from rankings.index.interface import CannotAnswer
+from rankings.index.redis.layout import Partition
+from rankings.index.redis.shards import Script, Shards
+
+# As in updates.lua; starting with enough buckets only saves it from splitting them.
+RECORDS_IN_A_BUCKET = 48
+KEYS_IN_A_CALL = 500
+EVERYONE = "all"
+# From best to worst.
+STATES = ("ready", "behind", "building", "not ready", "unreachable")
+
+_BEGIN, _INSPECT = Script("begin_build"), Script("inspect_partition")
+
+
+class PartitionState(NamedTuple):
+    state: str
+    # Those that are not served: one being built, or ones to be freed.
+    spare_generations: int = 0
+
+
+def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, PartitionState]:
+    replies = shards.run(_INSPECT, [(partition, ()) for partition in partitions])
+    return {
+        partition: PartitionState("unreachable")
+        if isinstance(reply, CannotAnswer)
+        else PartitionState(reply[0].decode(), reply[1])
+        for partition, reply in zip(partitions, replies, strict=True)
+    }
+
+
+def begin(
+    shards: Shards, partitions: Collection[Partition], mode: str = "", players_in_each: int = 0
+) -> str:
+    """Starts a generation in each, and returns its name. `lua/begin_build.lua` has the modes."""
+    name = secrets.token_hex(4)
+    arguments = name, players_in_each // RECORDS_IN_A_BUCKET + 1, mode
+    for reply in shards.run(_BEGIN, [(partition, arguments) for partition in partitions]):
+        if isinstance(reply, CannotAnswer):
+            raise reply
+    return name
+
+
+def withdraw(shards: Shards, partitions: Collection[Partition]) -> None:
+    """Stops these being served or fed until they are built again."""
+    with shards.connection.client() as server:
+        pipeline = server.pipeline(transaction=False)
+        for partition in partitions:
+            pipeline.hdel(shards.key_of(partition), "live", "next")
+        pipeline.execute()
+
+
+def free(shards: Shards, partitions: Collection[Partition]) -> None:
+    withdraw(shards, partitions)
+    for partition in partitions:
+        free_unused(shards, partition)
+        with shards.connection.client() as server:
+            server.unlink(shards.key_of(partition))
+
+
+def free_unused(shards: Shards, partition: Partition) -> None:
+    """Frees the generations that are neither served nor being built."""
+    key = shards.key_of(partition)
+    with shards.connection.client() as server:
+        metadata = server.hgetall(key)
+        for field, buckets in metadata.items():
+            kind, _, name = field.decode().partition(":")
+            if kind != "buckets" or name.encode() in (metadata.get(b"live"), metadata.get(b"next")):
+                continue
+            endings = [EVERYONE, *COUNTRY_CODES, *range(int(buckets))]
+            for start in range(0, len(endings), KEYS_IN_A_CALL):
+                part = endings[start : start + KEYS_IN_A_CALL]
+                server.unlink(*[f"{key}:{name}:{ending}" for ending in part])
+            server.hdel(key, field, f"records:{name}", f"ranked:{name}", f"since:{name}")

@@ -1,0 +1,58 @@
+"""Reads the sorted sets that are being served directly, for a check."""
+
+from collections.abc import Iterator
+
+from players.profiles import COUNTRY_CODES
+from rankings.index.redis.generations import EVERYONE, KEYS_IN_A_CALL
+from rankings.index.redis.layout import layouts_of
+from rankings.index.redis.shards import Shards
+from seasons.models import Season
+
+
+class LiveSets:
+    """A direct look at the sets being served, by country ("" for everyone), for checking them."""
+
+    def __init__(self, shards: Shards, season: Season) -> None:
+        self._connection = shards.connection
+        keys = [shards.key_of(partition) for partition in layouts_of(season)[0].partitions]
+        with self._connection.client() as server:
+            self._prefixes = [
+                f"{key}:{(server.hget(key, 'live') or b'').decode()}:" for key in keys
+            ]
+
+    def _keys(self, country: str) -> list[str]:
+        return [prefix + (country or EVERYONE) for prefix in self._prefixes]
+
+    def sizes(self) -> dict[str, int]:
+        countries = ["", *COUNTRY_CODES]
+        with self._connection.client() as server:
+            pipeline = server.pipeline(transaction=False)
+            for country in countries:
+                for key in self._keys(country):
+                    pipeline.zcard(key)
+            sizes = iter(pipeline.execute())
+        return {country: sum(next(sizes) for _ in self._prefixes) for country in countries}
+
+    def has_scores(self, country: str) -> bool:
+        """Whether a member's score is other than 0, which takes its set out of byte order."""
+        with self._connection.client() as server:
+            return any(
+                server.zcount(key, "-inf", "(0") or server.zcount(key, "(0", "+inf")
+                for key in self._keys(country)
+            )
+
+    def walk(self, country: str) -> Iterator[tuple[int, list[bytes]]]:
+        """Cards, a chunk at a time, with the number of the partition that holds them."""
+        for number, key in enumerate(self._keys(country)):
+            after = b"-"
+            while True:
+                with self._connection.client() as server:
+                    found = server.zrangebylex(key, after, b"+", 0, KEYS_IN_A_CALL)
+                if not found:
+                    break
+                yield number, found
+                after = b"(" + found[-1]
+
+    def holds(self, number: int, country: str, card: bytes) -> bool:
+        with self._connection.client() as server:
+            return server.zscore(self._keys(country)[number], card) is not None

@@ -1,0 +1,92 @@
+"""Reads windows from Redis: any number of seasons and partitions in each round trip."""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+from rankings.cards import tie_bytes
+from rankings.index.interface import CannotAnswer, Run, Window
+from rankings.index.redis.layout import Layout, Partition, layouts_of
+from rankings.index.redis.plans import first_query, plan_for
+from rankings.index.redis.queries import run_from
+from rankings.index.redis.shards import Call, Script, Shards
+from rankings.index.store import SeasonWindows
+from seasons.models import Season
+
+Outcome = list[Run] | CannotAnswer
+# Yields the queries for some partitions, and is sent the runs of each.
+_Reading = Generator[list[tuple[Partition, list[bytes]]], list[list[Run]], list[Run]]
+
+_READ = Script("read")
+_NOT_ASKED = Run(0)
+
+
+def read_each(shards: Shards, wanted: Sequence[SeasonWindows], heartbeat: int) -> list[Outcome]:
+    """Given a `heartbeat`, the replica is asked first, and answers if it has seen that one."""
+    outcomes: list[Outcome] = [CannotAnswer("not ready")] * len(wanted)
+    if heartbeat:
+        _read_unanswered(shards, wanted, outcomes, 0, heartbeat)
+    for age in range(max((len(layouts_of(season)) for season, _ in wanted), default=0)):
+        _read_unanswered(shards, wanted, outcomes, age)
+    return outcomes
+
+
+def _read_unanswered(
+    shards: Shards,
+    wanted: Sequence[SeasonWindows],
+    outcomes: list[Outcome],
+    age: int,
+    heartbeat: int = 0,
+) -> None:
+    readings = {
+        number: _reading(season, layouts_of(season)[age], windows)
+        for number, (season, windows) in enumerate(wanted)
+        if not isinstance(outcomes[number], list) and age < len(layouts_of(season))
+    }
+    asking = {number: next(reading) for number, reading in readings.items()}
+    while asking:
+        calls: list[Call] = []
+        for number, round_ in asking.items():
+            board = wanted[number][0].board
+            head = board.pk, board.revision, tie_bytes(board), heartbeat or b""
+            calls += [(partition, (*head, b"".join(queries))) for partition, queries in round_]
+        replies = iter(shards.run(_READ, calls, replica=bool(heartbeat)))
+        for number, round_ in list(asking.items()):
+            own = [next(replies) for _ in round_]
+            try:
+                asking[number] = readings[number].send([_runs(reply) for reply in own])
+            except (StopIteration, CannotAnswer) as end:
+                outcomes[number] = end if isinstance(end, CannotAnswer) else end.value
+                del asking[number]
+
+
+def _runs(reply: list[list[Any]] | CannotAnswer) -> list[Run]:
+    if isinstance(reply, CannotAnswer):
+        raise reply
+    return [run_from(each) for each in reply]
+
+
+def _reading(season: Season, layout: Layout, windows: Sequence[Window]) -> _Reading:
+    partitions = layout.partitions
+    if len(partitions) == 1:
+        (runs,) = yield [(partitions[0], [first_query(layout, window) for window in windows])]
+        return runs
+
+    plans = [plan_for(season.board, layout, window) for window in windows]
+    rounds = {number: next(plan) for number, plan in enumerate(plans)}
+    found: dict[int, Run] = {}
+    while rounds:
+        columns = zip(*rounds.values(), strict=True)
+        queries = [list(dict.fromkeys(filter(None, column))) for column in columns]
+        asked = [
+            (partition, each) for partition, each in zip(partitions, queries, strict=True) if each
+        ]
+        replies = iter((yield asked))
+        answers = [dict(zip(each, next(replies), strict=True)) if each else {} for each in queries]
+        for number, round_ in list(rounds.items()):
+            runs = [a[p] if p else _NOT_ASKED for a, p in zip(answers, round_, strict=True)]
+            try:
+                rounds[number] = plans[number].send(runs)
+            except StopIteration as end:
+                found[number] = end.value
+                del rounds[number]
+    return [found[number] for number in range(len(windows))]

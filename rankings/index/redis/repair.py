@@ -1,0 +1,104 @@
+"""Goes over every live season's tables in Redis, when a shard has asked for that."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+
+from django.db.models import F
+
+from rankings import catalog, sql
+from rankings.index import journal
+from rankings.index.interface import CannotAnswer
+from rankings.index.journal import Change, Position
+from rankings.index.redis import generations
+from rankings.index.redis.follower import Inspection
+from rankings.index.redis.generations import PartitionState
+from rankings.index.redis.layout import Partition, layouts_of, partitions_of
+from rankings.index.redis.rebuild import rebuild
+from rankings.index.redis.shards import Script, Shards, shard
+from rankings.index.redis.writer import Delivery
+from rankings.progress import no_progress
+from seasons.models import Board, Season
+
+logger = logging.getLogger(__name__)
+
+_UNCLAIMED_SECONDS = 60
+_REPAIRED = Script("repaired")
+
+
+def repair(shards: Shards) -> None:
+    """Builds the missing partitions, ends changes of split, and frees what is left over."""
+    inspection, owner = Inspection(shards), shards.identity.owner
+    asking = {n: s for n, s in inspection.states.items() if s.repairs and s.owner == owner}
+    if not asking:
+        return
+    seasons = sorted(catalog.live_seasons(), key=lambda season: -season.end)
+    states = _inspect(shards, seasons)
+    for partition, each in states.items():
+        if each.spare_generations:
+            generations.free_unused(shards, partition)
+    for season in seasons:
+        if _missing(season, states):
+            _rebuild_missing(shards, season)
+    for slug in {season.board.slug for season in seasons if season.board.earlier_splits}:
+        retire_earlier_layouts(shards, slug)
+
+    for partition, each in _inspect(shards, catalog.live_seasons()).items():
+        if each != PartitionState("ready"):
+            asking.pop(shards.number_of(partition), None)
+    if asking and not inspection.failure:
+        _free_leftovers(shards)
+    shards.run(_REPAIRED, [(shard(n), (state.era, state.repairs)) for n, state in asking.items()])
+
+
+def _inspect(shards: Shards, seasons: Sequence[Season]) -> dict[Partition, PartitionState]:
+    return generations.inspect(shards, [p for season in seasons for p in partitions_of(season)])
+
+
+def _missing(season: Season, states: Mapping[Partition, PartitionState]) -> set[Partition]:
+    return {each for each in layouts_of(season)[-1].partitions if states[each].state == "not ready"}
+
+
+def _rebuild_missing(shards: Shards, known: Season) -> None:
+    # Earlier seasons may have taken minutes, so this one is looked at afresh.
+    season = catalog.current(known.board.slug).by_id.get(known.pk)
+    if season and not season.archived and (missing := _missing(season, _inspect(shards, [season]))):
+        try:
+            players = rebuild(shards, season, no_progress, missing)
+            logger.info("Rebuilt %s in Redis: %d players", season, players)
+        except CannotAnswer as reason:
+            logger.info("Left the rebuild of %s for later: %s", season, reason)
+
+
+def retire_earlier_layouts(shards: Shards, slug: str) -> None:
+    """Ends a change of `partitions` or `score_ranges`, once every live season has the new one."""
+    schedule = catalog.current(slug)
+    board, states = schedule.board, _inspect(shards, schedule.live_seasons)
+    newest = [p for each in schedule.live_seasons for p in layouts_of(each)[-1].partitions]
+    if not board.earlier_splits or any(states[each].state != "ready" for each in newest):
+        return
+    earlier = states.keys() - newest
+    with sql.atomic():
+        unchanged = Board.objects.filter(pk=board.pk, revision=board.revision)
+        if not unchanged.update(earlier_splits=[], revision=F("revision") + 1):
+            return
+        # Before the commit, after which writers stop feeding them.
+        generations.withdraw(shards, earlier)
+        entry = journal.append([Change("board", board.pk, revision=board.revision + 1)])
+    Delivery(shards, entry.changes, {}).send(Position(entry.id, entry.token))
+    generations.free(shards, earlier)
+
+
+def _free_leftovers(shards: Shards) -> None:
+    """Frees the partitions of no live season, which a crash left or a snapshot brought back."""
+    found = shards.stored_partitions()
+    # Read afterwards, so that it has each season whose table the scan has seen.
+    seasons = [season for schedule in catalog.all_current() for season in schedule.seasons]
+    in_use = {each.name for s in seasons if not s.archived for each in partitions_of(s)}
+    known = {season.index_name for season in seasons}
+    for partition in (each for each in found if each.name not in in_use):
+        with shards.connection.client() as server:
+            age = time.time() - int(server.hget(shards.key_of(partition), "begun_at") or 0)
+        # A season's table is made just before its row.
+        if partition.name.partition(":")[0] in known or age > _UNCLAIMED_SECONDS:
+            generations.free(shards, [partition])

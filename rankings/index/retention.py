@@ -1,0 +1,68 @@
+"""Takes out of the journal what has expired, and what an erased player left in it."""
+
+from collections.abc import Iterator, Sequence
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from rankings import sql
+from rankings.index.journal import Change, decode_changes, encode_changes
+from rankings.models import Event, JournalEntry
+from seasons import clock
+
+_ENTRIES_IN_A_CHUNK = 200
+_NOTHING = encode_changes([])
+
+
+def _expired(limit: int) -> list[int]:
+    """The ids of the oldest entries, up to the first that is still to be kept."""
+    keep_from = clock.now() - settings.JOURNAL_HOURS * 3600 * clock.SECOND
+    oldest = list(JournalEntry.objects.order_by("pk").values_list("pk", "at")[:limit])
+    kept = next((n for n, (_, at) in enumerate(oldest) if at >= keep_from), len(oldest))
+    return [pk for pk, _ in oldest[:kept]]
+
+
+def _to_empty(entry_ids: list[int]) -> QuerySet[JournalEntry]:
+    return JournalEntry.objects.filter(pk__in=entry_ids).exclude(changes=_NOTHING)
+
+
+def has_expired() -> bool:
+    expired = _expired(2)
+    return len(expired) > 1 or _to_empty(expired).exists()
+
+
+def prune() -> Iterator[bool]:
+    """Deletes the expired entries, and yields for each chunk whether it had an erasure's.
+
+    The last of them is only emptied, since a store that has seen nothing newer is positioned on it.
+    """
+    while has_expired():
+        expired = _expired(_ENTRIES_IN_A_CHUNK)
+        had_erasure = bool(_without_scores_naming("erase", expired))
+        JournalEntry.objects.filter(pk__in=expired[:-1]).delete()
+        _to_empty(expired[-1:]).update(changes=_NOTHING)
+        yield had_erasure
+
+
+def _without_scores_naming(text: str, among: Sequence[int] | None = None) -> list[int]:
+    """The ids of the entries that added no events, and that may hold this text."""
+    select = "SELECT id FROM rankings_journalentry WHERE received_at IS NULL AND INSTR(changes, %s)"
+    select += "" if among is None else f" AND id IN {sql.marks(len(among))}"
+    return [row[0] for row in sql.fetch(select, [text.encode(), *(among or ())])]
+
+
+def blank_player(user_id: str) -> None:
+    """Blanks a player's changes in place. Call it in their erasure, before their events go.
+
+    That of an earlier erasure stays: a store that lags needs the id to remove them.
+    """
+    received = Event.objects.filter(player=user_id).values("received_at")
+    scores = JournalEntry.objects.filter(received_at__in=received).values_list("pk", flat=True)
+    for pk in sorted({*scores, *_without_scores_naming(user_id)}):
+        entry = JournalEntry.objects.filter(pk=pk)
+        for stored in entry.select_for_update().values_list("changes", flat=True):
+            changes = [
+                Change("blank") if each.user_id == user_id and each.type != "erase" else each
+                for each in decode_changes(stored)
+            ]
+            entry.update(changes=encode_changes(changes))

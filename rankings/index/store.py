@@ -1,0 +1,87 @@
+"""What every store of live ranks does. `stores.py` picks the one in use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from rankings.index.interface import CannotAnswer, Run, Update, Window
+from rankings.index.journal import Entry
+from rankings.progress import Progress
+from seasons.models import Season
+
+SeasonWindows = tuple[Season, Sequence[Window]]
+Updates = Mapping[Season, Sequence[Update]]
+# By season and user id. A player who is not ranked has 0.
+Ranks = dict[Season, dict[str, int]]
+# Takes a season, what differs in it, and the user id if that is about one player.
+Report = Callable[[Season, str, str], None]
+
+
+class Health(NamedTuple):
+    state: Literal["ready", "catching up", "unreachable"]
+    # The id of the journal entry up to which it has everything; None if it has nothing to follow.
+    position: int | None = None
+
+
+class Comparison(Protocol):
+    """A store's part in a check: give it every standing, a chunk at a time, and then finish."""
+
+    def compare(self, chunk: Updates) -> None: ...
+
+    def finish(self) -> set[Season]:
+        """Returns the seasons whose tables should be rebuilt."""
+
+
+class RankStore(Protocol):
+    """A copy of the live standings, in order. It gives a right answer or none."""
+
+    name: str
+    # Whether one copy serves every process. Only such a store is split, checked or rebuilt.
+    is_shared: bool
+
+    def read(
+        self, wanted: Sequence[SeasonWindows], *, may_lag: bool = False
+    ) -> Sequence[list[Run] | CannotAnswer]:
+        """A run for each window. It gives none for a season whose board has since changed.
+
+        With `may_lag`, a replica may answer, at most two seconds behind.
+        """
+
+    def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
+        """Applies a committed entry. With `ranked`, returns the ranks afterwards, where it can.
+
+        If it fails, the store will get the entry from the journal.
+        """
+
+    def note_undelivered(self, entry: Entry) -> None:
+        """Stops the store answering until it has an entry that could not be written to it."""
+
+    def create(self, seasons: Sequence[Season]) -> None:
+        """Starts empty tables for seasons whose rows are about to be saved."""
+
+    def drop(self, season: Season) -> None:
+        """Frees the table of a season that is archived or deleted."""
+
+    def start_serving(self) -> None:
+        """Says that this process answers requests, and should be ready for them."""
+
+    def catch_up(self, *, overdue_only: bool = False) -> None:
+        """Applies the journal's entries that it lacks.
+
+        With `overdue_only`, those since the last call are left to their writers.
+        """
+
+    def repair(self) -> None:
+        """Builds the tables that are missing and frees those not needed. Cheap if all is well."""
+
+    def rebuild(self, season: Season, progress: Progress) -> int:
+        """Makes a season's table afresh, while the old one serves. Returns its size."""
+
+    def comparison(self, report: Report) -> Comparison: ...
+
+    def health(self) -> Health: ...
+
+    def states(self, seasons: Sequence[Season]) -> list[str]:
+        """For each season, "ready" or a few words on why the store does not answer for it."""
+
+    def unfit_reason(self) -> str | None:
+        """Why the store, as it is set up, must not be used."""

@@ -1,0 +1,56 @@
+"""Picks the rank store from the settings, and hands it what has been committed."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+
+from django.conf import settings
+
+from rankings import sql
+from rankings.index import source
+from rankings.index.interface import CannotAnswer, Update
+from rankings.index.journal import Entry
+from rankings.index.memory.store import MemoryStore
+from rankings.index.redis.store import RedisStore
+from rankings.index.store import Ranks, RankStore, Updates
+
+logger = logging.getLogger(__name__)
+
+
+def rank_store() -> RankStore:
+    return _store_for(settings.REDIS_URL, settings.REDIS_REPLICA_URL)
+
+
+@cache
+def _store_for(redis_url: str, replica_url: str) -> RankStore:
+    return RedisStore(redis_url, replica_url) if redis_url else MemoryStore()
+
+
+def forget() -> None:
+    """Starts the store afresh, for when the whole database has been replaced."""
+    _store_for.cache_clear()
+
+
+def publish(entry: Entry, known: Updates | None = None, *, ranked: bool = False) -> Ranks:
+    """Gives the store a committed entry, and returns the ranks that it has, if asked for them.
+
+    The writer of scores has the `known` standings; those of other changes are read. It never fails:
+    an error in answer to a score that is saved would have its sender count it twice.
+    """
+    store, updates = rank_store(), known or {}
+    try:
+        if unknown := [change for change in entry.changes if change.type != "score"]:
+            read = source.by_live_season(source.updates_for(unknown))
+            updates = {s: _newest(updates.get(s, ()), read.get(s, ())) for s in {*updates, *read}}
+        return store.write(entry, updates, ranked=ranked)
+    except (CannotAnswer, *sql.OUTAGES) as reason:
+        logger.debug("Left an entry to the journal: %s", reason)
+    except Exception:
+        logger.exception("Failed to give the rank store a commit")
+    store.note_undelivered(entry)
+    return {}
+
+
+def _newest(known: Sequence[Update], read: Sequence[Update]) -> list[Update]:
+    """One update for each player: what was read after the commit is never the older."""
+    return list({update.user_id: update for update in (*known, *read)}.values())
