@@ -16,7 +16,7 @@ from benchmark.commands import rostrum
 from benchmark.players import user_id
 from benchmark.stack import MARIADB_OPTIONS
 from tests import servers
-from tests.intake import rabbitmq
+from tests.servers import rabbitmq
 
 GOAL = 10_000
 GAMES_IN_A_PUBLICATION = 10_000

@@ -18,7 +18,7 @@ from django.db import connection
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard_site.settings")
 django.setup()
 
-from rankings import sql  # noqa: E402
+from rankings.core import sql  # noqa: E402
 from rankings.index import reconciler  # noqa: E402
 from rankings.intake.connections import BrokerConnection  # noqa: E402
 from rankings.jobs import running  # noqa: E402
@@ -54,7 +54,7 @@ def _add_task(job: Job) -> None:
             run = Run.objects.filter(pk=run_id).first() if run_id else job.ask(**arguments)
             if run and _slots.take(run):
                 try:
-                    running.Performance(run, _stopping).see_through()
+                    running.JobRunner(run, _stopping).run_to_end()
                 finally:
                     _slots.release(run)
         finally:

@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 
 from rankings.api.base import respond
 from rankings.api.wire import problem
+from rankings.core.refusals import Refusal
 from rankings.pages.responses import refused
-from rankings.refusals import Refusal
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

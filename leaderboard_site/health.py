@@ -1,11 +1,11 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from leaderboard_site.monitoring.write_check import write_check
-from rankings import sql
 from rankings.api.base import respond
 from rankings.api.wire import problem
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.index.stores import rank_store
-from rankings.refusals import Refusal
 
 
 def healthz(request: HttpRequest) -> HttpResponse:

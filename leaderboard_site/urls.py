@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 
 from leaderboard_site import errors, health
-from rankings.paths import IdConverter
+from rankings.core.url_ids import IdConverter
 
 register_converter(IdConverter, "id")
 
@@ -12,8 +12,6 @@ handler500 = errors.server_error
 urlpatterns = [
     path("", include("rankings.pages.urls")),
     path("admin/", include("rankings.backoffice.urls")),
-    path("v1/", include("rankings.files.urls")),
-    path("v1/", include("rankings.history.urls")),
     path("v1/", include("rankings.api.urls")),
     path("healthz", health.healthz),
     path("readyz", health.readyz),

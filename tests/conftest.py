@@ -6,8 +6,8 @@ import pytest
 import redis
 from django.conf import settings
 
-from rankings import catalog
 from rankings.api import keys
+from rankings.core import catalog
 from rankings.index import stores
 from seasons.models import Board
 from tests import servers

@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 from django.db import connection
 
-from rankings import sql
+from rankings.core import sql
 
 
 @contextmanager

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from leaderboard_site.demo.world import BOARDS, World
-from rankings.boards import save_board
+from rankings.boards.board_actions import save_board
+from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.history.archive import archive_due
 from rankings.pages.samples import sample_ranks
-from rankings.refusals import Refusal
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock

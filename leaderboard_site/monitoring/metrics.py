@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from leaderboard_site.monitoring.write_check import write_check
 from leaderboard_site.server import measuring
-from rankings import catalog, sql
+from rankings.core import catalog, sql
 from rankings.history import archive
 from rankings.index import journal
 from rankings.index.stores import rank_store

@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from leaderboard_site.monitoring.metrics import Metrics
 from rankings.api.base import respond
 from rankings.api.wire import problem
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 
 @never_cache

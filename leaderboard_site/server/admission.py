@@ -20,9 +20,9 @@ from leaderboard_site.server.deadlines import BODY_SECONDS, UPLOAD_SECONDS
 from leaderboard_site.server.django_pool import DjangoPool
 from leaderboard_site.server.exchange import Exchange
 from leaderboard_site.server.pool import Pool
-from rankings import sql
 from rankings.api import keys, wire
-from rankings.refusals import Refusal
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 
 _KIB, _MIB = 1024, 1024 * 1024
 # What a form adds to its file.

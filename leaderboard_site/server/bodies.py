@@ -6,7 +6,7 @@ from time import perf_counter
 
 from leaderboard_site.server.exchange import OVERLOADED, Exchange, Message
 from rankings.api import wire
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 Then = Callable[[bytes], None]
 

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from rankings import sql
+from rankings.core import sql
 
 # With more, the network's thread has a core to itself.
 _MOST_CORES = 3

@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard_site.server import measuring
 from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
 from rankings.api import wire
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 LONGEST_WAIT_SECONDS = 5.0
 OVERLOADED = wire.problem(Refusal("unavailable", "The server is overloaded. Try again."))

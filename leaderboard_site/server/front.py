@@ -14,15 +14,15 @@ from granian.asgi.impl import AsyncIOASGIApp
 
 from leaderboard_site.server import measuring
 from leaderboard_site.server.admission import Admission
+from leaderboard_site.server.batcher import RequestBatcher
 from leaderboard_site.server.exchange import Exchange, Message
-from leaderboard_site.server.gatherer import Gatherer
-from rankings import sql
 from rankings.api.reads import answer_reads
 from rankings.api.wire import Answer, Call, database_away, problem
 from rankings.api.writes import BLOCKED, answer_writes
+from rankings.core import sql
+from rankings.core.url_ids import ID_IN_QUERY, decode_path, id_from
+from rankings.core.watchdog import Watchdog
 from rankings.pages.live import answer_polls
-from rankings.paths import ID_IN_QUERY, decode_path, id_from
-from rankings.watchdog import Watchdog
 
 _WRITE_ROUTES = {"/v1/scores": "score", "/v1/batches": "batch", "/v1/games": "game"}
 # Django takes an id from the query.
@@ -37,11 +37,13 @@ class Front(AsyncIOASGIApp):
     def __init__(self, admission: Admission, watchdog: Watchdog) -> None:
         self._admission = admission
         self._watchdog = watchdog
-        self._reads = Gatherer(answer_reads, lanes=2, most_lanes=4)
-        self._polls = Gatherer(answer_polls, lanes=1, most_lanes=2)
+        self._reads = RequestBatcher(answer_reads, lanes=2, most_lanes=4)
+        self._polls = RequestBatcher(answer_polls, lanes=1, most_lanes=2)
         # SQLite has one writer at a time, and lets a second wait only by sleeping.
         lanes, most_lanes = (4, 6) if sql.MYSQL else (1, 1)
-        writes = partial(Gatherer, partial(answer_writes, wait=False), deliver=self._deliver_write)
+        writes = partial(
+            RequestBatcher, partial(answer_writes, wait=False), deliver=self._deliver_write
+        )
         self._writes = writes(lanes=lanes, most_lanes=most_lanes)
         self._blocked_writes = writes(lanes=1, most_lanes=1)
 

@@ -15,8 +15,8 @@ from leaderboard_site.monitoring import notes
 from leaderboard_site.server.deadlines import HEAD_SECONDS
 from leaderboard_site.server.lifetime import DRAIN_SECONDS
 from leaderboard_site.server.sockets import set_open_file_limit
-from rankings import sql
-from rankings.index.interface import CannotAnswer
+from rankings.core import sql
+from rankings.core.refusals import CannotAnswer
 from rankings.index.stores import rank_store
 
 # More would only split the lists of requests, and use up MySQL's 151 connections.

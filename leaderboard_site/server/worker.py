@@ -15,7 +15,7 @@ def load() -> Any:
     from leaderboard_site.server import cores, lifetime, measuring, sockets
     from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
-    from rankings.watchdog import Watchdog
+    from rankings.core.watchdog import Watchdog
     from rankings.jobs import embedded
     from rankings.index import reconciler
 

@@ -30,6 +30,8 @@ INSTALLED_APPS = [
     "players",
     "rankings.files",
     "rankings.history",
+    "rankings.moderation",
+    "rankings.consistency",
     *JOB_APPS,
     *PAGE_APPS,
     *ADMIN_APPS,
@@ -40,7 +42,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
-    "rankings.paths.IdsInPaths",
+    "rankings.core.url_ids.IdsInPaths",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",

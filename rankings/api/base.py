@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from rankings.api import keys, wire
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 S = TypeVar("S", bound=Struct)
 

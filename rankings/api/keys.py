@@ -12,10 +12,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from players.profiles import LONGEST_NAME, clean_line
-from rankings import sql
-from rankings.history import audit
+from rankings.audit import audit_trail
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.models import ApiKey
-from rankings.refusals import Refusal
 from seasons.models import Board
 
 SCOPES = ("write", "moderate", "manage", "profile")
@@ -61,7 +61,7 @@ def create_key(
     name: str,
     scopes: Sequence[str] = ("write",),
     boards: Sequence[str] = (),
-    actor: str = audit.COMMAND_LINE,
+    actor: str = audit_trail.COMMAND_LINE,
 ) -> str:
     """Returns the key itself, which is stored nowhere.
 
@@ -83,7 +83,7 @@ def create_key(
             name=name, digest=_digest(key), scopes=sorted(set(scopes)), boards=list(boards)
         )
         rights = f"{', '.join(made.scopes)} on {', '.join(boards) or 'every board'}"
-        audit.record(actor, "create key", f"{name} (#{made.pk}): {rights}")
+        audit_trail.record(actor, "create key", f"{name} (#{made.pk}): {rights}")
     return key
 
 
@@ -92,7 +92,7 @@ def revoke_key(key: ApiKey, actor: str, reason: str = "") -> bool:
     """Returns False if it was revoked already."""
     revoked = ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now())
     if revoked:
-        audit.record(actor, "revoke key", f"{key.name} (#{key.pk})", reason)
+        audit_trail.record(actor, "revoke key", f"{key.name} (#{key.pk})", reason)
     return bool(revoked)
 
 

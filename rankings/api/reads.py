@@ -8,10 +8,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 from players.profiles import clean_country, clean_id
-from rankings import cards
 from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_query, ok, path_id, problem
-from rankings.entries import (
+from rankings.core import sort_keys
+from rankings.core.refusals import Refusal
+from rankings.index.windows import Around, Page, Window
+from rankings.queries.entries import (
     Entry,
     add_metadata,
     entries_of,
@@ -19,9 +21,7 @@ from rankings.entries import (
     scattered_entries,
     shown_score,
 )
-from rankings.index.interface import Around, Page, Window
-from rankings.reading import Question, Reading, read_many
-from rankings.refusals import Refusal
+from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
 from seasons.models import DEFAULT_BOARD
 from seasons.options import JsonNumber
@@ -111,7 +111,7 @@ def answer_reads(calls: Sequence[Call]) -> list[Answer]:
     return [answers[call] for call in calls]
 
 
-def _question(call: Call, query: SeasonQuery) -> Question:
+def _question(call: Call, query: SeasonQuery) -> RankQuery:
     if isinstance(query, _ManyQuery) and query.metadata:
         keys.authenticate(call.authorization).require_board(query.board)
     windows: list[Window]
@@ -122,12 +122,12 @@ def _question(call: Call, query: SeasonQuery) -> Question:
         windows = [Around(user_id, 0, query.country) for user_id in set(query.user_id)]
     else:
         windows = [Page.numbered(query.page, query.limit, query.country)]
-    return Question(query.board, query.season or None, windows)
+    return RankQuery(query.board, query.season or None, windows)
 
 
-def _present(call: Call, query: SeasonQuery, reading: Reading) -> Answer:
-    season, runs = reading.season, reading.runs
-    if call.user_id and not runs[0].cards:
+def _present(call: Call, query: SeasonQuery, reading: RankResult) -> Answer:
+    season, slices = reading.season, reading.slices
+    if call.user_id and not slices[0].members:
         where = f"in season {season.slug} of board {season.board.slug!r}"
         raise Refusal("not_ranked", f"{call.user_id!r} is not ranked {where}", "user_id")
     if not isinstance(query, _ManyQuery):
@@ -138,27 +138,27 @@ def _present(call: Call, query: SeasonQuery, reading: Reading) -> Answer:
     return ok(content)
 
 
-def listing(reading: Reading) -> Listing:
-    board, runs = reading.season.board, reading.runs
-    entries = entries_of(board, runs[0]) if len(runs) == 1 else scattered_entries(board, runs)
-    return Listing(board.slug, reading.season.slug, runs[0].total, entries)
+def listing(reading: RankResult) -> Listing:
+    board, slices = reading.season.board, reading.slices
+    entries = entries_of(board, slices[0]) if len(slices) == 1 else scattered_entries(board, slices)
+    return Listing(board.slug, reading.season.slug, slices[0].total, entries)
 
 
-def player_standing(reading: Reading) -> PlayerStanding:
-    board, (run,) = reading.season.board, reading.runs
-    (card,) = run.cards
-    user_id, user_name, country, avatar_url = cards.details(card)
+def player_standing(reading: RankResult) -> PlayerStanding:
+    board, (slice_,) = reading.season.board, reading.slices
+    (member,) = slice_.members
+    user_id, user_name, country, avatar_url = sort_keys.details(member)
     return PlayerStanding(
         board.slug,
         reading.season.slug,
-        run.total,
-        percentile(run.rank, run.total),
-        clock.to_datetime(cards.reached_at(card)),
-        run.rank,
-        run.position,
+        slice_.total,
+        percentile(slice_.rank, slice_.total),
+        clock.to_datetime(sort_keys.reached_at(member)),
+        slice_.rank,
+        slice_.position,
         user_id,
         user_name,
         country or None,
         avatar_url or None,
-        shown_score(board, card),
+        shown_score(board, member),
     )

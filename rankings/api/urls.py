@@ -6,9 +6,9 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from rankings.api.base import respond
 from rankings.api.schema import openapi_json
-from rankings.api.views import boards, players, scores
+from rankings.api.views import boards, exports, moderation, players, scores
 from rankings.api.wire import problem
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 
 @csrf_exempt
@@ -33,6 +33,13 @@ urlpatterns = [
     path("boards", boards.BoardsView.as_view()),
     path("boards/<str:slug>", boards.BoardView.as_view()),
     path("boards/<str:slug>/seasons", boards.SeasonsView.as_view()),
+    path("boards/<str:slug>/seasons/<str:season>/export", exports.ExportView.as_view()),
+    path("events", moderation.EventsView.as_view()),
+    path("events/<id:event_id>", moderation.EventView.as_view()),
+    path("voids", moderation.VoidsView.as_view()),
+    path("voids/<int:void_id>", moderation.VoidView.as_view()),
+    path("players/<id:user_id>/ban", moderation.BanView.as_view()),
+    path("players/<id:user_id>/export", moderation.PlayerExportView.as_view()),
     path("openapi.json", openapi, name="openapi"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="openapi"), name="api-docs"),
     re_path("", no_such_route),

@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from players.profiles import clean_id
-from rankings import sql
 from rankings.api.parameters import check_names
-from rankings.refusals import STATUS_BY_CODE, Refusal
+from rankings.core import sql
+from rankings.core.refusals import STATUS_BY_CODE, Refusal
 from rankings.scoring.scores import encode_json
 
 logger = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from rankings import sql
 from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_body, ok, problem
-from rankings.refusals import Refusal
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.scoring.bodies import Batch, Game
 from rankings.scoring.locks import Blocked
 from rankings.scoring.scores import Receipt, Score, Submission

@@ -6,7 +6,7 @@ import msgspec
 from django import forms
 
 from rankings.backoffice.wording import add_refusal
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 from seasons.options import BoardOptions, timezones
 
 _SCHEMAS = msgspec.json.schema_components([BoardOptions])[1]["BoardOptions"]["properties"]

@@ -5,8 +5,8 @@ import re
 from zipfile import is_zipfile
 
 from rankings.backoffice.models import Upload, UploadPreview
-from rankings.history.personal_data import ErasedPlayer, eraser
 from rankings.jobs.models import Run
+from rankings.privacy.personal_data import ErasedPlayer, eraser
 
 DISCARDED = "The uploaded file is no longer kept. Upload it again."
 

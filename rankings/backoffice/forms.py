@@ -5,9 +5,9 @@ from typing import Any
 
 from django import forms
 
-from rankings.history import audit
+from rankings.audit import audit_trail
+from rankings.core.refusals import Refusal
 from rankings.models.ledger import LONGEST_REASON
-from rankings.refusals import Refusal
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
 
 
@@ -32,6 +32,6 @@ class ReasonForm(forms.Form):
 
     def clean_reason(self) -> str:
         try:
-            return audit.clean_reason(self.cleaned_data["reason"])
+            return audit_trail.clean_reason(self.cleaned_data["reason"])
         except Refusal as refusal:
             raise forms.ValidationError(f"The {refusal}.") from None

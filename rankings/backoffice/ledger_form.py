@@ -7,10 +7,10 @@ from django import forms
 from players.profiles import LONGEST_ID
 from rankings.backoffice.forms import MomentField
 from rankings.backoffice.wording import add_refusal
-from rankings.history import ledger
-from rankings.history.ledger import EventFilter
+from rankings.core.refusals import Refusal
 from rankings.models import ApiKey
-from rankings.refusals import Refusal
+from rankings.moderation import ledger
+from rankings.moderation.ledger import EventFilter
 from seasons.models import Board
 from seasons.points import HIGHEST_SCORE
 

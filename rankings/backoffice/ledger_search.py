@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.db.models import prefetch_related_objects
 
-from rankings.history import ledger
-from rankings.history.ledger import EventFilter
 from rankings.models import Event
+from rankings.moderation import ledger
+from rankings.moderation.ledger import EventFilter
 
 # A board, a key or an import has no index, so one page looks through only so many events for it.
 EVENTS_SEARCHED = 20_000

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rankings import catalog, sql
-from rankings.index.interface import Page
+from rankings.core import catalog, sql
 from rankings.index.stores import rank_store
+from rankings.index.windows import Page
 from rankings.models import Event
-from rankings.reading import Question, Reading, read_many
+from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
 from seasons.models import Board, Season
 
@@ -70,8 +70,8 @@ def _index_states(seasons: Sequence[Season]) -> dict[int, str]:
 
 
 def _players(indexed: Sequence[Season], seasons: Sequence[Season]) -> dict[int, Count]:
-    readings = read_many([Question(s.board.slug, s.slug, [Page(0, 1)]) for s in indexed])
-    known = {r.season.pk: Count(r.runs[0].total) for r in readings if isinstance(r, Reading)}
+    readings = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)]) for s in indexed])
+    known = {r.season.pk: Count(r.slices[0].total) for r in readings if isinstance(r, RankResult)}
     rest = [season for season in seasons if season.pk not in known]
     most = _STANDINGS_COUNTED // max(len(rest), 1)
     ranked = "SELECT 1 FROM rankings_standing WHERE season_id = %s AND sort_key >= %s LIMIT %s"

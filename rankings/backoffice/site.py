@@ -15,8 +15,7 @@ from rankings.backoffice import first_admin
 from rankings.backoffice.roles import ADMINISTER, MANAGE_SEASONS, MODERATE
 from rankings.backoffice.users import OwnPasswordForm
 from rankings.backoffice.wording import sentence
-from rankings.index.interface import CannotAnswer
-from rankings.refusals import STATUS_BY_CODE, Refusal
+from rankings.core.refusals import STATUS_BY_CODE, CannotAnswer, Refusal
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 

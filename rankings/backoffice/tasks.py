@@ -1,9 +1,9 @@
 from rankings.backoffice import uploads
 from rankings.backoffice.uploads import Choices
+from rankings.core.progress import Progress
 from rankings.files import undoing
 from rankings.files.replacing import find_import
 from rankings.jobs.registry import job
-from rankings.progress import Progress
 
 
 @job("Preview an upload")

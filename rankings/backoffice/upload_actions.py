@@ -9,9 +9,9 @@ from rankings.backoffice import tasks
 from rankings.backoffice.models import Upload, UploadPreview
 from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
-from rankings.history.voids import EVENTS_IN_A_REQUEST
 from rankings.jobs.registry import Job
 from rankings.jobs.running import run_here
+from rankings.moderation.voids import EVENTS_IN_A_REQUEST
 
 # A file this small is read sooner than a runner would have come for it.
 BYTES_IN_A_REQUEST = 64 * 1024

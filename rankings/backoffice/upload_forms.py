@@ -13,9 +13,9 @@ from django.utils.text import Truncator
 
 from rankings.api.wire import LARGEST_UPLOAD
 from rankings.backoffice.uploads import Choices
-from rankings.files.forms.columns import FIELD_LABELS
-from rankings.files.forms.options import READING_OPTIONS, ReadingOption
 from rankings.files.models import Import
+from rankings.files.parsers.columns import FIELD_LABELS
+from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
 from rankings.files.replacing import default_board
 from rankings.files.scorefiles import Column
 from seasons.models import DEFAULT_BOARD, Board

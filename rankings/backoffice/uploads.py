@@ -15,15 +15,15 @@ from django.utils import timezone
 
 from rankings.backoffice.erasure import DISCARDED
 from rankings.backoffice.models import Upload
+from rankings.core.progress import Progress
+from rankings.core.refusals import Refusal
 from rankings.files import importing, previewing
 from rankings.files.exporting import ExportedRow
-from rankings.files.forms.options import FileOptions
 from rankings.files.importing import PLACING_OPTIONS, Plan
 from rankings.files.models import LONGEST_NAME, Import
+from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.pages.wording import score_text
-from rankings.progress import Progress
-from rankings.refusals import Refusal
 from seasons import clock
 from seasons.models import Season
 from seasons.points import to_scaled

@@ -11,9 +11,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models.signals import pre_save
 
+from rankings.audit import audit_trail
 from rankings.backoffice import first_admin
-from rankings.history import audit
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def create_first_admin(user: User) -> User:
             raise Refusal("forbidden", "The first admin has just been created. Log in instead.")
         user.is_staff = user.is_superuser = True
         user.save()
-        audit.record("setup link", "add user", f"{user}: Superuser")
+        audit_trail.record("setup link", "add user", f"{user}: Superuser")
     return user
 
 
@@ -51,14 +51,16 @@ def change_own_password(user: AbstractBaseUser, password: str) -> None:
     with transaction.atomic():
         # Only that column: the user may have lost a role since they were read.
         user.save(update_fields=["password"])
-        audit.record(audit.admin_actor(user.get_username()), "change password", str(user))
+        audit_trail.record(
+            audit_trail.admin_actor(user.get_username()), "change password", str(user)
+        )
 
 
 @transaction.atomic
 def lift_login_locks(actor: str) -> int:
     """Returns how many names and addresses had wrong passwords against them."""
     count: int = reset()
-    audit.record(actor, "lift login locks", f"{count:,} cleared")
+    audit_trail.record(actor, "lift login locks", f"{count:,} cleared")
     return count
 
 
@@ -73,10 +75,10 @@ def audited_command() -> Iterator[None]:
         def begin(instance: User, **_: Any) -> None:
             stack.enter_context(_one_at_a_time())
             if instance.pk is None:
-                audit.record(audit.COMMAND_LINE, "add user", f"{instance}: Superuser")
+                audit_trail.record(audit_trail.COMMAND_LINE, "add user", f"{instance}: Superuser")
             else:
                 instance.refresh_from_db(fields=["is_active", "is_superuser"])
-                audit.record(audit.COMMAND_LINE, "reset password", str(instance))
+                audit_trail.record(audit_trail.COMMAND_LINE, "reset password", str(instance))
 
         pre_save.connect(begin, User)
         stack.callback(pre_save.disconnect, begin, User)

@@ -17,9 +17,9 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from rankings.audit import audit_trail
 from rankings.backoffice import user_actions
 from rankings.backoffice.roles import ADMINISTER, roles_of
-from rankings.history import audit
 
 _ROLES: Any = ("Roles", {"fields": ["groups", "is_superuser"]})
 _HELP = {
@@ -116,9 +116,9 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
     ) -> Any:
         """Django calls this once for each form that it has saved, in the same transaction."""
-        actor = audit.admin_actor(request.user.get_username())
+        actor = audit_trail.admin_actor(request.user.get_username())
         for action, subject in self._what_happened(form, add):
-            audit.record(actor, action, subject)
+            audit_trail.record(actor, action, subject)
         return super().construct_change_message(request, form, formsets, add)
 
     def _what_happened(self, form: Any, add: bool) -> Iterator[tuple[str, str]]:

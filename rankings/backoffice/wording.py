@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django import forms
 from django.utils.text import capfirst
 
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 _QUOTED_OR_NAME = re.compile(r"(?<!\w)'([^']*)'(?!\w)|\b[a-z]+(?:_[a-z]+)+\b")
 

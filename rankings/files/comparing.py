@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from players.models import Erasure
+from rankings.core.refusals import Refusal
 from rankings.files import lookups
 from rankings.files.faults import Faults
 from rankings.files.lookups import StandingKey, StoredEvent
@@ -13,7 +14,6 @@ from rankings.files.profile_changes import ProfileChangeFinder
 from rankings.files.replacing import newest_sheet_with
 from rankings.files.staging import DATED, Chunk, Row
 from rankings.models.ledger import stored_event_id
-from rankings.refusals import Refusal
 from rankings.scoring.erasures import erasure_times
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
 

@@ -1,6 +1,6 @@
 from rankings.files.models import Import
 from rankings.history.models import AuditEntry
-from rankings.history.personal_data import ErasedPlayer, eraser
+from rankings.privacy.personal_data import ErasedPlayer, eraser
 
 
 @eraser

@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple
 from django.db.models import F
 from msgspec import Struct
 
-from rankings import cards, catalog, sql
+from rankings.core import catalog, sort_keys, sql
+from rankings.core.refusals import Refusal
 from rankings.files.formulas import as_text
 from rankings.history import archive
 from rankings.history.models import FinalTable
-from rankings.refusals import Refusal
 from rankings.scoring.scores import encode_json
 from seasons import clock
 from seasons.models import Season, State
@@ -115,7 +115,7 @@ def count_ranked(season: Season) -> int:
 
 def in_order(season: Season) -> Iterator[sql.Rows]:
     """Chunks of sort key, name and country."""
-    after = cards.BELOW_ALL
+    after = sort_keys.BELOW_ALL
     while rows := sql.fetch(_LIVE, [season.id, after]):
         yield rows
         after = rows[-1][0]
@@ -145,10 +145,10 @@ def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[Exported
         entries = []
         for key, name, country in rows:
             position += 1
-            if key[: cards.SCORE_BYTES] != last_score_bytes:
-                rank, last_score_bytes = position, key[: cards.SCORE_BYTES]
-                score = from_scaled(cards.score_of(board, key), board.decimals)
-            user_id = key[cards.PLACE_BYTES :].decode()
+            if key[: sort_keys.SCORE_BYTES] != last_score_bytes:
+                rank, last_score_bytes = position, key[: sort_keys.SCORE_BYTES]
+                score = from_scaled(sort_keys.score_of(board, key), board.decimals)
+            user_id = key[sort_keys.PLACE_BYTES :].decode()
             entries.append(
                 ExportedRow(rank if ties_share else position, user_id, name, country or None, score)
             )

@@ -1,6 +1,6 @@
 from typing import NoReturn
 
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 _MOST_SHOWN = 10
 MOST_LISTED = 1000

@@ -7,7 +7,11 @@ from typing import Protocol
 
 from django.db import Error
 
-from rankings import boards, catalog, sql
+from rankings.audit import audit_trail
+from rankings.boards import board_actions
+from rankings.core import catalog, sql
+from rankings.core.progress import Progress, no_progress
+from rankings.core.refusals import Refusal
 from rankings.files import lookalikes, profile_changes, replacing, staging, undoing
 from rankings.files.comparing import Comparison
 from rankings.files.faults import Faults
@@ -15,9 +19,8 @@ from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.placing import Placing
 from rankings.files.replacing import find_import, latest_version
 from rankings.files.writing import TAKEN_FOR_DEAD, write_chunks
-from rankings.history import archive, audit, ledger, voids
-from rankings.progress import Progress, no_progress
-from rankings.refusals import Refusal
+from rankings.history import archive
+from rankings.moderation import ledger, voids
 from rankings.scoring.scores import Score
 from seasons import clock
 from seasons.models import Season
@@ -164,7 +167,7 @@ def _relate(record: Import, replaced: list[Import], placing: Placing, again: boo
 
 def apply(plan: Plan, actor: str, reason: str = "", progress: Progress = no_progress) -> int:
     """Returns the number of events added. An import that does not reach its end is undone."""
-    record, reason = plan.record, audit.clean_reason(reason)
+    record, reason = plan.record, audit_trail.clean_reason(reason)
     if not plan.changes_anything:
         return 0
     with sql.atomic():
@@ -173,7 +176,7 @@ def apply(plan: Plan, actor: str, reason: str = "", progress: Progress = no_prog
         record.replaced.set(plan.replaced)
         subject = f"{record}: {plan.new_rows.rows:,} of {record.rows:,} rows are new"
         subject += "".join(f"; replaces {each}" for each in plan.replaced)
-        audit.record(actor, "import", subject, reason)
+        audit_trail.record(actor, "import", subject, reason)
     try:
         added = _write(plan, actor, reason, progress)
     except (Refusal, Error):
@@ -195,7 +198,7 @@ def _write(plan: Plan, actor: str, reason: str, progress: Progress) -> int:
         voids.finish(record.replacing_void, progress)
     profile_changes.put_back_replaced(record)
     if unopened := [season for season in plan.seasons if season.id is None]:
-        boards.open_season(*unopened)
+        board_actions.open_season(*unopened)
     added = done = 0
     for rows, new in write_chunks(record, actor, plan.new_rows):
         done, added = done + rows, added + new

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
 
+from rankings.core.refusals import Refusal
 from rankings.files import lookups
-from rankings.files.forms.names import canonical_name, lookalike_key
 from rankings.files.models import Import
+from rankings.files.parsers.names import canonical_name, lookalike_key
 from rankings.files.staging import ROWS_IN_A_CHUNK
 from rankings.models import Standing
-from rankings.refusals import Refusal
 from seasons.models import Season
 
 # Past this many standings, newest season first, only the usual spellings of a name are looked up.

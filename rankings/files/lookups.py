@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from players.profiles import Profile
-from rankings import sql
+from rankings.core import sql
 from rankings.files.models import Import
 from rankings.files.replacing import is_covered_by
 from rankings.files.staging import OWN_ID_START

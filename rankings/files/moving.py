@@ -13,12 +13,12 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from players.models import Player
-from rankings import catalog, sql
-from rankings.history import audit
+from rankings.audit import audit_trail
+from rankings.core import catalog, sql
+from rankings.core.progress import Progress, no_progress
+from rankings.core.refusals import Refusal
 from rankings.index.stores import rank_store
 from rankings.models import ApiKey
-from rankings.progress import Progress, no_progress
-from rankings.refusals import Refusal
 from seasons.models import DEFAULT_BOARD, Board
 
 _ROWS_IN_A_CHUNK = 2000
@@ -48,7 +48,7 @@ def move_to_mysql(path: Path, progress: Progress = no_progress) -> int:
                 for copied in _copy(source, model):
                     done += copied
                     progress(done, total)
-            audit.record(audit.COMMAND_LINE, "move to MySQL", f"{done:,} rows")
+            audit_trail.record(audit_trail.COMMAND_LINE, "move to MySQL", f"{done:,} rows")
     catalog.forget()
     return done
 

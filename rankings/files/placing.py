@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from rankings.files import replacing
 from rankings.files.faults import Faults
 from rankings.files.models import Import
 from rankings.files.staging import DATED, UNDATED, Row
-from rankings.refusals import Refusal
-from rankings.scoring.claims import Claim, admit, scaled_points
+from rankings.scoring.pending import PendingScore, admit, scaled_points
 from rankings.scoring.scores import Score, Submission, encode_json
 from seasons import clock
 from seasons.models import Season
@@ -116,7 +116,7 @@ class Placing:
         at = clock.from_datetime(score.at) if score.at else None
         season = _ANY_SEASON if at is None else self._season_at(board, at)
         moment = self.now if at is None else at
-        claim = Claim(score, user_id, self.schedules[board], season, moment, "", False)
+        claim = PendingScore(score, user_id, self.schedules[board], season, moment, "", False)
         points = scaled_points(claim)
         season = admit(claim, _AN_IMPORT, self.now)
         if at is not None:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from rankings import catalog
-from rankings.cards import PLACE_BYTES
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.core.sort_keys import PLACE_BYTES
 from rankings.files import lookups
 from rankings.files.exporting import ExportedRow, count_ranked, in_order, ranked
 from rankings.files.importing import Plan
@@ -18,12 +19,11 @@ from rankings.files.replacing import covered_by
 from rankings.files.staging import ROWS_IN_A_CHUNK, Row, scratch_database
 from rankings.files.writing import submission_of
 from rankings.models import Event
-from rankings.refusals import Refusal
-from rankings.scoring.accounts import lock_accounts
-from rankings.scoring.book import Book
+from rankings.scoring.batch import WriteBatch
 from rankings.scoring.changes import fold
-from rankings.scoring.claims import Placer
-from rankings.scoring.state import HeldStanding
+from rankings.scoring.pending import Placer
+from rankings.scoring.players import lock_players
+from rankings.scoring.state import LockedStanding
 from seasons import clock
 from seasons.models import Season
 
@@ -73,10 +73,10 @@ class _Outcome:
 
     def enter(self, rows: list[Row], stored: set[StandingKey]) -> None:
         """A standing that was entered before is left as it is."""
-        book = self._book_without_replaced({row.user_id for row in rows}, stored)
+        batch = self._book_without_replaced({row.user_id for row in rows}, stored)
         submission = submission_of(0, rows)
-        claims = Placer(book.now, "").place(submission, 0)
-        outcome = claims if isinstance(claims, Refusal) else book.enter(submission, claims)
+        pendings = Placer(batch.now, "").place(submission, 0)
+        outcome = pendings if isinstance(pendings, Refusal) else batch.enter(submission, pendings)
         if isinstance(outcome, Refusal):
             raise outcome
         were_ranked = lookups.scores(stored, ranked_only=True)
@@ -85,22 +85,22 @@ class _Outcome:
             [
                 (
                     *(each.season.board.slug, each.season.slug, user_id, each.sort_key()),
-                    *(each.account.profile.user_name, each.account.profile.country),
+                    *(each.player.profile.user_name, each.player.profile.country),
                     (each.season.id, user_id) in were_ranked,
                 )
-                for (_, _, user_id), each in book.standings.items()
+                for (_, _, user_id), each in batch.standings.items()
             ],
         )
 
-    def _book_without_replaced(self, user_ids: set[str], stored: set[StandingKey]) -> Book:
-        book = Book(clock.now())
-        book.accounts = lock_accounts(user_ids | {user_id for _, user_id in stored})
+    def _book_without_replaced(self, user_ids: set[str], stored: set[StandingKey]) -> WriteBatch:
+        batch = WriteBatch(clock.now())
+        batch.players = lock_players(user_ids | {user_id for _, user_id in stored})
         tallies = fold(lookups.events_to_fold(stored, self._replaced), self._by_id)
         for season_id, user_id in stored:
             season, tally = self._by_id[season_id], tallies.get((season_id, user_id.encode()))
-            standing = HeldStanding(season, book.accounts[user_id], tally)
-            book.standings[season.board_id, season.slug, user_id] = standing
-        return book
+            standing = LockedStanding(season, batch.players[user_id], tally)
+            batch.standings[season.board_id, season.slug, user_id] = standing
+        return batch
 
     def tables(self, rows_shown: int) -> list[SeasonPreview]:
         growth = self._scratch.execute(

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from players.profiles import Profile
-from rankings import sql
+from rankings.core import sql
 from rankings.files import lookups
 from rankings.files.models import Import, ProfileChange
 from rankings.files.staging import ROWS_IN_A_CHUNK, Row
 from rankings.scoring import tables
 from rankings.scoring.changes import change_players
 from rankings.scoring.scores import encode_json
-from rankings.scoring.state import Account
+from rankings.scoring.state import LockedPlayer
 
 _MOST_LISTED = 10
 
@@ -59,10 +59,10 @@ def _updated(profile: Sequence[str], given: Sequence[str]) -> Profile:
 def set_profiles(record: Import, given: Mapping[str, Profile]) -> None:
     """Changes the profiles of known players, in the transaction that keeps what they were."""
 
-    def change(accounts: dict[str, Account]) -> None:
-        for user_id, account in accounts.items():
-            account.profile = _updated(account.profile, given[user_id])
-        _save(accounts, record)
+    def change(players: dict[str, LockedPlayer]) -> None:
+        for user_id, player in players.items():
+            player.profile = _updated(player.profile, given[user_id])
+        _save(players, record)
 
     if given:
         change_players(given.keys(), change)
@@ -93,11 +93,13 @@ def _players_changed_by(record: Import) -> Iterator[list[str]]:
         after = user_ids[-1]
 
 
-def _put_back(record: Import, on_behalf_of: Import | None, accounts: dict[str, Account]) -> None:
-    changes = {each.player_id: each for each in record.profile_changes.filter(player__in=accounts)}
+def _put_back(
+    record: Import, on_behalf_of: Import | None, players: dict[str, LockedPlayer]
+) -> None:
+    changes = {each.player_id: each for each in record.profile_changes.filter(player__in=players)}
     for user_id, change in changes.items():
-        accounts[user_id].profile = _reverted(accounts[user_id].profile, change)
-    _save(accounts, on_behalf_of)
+        players[user_id].profile = _reverted(players[user_id].profile, change)
+    _save(players, on_behalf_of)
     if on_behalf_of is None:
         # Undoing a later import must not bring this one's names back.
         for later in ProfileChange.objects.filter(player__in=changes, record__gt=record.pk):
@@ -111,13 +113,13 @@ def _reverted(profile: Iterable[str], change: ProfileChange) -> Profile:
     return Profile(*(before if now == after else now for now, before, after in fields))
 
 
-def _save(accounts: dict[str, Account], record: Import | None) -> None:
-    changed = [each for each in accounts.values() if each.has_new_profile]
+def _save(players: dict[str, LockedPlayer], record: Import | None) -> None:
+    changed = [each for each in players.values() if each.has_new_profile]
     if not changed:
         return
     statements = list(tables.change_profiles(changed))
     if record:
-        earlier = record.profile_changes.filter(player__in=accounts)
+        earlier = record.profile_changes.filter(player__in=players)
         befores = dict(earlier.values_list("player", "before"))
         rows = [
             (

@@ -10,13 +10,13 @@ from django.db.models import BinaryField, QuerySet, Value
 from django.db.models.constants import OnConflict
 from django.db.models.functions import Left, Right
 
-from rankings import sql
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.files.models import DisplacedEvent, Import
 from rankings.files.staging import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Chunk, Row
-from rankings.history import voids
 from rankings.models import Event
 from rankings.models.ledger import OWN_ID_PREFIX
-from rankings.refusals import Refusal
+from rankings.moderation import voids
 from seasons.models import DEFAULT_BOARD, Season
 
 

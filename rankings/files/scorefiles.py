@@ -5,22 +5,22 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.progress import Progress
+from rankings.core.refusals import Refusal
 from rankings.files.faults import Faults, LeftOut
-from rankings.files.forms.candidates import Candidates
-from rankings.files.forms.columns import ColumnChooser
-from rankings.files.forms.delimited import read_delimited
-from rankings.files.forms.headings import plain
-from rankings.files.forms.json_files import is_json, read_json
-from rankings.files.forms.layouts import Layout, Layouts
-from rankings.files.forms.options import FileOptions
-from rankings.files.forms.rows import RowReader
-from rankings.files.forms.samples import Samples
-from rankings.files.forms.tables import Table, quoted
-from rankings.files.forms.texts import TextFile
-from rankings.files.forms.workbooks import is_workbook, open_workbook
-from rankings.progress import Progress
-from rankings.refusals import Refusal
+from rankings.files.parsers.candidates import Candidates
+from rankings.files.parsers.columns import ColumnChooser
+from rankings.files.parsers.delimited import read_delimited
+from rankings.files.parsers.headings import plain
+from rankings.files.parsers.json_files import is_json, read_json
+from rankings.files.parsers.layouts import Layout, Layouts
+from rankings.files.parsers.options import FileOptions
+from rankings.files.parsers.rows import RowReader
+from rankings.files.parsers.samples import Samples
+from rankings.files.parsers.tables import Table, quoted
+from rankings.files.parsers.texts import TextFile
+from rankings.files.parsers.workbooks import is_workbook, open_workbook
 from rankings.scoring.scores import Score
 from seasons.models import Board
 

@@ -10,11 +10,11 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.progress import Progress
+from rankings.core.refusals import Refusal
 from rankings.files.faults import Faults
-from rankings.files.forms.workbooks import SIGNIFICANT_DIGITS
-from rankings.progress import Progress
-from rankings.refusals import Refusal
+from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.scoring.scores import Score
 from seasons import clock
 from seasons.points import Number

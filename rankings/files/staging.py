@@ -18,8 +18,8 @@ import msgspec
 from msgspec import Struct
 
 from players.profiles import Profile
+from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
-from rankings.refusals import Refusal
 from rankings.scoring.scores import Score
 
 # Small enough that a chunk's transaction keeps a game's own writes waiting only briefly.

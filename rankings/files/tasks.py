@@ -1,6 +1,6 @@
+from rankings.core.progress import Progress
 from rankings.files import undoing
 from rankings.jobs.registry import job
-from rankings.progress import Progress
 
 
 @job("Undo imports that were cut short", due=undoing.is_any_dead)

@@ -11,13 +11,15 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 
-from rankings import sql
-from rankings.files import profile_changes, replacing, turns
+from rankings.audit import audit_trail
+from rankings.core import sql
+from rankings.core.progress import Progress, no_progress
+from rankings.core.refusals import Refusal
+from rankings.files import import_lock, profile_changes, replacing
 from rankings.files.models import Import
-from rankings.history import archive, audit, ledger, signals, voids
+from rankings.history import archive, signals
 from rankings.history.models import Void
-from rankings.progress import Progress, no_progress
-from rankings.refusals import Refusal
+from rankings.moderation import ledger, voids
 from seasons import clock
 
 _AUTOMATIC = "Rostrum"
@@ -48,25 +50,25 @@ def why_not_in_force(record: Import) -> str:
 def clean_turn(boards: Collection[str], progress: Progress = no_progress) -> Iterator[None]:
     """Holds the import lock of these boards, once no import on them is left half done."""
     while True:
-        with turns.our_turn(boards):
+        with import_lock.our_turn(boards):
             dead = [e for e in Import.objects.unfinished() if e.boards_touched() & set(boards)]
             if not dead:
                 yield
                 return
         for record in dead:
-            with turns.our_turn(record.boards_touched()):
+            with import_lock.our_turn(record.boards_touched()):
                 roll_back(record, progress)
 
 
 def is_any_dead() -> bool:
-    return any(turns.is_free(each.boards_touched()) for each in Import.objects.unfinished())
+    return any(import_lock.is_free(each.boards_touched()) for each in Import.objects.unfinished())
 
 
 def roll_back_dead(progress: Progress = no_progress) -> list[Import]:
     """Undoes each unfinished import whose process has ended, as its free lock shows."""
     undone = []
     for record in Import.objects.unfinished():
-        with suppress(turns.Busy), turns.our_turn(record.boards_touched(), wait=False):
+        with suppress(import_lock.Busy), import_lock.our_turn(record.boards_touched(), wait=False):
             if roll_back(record, progress):
                 undone.append(record)
     return undone
@@ -74,7 +76,7 @@ def roll_back_dead(progress: Progress = no_progress) -> list[Import]:
 
 def roll_back(record: Import, progress: Progress = no_progress) -> bool:
     """With the import lock held, undoes an import if it is unfinished. Says whether it was."""
-    with turns.no_writers(record.pk):
+    with import_lock.no_writers(record.pk):
         record.refresh_from_db()
         if record.pending == Import.Pending.WRITING:
             _begin(record, _AUTOMATIC, "It was cut short.")
@@ -90,7 +92,7 @@ def _begin(record: Import, actor: str, reason: str) -> None:
     record.void = voids.begin_void(record.events(), actor, reason or f"Undid {record}", shown)
     record.pending = Import.Pending.UNDOING
     record.save(update_fields=["void", "pending"])
-    audit.record(actor, "undo import", f"{record}: {record.void}", reason)
+    audit_trail.record(actor, "undo import", f"{record}: {record.void}", reason)
 
 
 def _finish(record: Import, progress: Progress) -> list[Import]:
@@ -133,7 +135,7 @@ def _refuse_to_double_an_import(void: Void, **_: Any) -> None:
         why = "beside the results that it replaced"
     elif record.ended_at is None:
         why = "which is incomplete"
-    elif record.pending or not turns.is_free(record.boards):
+    elif record.pending or not import_lock.is_free(record.boards):
         why = "while an import is running or being undone on its board"
     else:
         return

@@ -9,17 +9,17 @@ from threading import Barrier
 
 from django.db import connection
 
-from rankings import sql
-from rankings.files import profile_changes, replacing, turns
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from rankings.files import import_lock, profile_changes, replacing
 from rankings.files.models import Import
 from rankings.files.staging import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
-from rankings.refusals import Refusal
 from rankings.scoring.scores import Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock
 
 # Python prepares one chunk while MySQL and Redis work on others. No two share a player.
-_LANES = turns.MOST_WRITERS - 1
+_LANES = import_lock.MOST_WRITERS - 1
 _MOST_IN_A_TRANSACTION = 2 * ROWS_IN_A_CHUNK
 # A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this gap.
 _SQLITE_PAUSE_SECONDS = 0.11
@@ -73,7 +73,7 @@ def _parts(rows: list[Row]) -> Iterator[list[Row]]:
 
 
 def _write(record: Import, actor: str, number: int, chunk: Chunk) -> tuple[int, int]:
-    with turns.as_writer(record.pk, number):
+    with import_lock.as_writer(record.pk, number):
         if not Import.objects.filter(pk=record.pk, pending=Import.Pending.WRITING).exists():
             raise Refusal("unavailable", TAKEN_FOR_DEAD)
         profile_changes.set_profiles(record, chunk.profiles)

@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 from django.db import Error
 from django.db.models import F, Q, QuerySet
 
-from rankings import boards
-from rankings.history import audit, final_tables, moments
+from rankings.audit import audit_trail
+from rankings.boards import board_actions
+from rankings.core import snapshots
+from rankings.core.progress import Progress, no_progress
+from rankings.core.snapshots import Moment
+from rankings.history import final_tables
 from rankings.history.models import FinalTable, Void
-from rankings.history.moments import Moment
 from rankings.history.signals import finding_held_boards
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
-from rankings.progress import Progress, no_progress
 from rankings.webhooks.announce import announce
 from seasons import clock
 from seasons.models import Board, Season, State
@@ -118,7 +120,7 @@ def settle(seasons: Collection[Season]) -> None:
 
 
 def _shut_if_due(season: Season) -> None:
-    with suppress(_NotDue), boards.changing(season.board.slug) as board:
+    with suppress(_NotDue), board_actions.changing(season.board.slug) as board:
         # It may have been extended, or its grace, since we looked.
         held = board.seasons.filter(pk=season.pk, shut=False).first()
         if held is None or held.takes_results(clock.now()):
@@ -139,7 +141,7 @@ def rank_season(season: Season, progress: Progress = no_progress, actor: str = "
     last attempt reads from a snapshot, and leaves later ones to the next table.
     """
     for attempt in range(_RESTARTS + 1):
-        with moments.frozen() if attempt == _RESTARTS else nullcontext(moments.now) as moment:
+        with snapshots.frozen() if attempt == _RESTARTS else nullcontext(snapshots.now) as moment:
             edits = moment(partial(_edits_to_rank, season))
             if edits is None:
                 return False
@@ -187,7 +189,7 @@ def _is_half_changed(season: Season) -> bool:
 def _publish(season: Season, table: FinalTable, actor: str) -> bool:
     changes: list[Change] = []
     try:
-        with boards.changing(season.board.slug, changes) as board:
+        with board_actions.changing(season.board.slug, changes) as board:
             older = Q(ranked_edits=None) | Q(ranked_edits__lt=table.edits)
             due = Season.objects.filter(older, pk=season.pk)
             if not due.update(revision=F("revision") + 1, ranked_edits=table.edits):
@@ -197,7 +199,7 @@ def _publish(season: Season, table: FinalTable, actor: str) -> bool:
             kind: ChangeType = "season.archived" if season.revision == 1 else "season.corrected"
             changes.append(Change(kind, board.pk, season.pk, revision=board.revision))
             if actor:
-                audit.record(actor, "archive season", f"{season}, revision {season.revision}")
+                audit_trail.record(actor, "archive season", f"{season}, revision {season.revision}")
     except _NotDue:
         return False
     if season.revision == 1:

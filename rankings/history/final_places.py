@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import msgspec
 
-from rankings import cards, sql
-from rankings.index.interface import Run
+from rankings.core import sort_keys, sql
+from rankings.index.windows import Slice
 from seasons.models import Season
 
 # As in any read of a final table, the rows of banned and erased players are closed up.
@@ -24,16 +24,16 @@ _PLACES = (
 )
 
 
-def final_places(user_id: str, archived: Collection[Season]) -> dict[int, Run]:
+def final_places(user_id: str, archived: Collection[Season]) -> dict[int, Slice]:
     """By season id, for those of the seasons in which the player is ranked."""
     ties = {season.pk: season.board.ties for season in archived}
     rows = sql.fetch(_PLACES + sql.marks(len(ties)), [user_id.encode(), *ties]) if ties else []
     return {
-        season_id: Run(
+        season_id: Slice(
             total=msgspec.json.decode(totals)[""] - gaps,
             position=position,
             rank=shared_rank if ties[season_id] == "shared" else position,
-            cards=[cards.card(place + user_id.encode(), *profile)],
+            members=[sort_keys.member(place + user_id.encode(), *profile)],
         )
         for season_id, totals, gaps, position, shared_rank, place, *profile in rows
     }

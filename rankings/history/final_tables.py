@@ -4,13 +4,13 @@ from functools import partial
 
 from django.db.models import F
 
-from rankings import sql
-from rankings.cards import PLACE_BYTES, SCORE_BYTES
-from rankings.history import gaps, moments
+from rankings.core import snapshots, sql
+from rankings.core.pacing import let_writers_in
+from rankings.core.progress import Progress
+from rankings.core.snapshots import Moment
+from rankings.core.sort_keys import PLACE_BYTES, SCORE_BYTES
+from rankings.history import tombstones
 from rankings.history.models import FinalTable
-from rankings.history.moments import Moment
-from rankings.history.pacing import let_writers_in
-from rankings.progress import Progress
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 
@@ -58,13 +58,13 @@ def fill(table: FinalTable, progress: Progress, moment: Moment) -> None:
     while True:
         with sql.atomic():
             held = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
-            is_behind = gaps.hold_edits(table.season_id) != table.edits
+            is_behind = tombstones.hold_edits(table.season_id) != table.edits
             if held is None or (is_behind and not moment(partial(is_current, table))):
                 return
             rows = moment(partial(_rank_next_chunk, held))
             if not rows:
                 return
-            kept = gaps.leave_for_departed(table.season_id, rows) if is_behind else rows
+            kept = tombstones.leave_for_departed(table.season_id, rows) if is_behind else rows
             if kept:
                 sql.run(*sql.insert("history_finalrow", _COLUMNS, kept))
             held.save(update_fields=["totals", "last_key", "last_ties"])
@@ -74,7 +74,7 @@ def fill(table: FinalTable, progress: Progress, moment: Moment) -> None:
         let_writers_in()
 
 
-def matches_standings(table: FinalTable, moment: Moment = moments.now) -> bool:
+def matches_standings(table: FinalTable, moment: Moment = snapshots.now) -> bool:
     """Ranks afresh and compares every row. The answer holds only if the table is still current."""
     fresh = FinalTable(pk=table.pk, season_id=table.season_id)
     while True:

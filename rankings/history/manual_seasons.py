@@ -7,12 +7,14 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Max
 
-from rankings import boards, catalog
-from rankings.history import archive, audit
+from rankings.audit import audit_trail
+from rankings.boards import board_actions
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.history import archive
 from rankings.history.models import Gap
 from rankings.index.stores import rank_store
 from rankings.models import Event
-from rankings.refusals import Refusal
 from seasons import clock
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
 from seasons.models import Board, Season
@@ -28,13 +30,13 @@ def schedule_season(
     season = Season(board=board, slug=slug, starts_at=starts_at, ends_at=ends_at)
     rank_store().create([season])
     try:
-        with boards.changing(board_slug) as board:
+        with board_actions.changing(board_slug) as board:
             _require_manual(board)
             if board.seasons.filter(slug=slug).exists():
                 raise Refusal("board_conflict", f"{slug!r} already exists", "season")
             _set_dates(season, starts_at, ends_at)
             season.save()
-            audit.record(actor, "schedule season", f"{season}, {dates_of(season)}", reason)
+            audit_trail.record(actor, "schedule season", f"{season}, {dates_of(season)}", reason)
     except Refusal:
         rank_store().drop(season)
         raise
@@ -60,7 +62,7 @@ def extend_season(
             raise Refusal("invalid", f"must be after {_shown(so_far, _zone(season))}", "ends_at")
         _set_dates(season, clock.to_datetime(season.start), ends_at)
         season.save(update_fields=["ends_at"])
-        audit.record(actor, "extend season", f"{season}, to {_shown(ends_at, UTC)}", reason)
+        audit_trail.record(actor, "extend season", f"{season}, to {_shown(ends_at, UTC)}", reason)
     return Season.objects.get(pk=season.pk)
 
 
@@ -86,7 +88,7 @@ def move_season(
         if new_end < old_end:
             _require_no_scores(season, "ends_at", at__gte=clock.from_datetime(new_end))
         season.save(update_fields=["starts_at", "ends_at"])
-        audit.record(actor, "move season", f"{season}, {dates_of(season)}", reason)
+        audit_trail.record(actor, "move season", f"{season}, {dates_of(season)}", reason)
     return Season.objects.get(pk=season.pk)
 
 
@@ -106,7 +108,7 @@ def close_season(
         season.save(update_fields=["ends_at"])
         if skip_grace or not season.board.grace:
             archive.shut(season.board, season)
-        audit.record(actor, "close season", str(season), reason)
+        audit_trail.record(actor, "close season", str(season), reason)
     archive.settle([season])
     return Season.objects.get(pk=season.pk)
 
@@ -119,7 +121,7 @@ def cancel_season(board_slug: str, slug: str, actor: str, reason: str = "") -> N
             raise Refusal("board_conflict", f"{slug!r} has scores{advice}", "season")
         Gap.objects.filter(table__season=season).delete()
         Season.objects.filter(pk=season.pk).delete()
-        audit.record(actor, "cancel season", str(season), reason)
+        audit_trail.record(actor, "cancel season", str(season), reason)
     rank_store().drop(season)
 
 
@@ -128,7 +130,7 @@ def _changing(board_slug: str, slug: str) -> Iterator[Season]:
     schedule = catalog.current(board_slug)
     _require_manual(schedule.board)
     found = catalog.find_season(schedule, slug, clock.now())
-    with boards.changing(board_slug) as board:
+    with board_actions.changing(board_slug) as board:
         season = board.seasons.filter(pk=found.pk).first()
         if season is None:
             raise Refusal("unknown_season", f"{slug!r} has just been cancelled", "season")

@@ -1,30 +1,9 @@
-import time
-
-from rankings import sql
-from rankings.history import archive, sqlite_files, voids
-from rankings.history.models import Void
+from rankings.core.progress import Progress
+from rankings.history import archive
 from rankings.jobs.registry import job
-from rankings.progress import Progress
 
 
 @job("Archive seasons", due=archive.is_any_due)
 def archive_seasons(progress: Progress) -> str:
     published = archive.archive_due(progress)
     return "; ".join(f"{season}, revision {season.revision}" for season in published)
-
-
-@job("Void or restore events", due=lambda: Void.objects.under_way().exists(), every=1)
-def finish_voids(progress: Progress) -> None:
-    voids.finish_all(progress)
-
-
-@job("Clear SQLite's files after an erasure", short=True)
-def clear_sqlite_files(progress: Progress) -> None:
-    """There is one run of this at a time, so it may wait for as long as a reader takes."""
-    # The run may have come along with a move to MySQL.
-    if sql.MYSQL:
-        return
-    sqlite_files.vacuum_if_small()
-    while not sqlite_files.truncate_wal():
-        progress(0, 0)
-        time.sleep(2)

@@ -12,7 +12,7 @@ import msgspec
 from django.db import IntegrityError
 from msgspec import Struct
 
-from rankings import sql
+from rankings.core import sql
 from seasons import clock
 
 PlayerChange = Literal["score", "void", "restore", "ban", "unban", "erase", "profile", "repair"]

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from django.db import Error
 
-from rankings.index.interface import CannotAnswer
+from rankings.core.periodic import repeat
+from rankings.core.refusals import CannotAnswer
 from rankings.index.stores import rank_store
-from rankings.periodic import repeat
 
 TICK_SECONDS = 0.5
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.conf import settings
 from django.db.models import QuerySet
 
-from rankings import sql
+from rankings.core import sql
 from rankings.index.journal import Change, decode_changes, encode_changes
 from rankings.models import Event, JournalEntry
 from seasons import clock

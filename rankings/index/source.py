@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from rankings import cards, catalog, sql
-from rankings.index.interface import Update
+from rankings.core import catalog, sort_keys, sql
 from rankings.index.journal import Change
+from rankings.index.windows import Update
 from seasons.models import Season
 
 T = TypeVar("T")
@@ -24,8 +24,8 @@ _SELECT = (
 def _update(
     user_id: bytes, revision: int, key: bytes | None, name: str, country: str, avatar_url: str
 ) -> Update:
-    card = cards.card(key, name, country, avatar_url) if key else b""
-    return Update(user_id.decode(), revision, country, card)
+    member = sort_keys.member(key, name, country, avatar_url) if key else b""
+    return Update(user_id.decode(), revision, country, member)
 
 
 def whole_season(season: Season) -> Iterator[list[Update]]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from rankings.index.interface import CannotAnswer, Run, Update, Window
+from rankings.core.progress import Progress
+from rankings.core.refusals import CannotAnswer
 from rankings.index.journal import Entry
-from rankings.progress import Progress
+from rankings.index.windows import Slice, Update, Window
 from seasons.models import Season
 
 SeasonWindows = tuple[Season, Sequence[Window]]
@@ -40,7 +41,7 @@ class RankStore(Protocol):
 
     def read(
         self, wanted: Sequence[SeasonWindows], *, may_lag: bool = False
-    ) -> Sequence[list[Run] | CannotAnswer]:
+    ) -> Sequence[list[Slice] | CannotAnswer]:
         """A run for each window. It gives none for a season whose board has since changed.
 
         With `may_lag`, a replica may answer, at most two seconds behind.

@@ -6,13 +6,14 @@ from functools import cache
 
 from django.conf import settings
 
-from rankings import sql
+from rankings.core import sql
+from rankings.core.refusals import CannotAnswer
 from rankings.index import source
-from rankings.index.interface import CannotAnswer, Update
 from rankings.index.journal import Entry
 from rankings.index.memory.store import MemoryStore
 from rankings.index.redis.store import RedisStore
 from rankings.index.store import Ranks, RankStore, Updates
+from rankings.index.windows import Update
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from amqp.exceptions import AMQPError, FrameSyntaxError, NotFound
 from amqp.method_framing import frame_handler
 from django.conf import settings
 
+from rankings.core.refusals import Refusal
 from rankings.intake import properties
 from rankings.intake.connections import BrokerConnection
-from rankings.intake.letters import Letter
-from rankings.refusals import Refusal
+from rankings.intake.messages import Message
 
 OUTAGES = (AMQPError, OSError)
 CONNECT_SECONDS = 3
@@ -94,7 +94,7 @@ class Queues:
         self.name: str = settings.QUEUE_NAME
         self.dead_name = dead_queue_name()
         self._connection = connection
-        self._arrived: list[Letter] = []
+        self._arrived: list[Message] = []
         self._consumer_tag = ""
         self._declare(self.name)
         self._declare(self.dead_name)
@@ -127,7 +127,7 @@ class Queues:
         """What is already on its way can still be received."""
         self._channel.basic_cancel(self._consumer_tag)
 
-    def receive(self, most: int, wait_seconds: float) -> list[Letter]:
+    def receive(self, most: int, wait_seconds: float) -> list[Message]:
         """Waits for a first message, and takes along those that are right behind it."""
         self.keep_alive()
         with suppress(TimeoutError):
@@ -145,12 +145,12 @@ class Queues:
             self._connection.drain_events(timeout=0.001)
         self._connection.heartbeat_tick()
 
-    def acknowledge(self, letter: Letter, *, and_earlier: bool = False) -> None:
+    def acknowledge(self, letter: Message, *, and_earlier: bool = False) -> None:
         self._channel.basic_ack(letter.tag, multiple=and_earlier)
 
-    def dead_letters(self, most: int, most_bytes: int) -> list[Letter]:
+    def dead_letters(self, most: int, most_bytes: int) -> list[Message]:
         """Takes the oldest, each with its `refusal`. They come back unless acknowledged."""
-        letters: list[Letter] = []
+        letters: list[Message] = []
         while len(letters) < most and most_bytes > 0:
             if (message := self._channel.basic_get(self.dead_name)) is None:
                 break

@@ -11,11 +11,11 @@ from typing import TypeVar
 from amqp.exceptions import AccessRefused, NotAllowed
 from django.db import Error
 
-from rankings import sql
-from rankings.intake import broker, counting, doubts, renewal, unpublished
-from rankings.intake.letters import Letter
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from rankings.intake import broker, counting, deduplication, renewal, unpublished
+from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
-from rankings.refusals import Refusal
 from rankings.scoring.write_probe import try_a_write
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class Consumer:
         while letters := queues.receive(MESSAGES_IN_A_BATCH, 0.01):
             self._settle(queues, letters)
 
-    def _settle(self, queues: broker.Queues, letters: list[Letter]) -> None:
+    def _settle(self, queues: broker.Queues, letters: list[Message]) -> None:
         if any(letter.redelivered for letter in letters):
             # All that were sent to this consumer come back if it dies, so it looks at them all.
             while more := queues.receive(MESSAGES_IN_A_BATCH, 0.05):
@@ -90,10 +90,16 @@ class Consumer:
                 _log_dead_letters(refused)
             queues.acknowledge(part[-1], and_earlier=True)
 
-    def _refuse_the_doubtful(self, queues: broker.Queues, letters: Sequence[Letter]) -> None:
+    def _refuse_the_doubtful(self, queues: broker.Queues, letters: Sequence[Message]) -> None:
         repeats = {letter.digest() for letter in letters if letter.redelivered}
-        noted = self._patiently(queues, partial(doubts.noted_among, repeats)) if repeats else set()
-        self._patiently(queues, partial(doubts.note, {letter.digest() for letter in letters}))
+        noted = (
+            self._patiently(queues, partial(deduplication.noted_among, repeats))
+            if repeats
+            else set()
+        )
+        self._patiently(
+            queues, partial(deduplication.note, {letter.digest() for letter in letters})
+        )
         # Whoever gets these messages after this moment will find the notes.
         queues.confirm_still_held()
         for letter in letters:
@@ -133,11 +139,11 @@ class Consumer:
             self._publisher.close_if_idle()
             if time.monotonic() > self._tidy_at:
                 self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
-                doubts.forget_old()
+                deduplication.forget_old()
         except Error:
             sql.disconnect()
 
 
-def _log_dead_letters(letters: Sequence[Letter]) -> None:
+def _log_dead_letters(letters: Sequence[Message]) -> None:
     for code, count in Counter(each.refusal.code for each in letters if each.refusal).items():
         logger.warning("Dead letters: %d more, as %s", count, code, extra={"code": code})

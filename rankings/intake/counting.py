@@ -6,9 +6,9 @@ from functools import cache
 
 from django.db import DataError, Error
 
-from rankings import catalog
-from rankings.intake.letters import Letter
-from rankings.refusals import Refusal
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.intake.messages import Message
 from rankings.scoring.scores import Score
 from rankings.scoring.submit import submit_scores
 from seasons import clock
@@ -26,8 +26,8 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, Error) and not isinstance(error, DataError)
 
 
-def in_transactions(letters: Sequence[Letter]) -> Iterator[list[Letter]]:
-    part: list[Letter] = []
+def in_transactions(letters: Sequence[Message]) -> Iterator[list[Message]]:
+    part: list[Message] = []
     scores = 0
     for letter in letters:
         part.append(letter)
@@ -39,7 +39,7 @@ def in_transactions(letters: Sequence[Letter]) -> Iterator[list[Letter]]:
         yield part
 
 
-def count(letters: Sequence[Letter]) -> None:
+def count(letters: Sequence[Message]) -> None:
     """Afterwards each letter is either committed or has a `refusal`. An outage is raised."""
     opened = [(letter, letter.submission) for letter in letters if letter.submission]
     if not opened:
@@ -57,7 +57,7 @@ def count(letters: Sequence[Letter]) -> None:
             letter.refuse(outcome)
 
 
-def _find_the_culprit(letters: Sequence[Letter], error: Exception) -> None:
+def _find_the_culprit(letters: Sequence[Message], error: Exception) -> None:
     if len(letters) > 1:
         count(letters[: len(letters) // 2])
         count(letters[len(letters) // 2 :])
@@ -66,13 +66,13 @@ def _find_the_culprit(letters: Sequence[Letter], error: Exception) -> None:
     letters[0].refuse(Refusal("internal", "The consumer failed. Its log has the cause."))
 
 
-def _keep_in_their_seasons(letters: Sequence[Letter]) -> None:
+def _keep_in_their_seasons(letters: Sequence[Message]) -> None:
     """Dates the scores that waited over a season's end.
 
     A renewed message went to the back of the queue, so it is dated when it first came. The rest
     are left to be dated now, which keeps their order: a timestamp has whole seconds.
     """
-    undated: list[tuple[Score, Letter]] = [
+    undated: list[tuple[Score, Message]] = [
         (score, letter)
         for letter in letters
         if letter.submission

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from django.conf import settings
 from msgspec import structs
 
-from rankings.history import audit
+from rankings.audit import audit_trail
 from rankings.intake import broker, counting, renewal, unpublished
 from rankings.intake.consumer import MAYBE_COUNTED, MESSAGES_IN_A_BATCH
 from rankings.intake.erasure import without_erased_players
-from rankings.intake.letters import Letter
+from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
 
 # Late results enter ended seasons as an import does, though there is no file to name.
@@ -22,10 +22,10 @@ _IMPORT_WITHOUT_A_FILE = 0
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 
 
-def show_each(code: str | None, show: Callable[[Letter], None]) -> None:
+def show_each(code: str | None, show: Callable[[Message], None]) -> None:
     """Calls `show` with each letter, oldest first, or with each that has the code."""
 
-    def review(letters: list[Letter]) -> list[Letter]:
+    def review(letters: list[Message]) -> list[Message]:
         for letter in letters:
             if code in (None, _code(letter)):
                 show(letter)
@@ -38,7 +38,7 @@ def discard(code: str, actor: str) -> int:
     """Deletes the letters with that code, and returns how many there were."""
     counts = []
 
-    def review(letters: list[Letter]) -> list[Letter]:
+    def review(letters: list[Message]) -> list[Message]:
         kept = [letter for letter in letters if _code(letter) != code]
         if count := len(letters) - len(kept):
             _record(actor, "discard dead letters", f"{count:,} as {code}")
@@ -57,7 +57,7 @@ def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
     """
     outcomes: Counter[str] = Counter()
 
-    def review(letters: list[Letter]) -> list[Letter]:
+    def review(letters: list[Message]) -> list[Message]:
         attempts = {
             letter.tag: structs.replace(letter, refusal=None)
             for letter in letters
@@ -75,7 +75,7 @@ def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
     return outcomes
 
 
-def _count(letters: list[Letter], *, late: bool) -> None:
+def _count(letters: list[Message], *, late: bool) -> None:
     for letter in letters:
         letter.open()
         if late and letter.submission:
@@ -84,19 +84,19 @@ def _count(letters: list[Letter], *, late: bool) -> None:
         counting.count(part)
 
 
-def _code(letter: Letter) -> str:
+def _code(letter: Message) -> str:
     return letter.refusal.code if letter.refusal else ""
 
 
 def _record(actor: str, action: str, which: str) -> None:
     """Before the broker is told, which no transaction covers: no change may lack its entry."""
-    audit.record(actor, action, f"{settings.QUEUE_NAME}: {which}")
+    audit_trail.record(actor, action, f"{settings.QUEUE_NAME}: {which}")
 
 
 def _review_all(review: unpublished.Review) -> None:
     """Passes every letter through `review`, in chunks, with erased players cut out first."""
 
-    def reviewed(letters: list[Letter]) -> list[Letter]:
+    def reviewed(letters: list[Message]) -> list[Message]:
         return review(without_erased_players(letters))
 
     with broker.connected() as queues, Publisher() as publisher:

@@ -8,11 +8,11 @@ from contextlib import suppress
 import msgspec
 from msgspec import Raw, structs
 
-from rankings.history.personal_data import ErasedPlayer, eraser
+from rankings.core.refusals import Refusal
 from rankings.intake import unpublished
-from rankings.intake.letters import Letter, Origin
+from rankings.intake.messages import Message, Origin
 from rankings.intake.models import UnpublishedLetter
-from rankings.refusals import Refusal
+from rankings.privacy.personal_data import ErasedPlayer, eraser
 from rankings.scoring.bodies import MOST_SCORES
 from rankings.scoring.erasures import erasure_times
 
@@ -23,7 +23,7 @@ _UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _POSSIBLE_ID = re.compile(rb'id"\s*:\s*(-?\d+)|(?=("(?:[^"\\]|\\.){1,400}+"))', re.IGNORECASE)
 
 
-def without_erased_players(letters: list[Letter]) -> list[Letter]:
+def without_erased_players(letters: list[Message]) -> list[Message]:
     """The letters, less what was sent about players before their erasure. Emptied ones go."""
     named = [_ids_in_message(letter.body) for letter in letters]
     everyone = list(set().union(*named))
@@ -50,7 +50,7 @@ def erase_from_unpublished_letters(player: ErasedPlayer) -> None:
             row.delete()
 
 
-def _without(letter: Letter, user_ids: Collection[str]) -> Letter | None:
+def _without(letter: Message, user_ids: Collection[str]) -> Message | None:
     if not user_ids:
         return letter
     assert letter.refusal is not None

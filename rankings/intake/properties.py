@@ -7,8 +7,8 @@ from typing import Any
 import amqp
 import msgspec
 
-from rankings.intake.letters import Letter, Origin
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
+from rankings.intake.messages import Message, Origin
 from seasons import clock
 
 _PERSISTENT = 2
@@ -20,9 +20,9 @@ _LONGEST_REASON = 1000
 _YEAR_2001 = 1_000_000_000
 
 
-def received(message: Any) -> Letter:
+def received(message: Any) -> Message:
     properties, delivery, now = message.properties, message.delivery_info, clock.now()
-    letter = Letter(
+    letter = Message(
         delivery["delivery_tag"],
         message.body or b"",
         properties.get("message_id", ""),
@@ -41,7 +41,7 @@ def received(message: Any) -> Letter:
     return letter
 
 
-def received_dead(message: Any) -> Letter:
+def received_dead(message: Any) -> Message:
     letter, headers = received(message), message.headers or {}
     letter.refusal = Refusal(str(headers.get(_CODE, "unknown")), str(headers.get(_REASON, "")))
     # With an id of its own, replaying it is safe to repeat.
@@ -49,7 +49,7 @@ def received_dead(message: Any) -> Letter:
     return letter
 
 
-def copy_of(letter: Letter) -> amqp.Message:
+def copy_of(letter: Message) -> amqp.Message:
     """For the dead-letter queue if it has a `refusal`, and otherwise for the main one."""
     headers: dict[str, Any] = {_SENT_AT: letter.sent_at}
     message_id = letter.message_id

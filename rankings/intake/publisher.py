@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from rankings.intake import broker, properties
-from rankings.intake.letters import Letter
+from rankings.intake.messages import Message
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +31,11 @@ class Publisher:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def set_aside(self, letters: Sequence[Letter]) -> list[Letter]:
+    def set_aside(self, letters: Sequence[Message]) -> list[Message]:
         """Publishes to the dead-letter queue, and returns those that the broker did not store."""
         return self.publish(broker.dead_queue_name(), letters)
 
-    def publish(self, queue: str, letters: Sequence[Letter]) -> list[Letter]:
+    def publish(self, queue: str, letters: Sequence[Message]) -> list[Message]:
         """Returns those that the broker did not store."""
         if not letters or not self.is_worth_trying():
             return list(letters)

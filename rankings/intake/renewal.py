@@ -4,18 +4,18 @@ The broker counts each time that a message comes back unacknowledged, and a copy
 """
 
 from rankings.intake import broker
-from rankings.intake.letters import Letter
+from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
 
 # Well under RabbitMQ 4's limit of 20, since a policy can set a lower one that no client can read.
 MOST_RETURNS = 2
 
 
-def keeps_coming_back(letter: Letter) -> bool:
+def keeps_coming_back(letter: Message) -> bool:
     return letter.returns >= MOST_RETURNS
 
 
-def renew(queues: broker.Queues, publisher: Publisher, letters: list[Letter]) -> list[Letter]:
+def renew(queues: broker.Queues, publisher: Publisher, letters: list[Message]) -> list[Message]:
     """Swaps those that keep coming back for copies at the back of the queue. Returns the rest."""
     worn = list(filter(keeps_coming_back, letters))
     not_copied = {letter.tag for letter in publisher.publish(queues.name, worn)}

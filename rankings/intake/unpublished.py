@@ -12,14 +12,14 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from rankings import sql
-from rankings.intake.letters import Letter, Origin
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from rankings.intake.messages import Message, Origin
 from rankings.intake.models import UnpublishedLetter
 from rankings.intake.publisher import Publisher
-from rankings.refusals import Refusal
 
 # Gets some letters, and returns those that are to stay.
-Review = Callable[[list[Letter]], list[Letter]]
+Review = Callable[[list[Message]], list[Message]]
 
 LETTERS_AT_ONCE = 100
 _PART_BYTES = 1024 * 1024
@@ -31,7 +31,7 @@ def rows() -> QuerySet[UnpublishedLetter]:
 
 
 @transaction.atomic
-def store(letters: Iterable[Letter]) -> list[int]:
+def store(letters: Iterable[Message]) -> list[int]:
     """Returns the ids of their rows."""
     ids = []
     for letter in letters:
@@ -41,7 +41,7 @@ def store(letters: Iterable[Letter]) -> list[int]:
     return ids
 
 
-def write(row: UnpublishedLetter, letter: Letter) -> None:
+def write(row: UnpublishedLetter, letter: Message) -> None:
     assert letter.refusal is not None
     message_id = letter.message_id or secrets.token_hex(16)
     code, reason = letter.refusal.code, str(letter.refusal)
@@ -51,11 +51,11 @@ def write(row: UnpublishedLetter, letter: Letter) -> None:
         row.parts.create(content=content[start : start + _PART_BYTES])
 
 
-def read(row: UnpublishedLetter) -> Letter:
+def read(row: UnpublishedLetter) -> Message:
     """The letter's `tag` is the row's id."""
     content = b"".join(part.content for part in row.parts.all())
     body, message_id, sent_at, code, reason, origin = msgspec.msgpack.decode(content, type=_Stored)
-    return Letter(row.pk, body, message_id, sent_at, refusal=Refusal(code, reason), origin=origin)
+    return Message(row.pk, body, message_id, sent_at, refusal=Refusal(code, reason), origin=origin)
 
 
 def publish_some(publisher: Publisher) -> None:

@@ -25,11 +25,11 @@ def main(run_id: int, attempt: int) -> None:
         return
     from rankings.index import reconciler
     from rankings.jobs.models import Run
-    from rankings.jobs.running import Performance
+    from rankings.jobs.running import JobRunner
 
     if run := Run.objects.filter(pk=run_id, attempts=attempt).first():
         reconciler.start(stopping)
-        Performance(run, stopping).see_through()
+        JobRunner(run, stopping).run_to_end()
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from rankings import sql
+from rankings.core import sql
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
-from rankings.jobs.running import HOLD, Performance, Slots, update_if_still_ours
+from rankings.jobs.running import HOLD, JobRunner, Slots, update_if_still_ours
 from rankings.jobs.schedule import Schedule, keep_ticking
 
 
@@ -25,7 +25,7 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
     def perform(run: Run) -> None:
         try:
             if all_jobs()[run.job].short:
-                Performance(run, stopping).see_through()
+                JobRunner(run, stopping).run_to_end()
             else:
                 _in_a_process_of_its_own(run)
         finally:

@@ -1,6 +1,6 @@
-from rankings.history.personal_data import ErasedPlayer, eraser
-from rankings.history.redaction import REDACTED
 from rankings.jobs.models import Run
+from rankings.privacy.personal_data import ErasedPlayer, eraser
+from rankings.privacy.redaction import REDACTED
 
 
 @eraser

@@ -11,11 +11,10 @@ from django.db import IntegrityError, connection
 from django.db.models import Q
 from django.utils import timezone
 
-from rankings import sql
-from rankings.index.interface import CannotAnswer
+from rankings.core import sql
+from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
-from rankings.refusals import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +64,7 @@ def update_if_still_ours(run: Run, **fields: Any) -> bool:
 def run_here(run: Run) -> None:
     """Does it in this thread, unless a runner has been quicker."""
     if claim(run):
-        Performance(run, threading.Event()).see_through()
+        JobRunner(run, threading.Event()).run_to_end()
 
 
 class Slots:
@@ -92,7 +91,7 @@ class Slots:
             self._long.discard(run.pk)
 
 
-class Performance:
+class JobRunner:
     """One attempt at a claimed run."""
 
     def __init__(self, run: Run, stopping: threading.Event) -> None:
@@ -100,7 +99,7 @@ class Performance:
         self._stopping = stopping
         self._lost = False
 
-    def see_through(self) -> None:
+    def run_to_end(self) -> None:
         try:
             with self._beating():
                 outcome, failed = self._work()

@@ -8,11 +8,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from rankings import sql
+from rankings.core import sql
+from rankings.core.periodic import repeat
 from rankings.jobs.models import Run
 from rankings.jobs.registry import Job, all_jobs
 from rankings.jobs.running import free_to_take, run_here
-from rankings.periodic import repeat
 
 logger = logging.getLogger(__name__)
 

@@ -9,11 +9,10 @@ from rich import progress
 from rich.console import Console
 from rich.markup import escape
 
-from rankings import sql
-from rankings.index.interface import CannotAnswer
+from rankings.core import sql
+from rankings.core.progress import Progress
+from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.index.reconciler import catch_up_if_possible
-from rankings.progress import Progress
-from rankings.refusals import Refusal
 
 
 class RostrumCommand(BaseCommand):
@@ -62,5 +61,5 @@ def require_current_schema() -> None:
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     if sql.MYSQL:
-        raise CommandError("The database's tables are missing or old. Run `rostrum migrate`.")
+        raise CommandError("The database's tables are missing or old. Slice `rostrum migrate`.")
     call_command("migrate", interactive=False, verbosity=0)

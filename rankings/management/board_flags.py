@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 from seasons.models import Board
 from seasons.options import BoardOptions
 

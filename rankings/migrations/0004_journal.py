@@ -4,8 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.db import migrations, models
 
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis.connection import Connection
-from rankings.refusals import CannotAnswer
 
 
 def free_keys_without_a_namespace(apps: Any, _editor: Any) -> None:

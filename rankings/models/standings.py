@@ -3,7 +3,7 @@ from django.db import models
 from players.fields import MOST_BYTES_IN_A_CHARACTER, BytesField
 from players.models import Player
 from players.profiles import LONGEST_ID
-from rankings.cards import LONGEST_SORT_KEY
+from rankings.core.sort_keys import LONGEST_SORT_KEY
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
 

@@ -4,12 +4,12 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from rankings import cards
-from rankings.index.interface import Page
+from rankings.core import sort_keys
+from rankings.index.windows import Page
 from rankings.pages.charts import Tick, percent, round_step
 from rankings.pages.positions import keys_at
 from rankings.pages.wording import count_text, score_text
-from rankings.reading import Question, Reading, read_standings
+from rankings.queries.ranks import RankQuery, RankResult, read_standings
 from seasons.models import Board, Season
 
 # A board of up to this many is read whole, and its chart is exact.
@@ -47,15 +47,15 @@ class Distribution(NamedTuple):
     cut_offs: list[CutOff]
 
 
-def first_look(slug: str, season: str, country: str) -> Reading:
-    return read_standings(Question(slug, season or None, [Page(0, MOST_READ_WHOLE, country)]))
+def first_look(slug: str, season: str, country: str) -> RankResult:
+    return read_standings(RankQuery(slug, season or None, [Page(0, MOST_READ_WHOLE, country)]))
 
 
-def distribution_of(reading: Reading, country: str) -> Distribution | None:
-    board, (run,) = reading.season.board, reading.runs
-    total, exact = run.total, run.total <= MOST_READ_WHOLE
-    keys = dict(enumerate(run.cards, 1)) if exact else _sample(reading.season, country, total)
-    scores = {position: cards.score_of(board, key) for position, key in keys.items()}
+def distribution_of(reading: RankResult, country: str) -> Distribution | None:
+    board, (slice_,) = reading.season.board, reading.slices
+    total, exact = slice_.total, slice_.total <= MOST_READ_WHOLE
+    keys = dict(enumerate(slice_.members, 1)) if exact else _sample(reading.season, country, total)
+    scores = {position: sort_keys.score_of(board, key) for position, key in keys.items()}
     if not scores:
         return None
     cut_offs = [

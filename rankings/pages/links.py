@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 from players.profiles import LONGEST_NAME, clean_country
-from rankings.paths import quote_id
+from rankings.core.url_ids import quote_id
 
 ROWS_ON_A_PAGE = 50
 # Starts the id of each row of a board's table. A quoted user id holds no colon.

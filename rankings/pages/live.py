@@ -9,13 +9,13 @@ from csp.utils import build_policy
 from django.utils.safestring import SafeString
 from msgspec import Struct
 
-from rankings import cards
 from rankings.api.wire import Answer, Call, Headers, decode_query, path_id, problem
-from rankings.entries import Entry, entries_of, percentile
-from rankings.index.interface import Around, Page, Window
+from rankings.core import sort_keys
+from rankings.core.refusals import Refusal
+from rankings.index.windows import Around, Page, Window
+from rankings.pages.fragments import stencil
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
 from rankings.pages.rows import PODIUM_PLACES, Rows
-from rankings.pages.stencils import stencil
 from rankings.pages.wording import (
     count_text,
     country_names,
@@ -24,15 +24,15 @@ from rankings.pages.wording import (
     score_text,
     season_status,
 )
-from rankings.reading import Outcome, Question, Reading, read_many
-from rankings.refusals import Refusal
+from rankings.queries.entries import Entry, entries_of, percentile
+from rankings.queries.ranks import Outcome, RankQuery, RankResult, read_many
 from seasons import clock
 
 NEIGHBOURS = 4
 CACHING = (("cache-control", "public, max-age=1"), ("vary", "Accept"))
 
 
-def read_with_lag(questions: Sequence[Question]) -> list[Outcome]:
+def read_with_lag(questions: Sequence[RankQuery]) -> list[Outcome]:
     """Every index read of the paths that may lag."""
     return read_many(questions, may_lag=True)
 
@@ -44,7 +44,7 @@ class Wanted(Struct, frozen=True):
     user_id: str
     query: PageQuery
 
-    def question(self, *, spare_rows: int = 0) -> Question:
+    def question(self, *, spare_rows: int = 0) -> RankQuery:
         query = self.query
         window: Window
         if self.user_id:
@@ -55,15 +55,15 @@ class Wanted(Struct, frozen=True):
         else:
             offset = Page.numbered(query.page, ROWS_ON_A_PAGE).offset
             window = Page(offset, ROWS_ON_A_PAGE + spare_rows, query.country)
-        return Question(self.board, query.season or None, [window])
+        return RankQuery(self.board, query.season or None, [window])
 
 
 class Piece:
-    def __init__(self, wanted: Wanted, reading: Reading) -> None:
+    def __init__(self, wanted: Wanted, reading: RankResult) -> None:
         self._wanted = wanted
         self.season = reading.season
         self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
-        self.rows = Rows(self.season.board, reading.runs[0], self.links)
+        self.rows = Rows(self.season.board, reading.slices[0], self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
         self._score_ahead: int | None = None
         # The player on the whole board, if they are not in the country that was picked.
@@ -73,13 +73,13 @@ class Piece:
     def entry(self) -> Entry | None:
         return None if self.place is None else self.rows.entries[self.place]
 
-    def second_question(self) -> Question | None:
+    def second_question(self) -> RankQuery | None:
         """About a player under another country, or a next place that a long tie puts far off."""
         entry, query, user_id = self.entry, self._wanted.query, self._wanted.user_id
         if not user_id or query.part == "pin":
             return None
         if entry is None and query.country:
-            return Question(self._wanted.board, self.season.slug, [Around(user_id)])
+            return RankQuery(self._wanted.board, self.season.slug, [Around(user_id)])
         if entry is None or entry.rank == 1:
             return None
         place = entry.rank - 1 - self.rows.entries[0].position
@@ -87,17 +87,17 @@ class Piece:
             self._score_ahead = self.rows.score(place)
             return None
         window = Page(entry.rank - 2, 1, query.country)
-        return Question(self._wanted.board, self.season.slug, [window])
+        return RankQuery(self._wanted.board, self.season.slug, [window])
 
     def take_second_answer(self, outcome: Outcome) -> None:
         if isinstance(outcome, Refusal):
             return
         if self.place is None:
-            self._elsewhere = next(iter(entries_of(self.season.board, outcome.runs[0])), None)
+            self._elsewhere = next(iter(entries_of(self.season.board, outcome.slices[0])), None)
             return
         board, own = self.season.board, self.rows.score(self.place)
-        for card in outcome.runs[0].cards:
-            score = cards.score_of(board, card)
+        for member in outcome.slices[0].members:
+            score = sort_keys.score_of(board, member)
             # The board may have moved between the two reads.
             if score > own if board.order == "high" else score < own:
                 self._score_ahead = score

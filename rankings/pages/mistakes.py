@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from players.profiles import LONGEST_NAME
 from rankings.api.base import raw_query_of
 from rankings.api.wire import decode_query
+from rankings.core.refusals import Refusal
 from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery
-from rankings.refusals import Refusal
 
 
 class Mistake(NamedTuple):

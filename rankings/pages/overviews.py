@@ -9,13 +9,13 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Sum
 
 from players.words import SearchText, endings_of, fold
-from rankings import catalog
-from rankings.index.interface import Page
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.index.windows import Page
 from rankings.pages.links import links_for
 from rankings.pages.rows import Rows
 from rankings.pages.wording import count_text, has_ended, season_status, season_title
-from rankings.reading import Question, read_many
-from rankings.refusals import Refusal
+from rankings.queries.ranks import RankQuery, read_many
 from seasons import clock
 from seasons.models import DEFAULT_BOARD, Board, Season
 
@@ -79,17 +79,17 @@ def top_lists(
 ) -> list[TopList]:
     """For pairs of board and season, where an empty season is the current one."""
     windows = [Page(0, length + 1 + (MOST_TIED_COUNTED if count_tied else 0), country)]
-    outcomes = read_many([Question(slug, season or None, windows) for slug, season in wanted])
+    outcomes = read_many([RankQuery(slug, season or None, windows) for slug, season in wanted])
     lists, now = [], clock.now()
     for (slug, season_slug), outcome in zip(wanted, outcomes, strict=True):
         links = links_for(slug, season_slug, country)
         if not isinstance(outcome, Refusal):
-            season, (run,) = outcome.season, outcome.runs
-            rows = Rows(season.board, run, links)
+            season, (slice_,) = outcome.season, outcome.slices
+            rows = Rows(season.board, slice_, links)
             html = rows.first(length, f"{slug}:{season_slug}:")
             tied = _more_tied(rows, length) if count_tied else ""
             title, status = season_title(season), season_status(season, now)
-            total, ended = count_text(run.total), has_ended(season, now)
+            total, ended = count_text(slice_.total), has_ended(season, now)
             lists.append(
                 TopList(season.board, links.board, title, status, total, html, ended, tied)
             )

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
-from rankings import sql
-from rankings.index.interface import Around
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from rankings.index.windows import Around
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.links import links_for
 from rankings.pages.live import Piece, read_with_lag
 from rankings.pages.models import DayOutline, RankSample
-from rankings.pages.outlines import estimate_rank
+from rankings.pages.quantiles import estimate_rank
 from rankings.pages.rows import Rows
 from rankings.pages.wording import count_text, score_text, season_title
-from rankings.reading import Question
-from rankings.refusals import Refusal
+from rankings.queries.ranks import RankQuery
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS
 from rankings.scoring.tables import tally_from
 from seasons import clock, rules
@@ -120,13 +120,13 @@ def seasons_played(user_id: str) -> QuerySet[Season, tuple[str, str]]:
 def results_in(seasons: list[tuple[str, str]], user_id: str, shown: Piece) -> list[Result]:
     """The season that the page shows above is taken from there, so the two cannot disagree."""
     results, now = [], clock.now()
-    for outcome in read_with_lag([Question(*each, [Around(user_id, 1)]) for each in seasons]):
+    for outcome in read_with_lag([RankQuery(*each, [Around(user_id, 1)]) for each in seasons]):
         if isinstance(outcome, Refusal):
             raise outcome
         season, board = outcome.season, outcome.season.board
         links = links_for(board.slug, season.slug)
         is_shown = season.pk == shown.season.pk and not shown.links.country
-        rows = shown.rows if is_shown else Rows(board, outcome.runs[0], links)
+        rows = shown.rows if is_shown else Rows(board, outcome.slices[0], links)
         if (place := rows.place_of(user_id)) is not None:
             rank = rows.entries[place].rank
             result = Result(

@@ -10,12 +10,12 @@ from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from rankings import sql
 from rankings.api.base import query_of, respond
 from rankings.api.wire import Headers, problem
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.pages.links import PageQuery
 from rankings.pages.mistakes import mistake_in
-from rankings.refusals import Refusal
 
 View = Callable[..., HttpResponse]
 

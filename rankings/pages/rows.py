@@ -7,13 +7,13 @@ from zlib import crc32
 
 from django.utils.safestring import SafeString
 
-from rankings import cards
-from rankings.entries import entries_of
-from rankings.index.interface import Run
+from rankings.core import sort_keys
+from rankings.core.url_ids import quote_id
+from rankings.index.windows import Slice
+from rankings.pages.fragments import stencil
 from rankings.pages.links import Links
-from rankings.pages.stencils import stencil
 from rankings.pages.wording import count_text, country_names, initial_of, score_text, shown_name
-from rankings.paths import quote_id
+from rankings.queries.entries import entries_of
 from seasons.models import Board
 
 PODIUM_PLACES = 3
@@ -23,18 +23,18 @@ _TINTS = 8
 class Rows:
     """Only a run that goes one past the last row shown can tell whether that row is tied."""
 
-    def __init__(self, board: Board, run: Run, links: Links) -> None:
+    def __init__(self, board: Board, slice_: Slice, links: Links) -> None:
         self.board = board
         self.links = links
-        self.total = run.total
-        self.entries = entries_of(board, run)
-        self._cards = run.cards
+        self.total = slice_.total
+        self.entries = entries_of(board, slice_)
+        self._members = slice_.members
 
     def place_of(self, user_id: str) -> int | None:
         return next((n for n, each in enumerate(self.entries) if each.user_id == user_id), None)
 
     def score(self, place: int) -> int:
-        return cards.score_of(self.board, self._cards[place])
+        return sort_keys.score_of(self.board, self._members[place])
 
     def is_tied(self, place: int) -> bool:
         entry, entries = self.entries[place], self.entries

@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 from django.db import transaction
 
-from rankings import catalog, sql
-from rankings.entries import entries_of
-from rankings.index.interface import Page
+from rankings.core import catalog, sql
+from rankings.index.windows import Page
 from rankings.pages.models import DayOutline, RankSample, SampledDay
-from rankings.pages.outlines import outline_of
-from rankings.reading import Question, read_standings
+from rankings.pages.quantiles import outline_of
+from rankings.queries.entries import entries_of
+from rankings.queries.ranks import RankQuery, read_standings
 from seasons import clock
 from seasons.models import Season
 
@@ -45,12 +45,12 @@ def _sample_season(season: Season, depth: int, now: int) -> int:
     taken = 0
     for offset in range(0, depth, _CHUNK):
         page = Page(offset, min(_CHUNK, depth - offset))
-        (run,) = read_standings(Question(season.board.slug, season.slug, [page])).runs
-        ranks = {entry.user_id.encode(): entry.rank for entry in entries_of(season.board, run)}
+        (slice_,) = read_standings(RankQuery(season.board.slug, season.slug, [page])).slices
+        ranks = {entry.user_id.encode(): entry.rank for entry in entries_of(season.board, slice_)}
         taken += _save(season, ranks, now)
-        if offset + page.limit >= run.total:
+        if offset + page.limit >= slice_.total:
             return taken
-    outline = {"taken_at": now, "marks": outline_of(season, run.total)}
+    outline = {"taken_at": now, "marks": outline_of(season, slice_.total)}
     DayOutline.objects.update_or_create(outline, season_id=season.pk, day=_day_of(now))
     return taken
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rankings.index.interface import Around
+from rankings.index.windows import Around
 from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery, links_for
 from rankings.pages.rows import Rows
-from rankings.reading import Question, read_standings
-from rankings.search import Found, Match, search_leaders, search_players
+from rankings.queries.ranks import RankQuery, read_standings
+from rankings.queries.search import Found, Match, search_leaders, search_players
 from seasons.models import Season
 
 MOST_SUGGESTED = 8
@@ -67,9 +67,9 @@ def _items(season: Season, season_name: str, country: str, matches: list[Match])
     links = links_for(board.slug, season_name, country)
     # A neighbour on each side shows whether the player is tied.
     windows = [Around(match.user_id, 1, country) for match in matches]
-    runs = read_standings(Question(board.slug, season.slug, windows)).runs
+    slices = read_standings(RankQuery(board.slug, season.slug, windows)).slices
     return {
-        window.user_id: Rows(board, run, links).only(window.user_id, "match:", "match")
-        for window, run in zip(windows, runs, strict=True)
-        if run.cards
+        window.user_id: Rows(board, slice_, links).only(window.user_id, "match:", "match")
+        for window, slice_ in zip(windows, slices, strict=True)
+        if slice_.members
     }

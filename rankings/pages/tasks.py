@@ -1,6 +1,6 @@
+from rankings.core.progress import Progress
 from rankings.jobs.registry import job
 from rankings.pages import samples
-from rankings.progress import Progress
 from seasons import clock
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from players import profiles
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 from rankings.scoring import values
 from rankings.scoring.scores import Id, Score, Submission, UserName, check_user_name
 from rankings.scoring.values import OptionalMoment, SentNumber, SentVersion

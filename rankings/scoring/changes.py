@@ -7,15 +7,15 @@ from django.db import Error
 
 from players.models import erasure_key
 from players.profiles import Profile, clean_user_name
-from rankings import catalog, sql
+from rankings.core import catalog, sql
+from rankings.core.refusals import Refusal
 from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish
-from rankings.refusals import Refusal
 from rankings.scoring import tables
-from rankings.scoring.accounts import add_players, boards_played, lock_accounts
+from rankings.scoring.players import add_players, boards_played, lock_players
 from rankings.scoring.scores import BoardFilter
-from rankings.scoring.state import Account, HeldStanding, Outdated
+from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
 from seasons import clock, rules
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
@@ -29,7 +29,7 @@ EVENT_TALLY_COLUMNS = (
 )
 
 
-def change_players(user_ids: Collection[str], change: Callable[[dict[str, Account]], T]) -> T:
+def change_players(user_ids: Collection[str], change: Callable[[dict[str, LockedPlayer]], T]) -> T:
     """Runs `change` in a transaction that holds these players, and then tells the rank index.
 
     It runs again if it loses a race, so it must do nothing outside the database.
@@ -41,9 +41,9 @@ def change_players(user_ids: Collection[str], change: Callable[[dict[str, Accoun
         attempts_left -= 1
         try:
             with sql.atomic():
-                accounts = lock_accounts(user_ids)
-                result = change(accounts)
-                changes = [each for account in accounts.values() for each in _changes(account)]
+                players = lock_players(user_ids)
+                result = change(players)
+                changes = [each for player in players.values() for each in _changes(player)]
                 entry = journal.append(changes) if changes else None
             break
         except (Outdated, Error) as error:
@@ -54,9 +54,9 @@ def change_players(user_ids: Collection[str], change: Callable[[dict[str, Accoun
     return result
 
 
-def _changes(account: Account) -> list[Change]:
-    renamed = [Change("profile", user_id=account.user_id)] if account.has_new_profile else []
-    return [*account.changes, *renamed]
+def _changes(player: LockedPlayer) -> list[Change]:
+    renamed = [Change("profile", user_id=player.user_id)] if player.has_new_profile else []
+    return [*player.changes, *renamed]
 
 
 def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: str) -> Profile:
@@ -67,17 +67,17 @@ def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: st
     if "user_name" in fields:
         fields["user_name"] = clean_user_name(fields["user_name"]) or user_id
 
-    def change(accounts: dict[str, Account]) -> Profile:
-        account = accounts[user_id]
+    def change(players: dict[str, LockedPlayer]) -> Profile:
+        player = players[user_id]
         if boards and not all(map(boards, boards_played([user_id])[user_id])):
             reason = "This player is also on a board outside this key's boards"
             raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
-        account.profile = account.profile._replace(**fields)
-        if account.stored_profile is None:
-            sql.run(*add_players([account]))
-        elif account.profile != account.stored_profile:
-            sql.run(*tables.change_profiles([account]))
-        return account.profile
+        player.profile = player.profile._replace(**fields)
+        if player.stored_profile is None:
+            sql.run(*add_players([player]))
+        elif player.profile != player.stored_profile:
+            sql.run(*tables.change_profiles([player]))
+        return player.profile
 
     return change_players([user_id], change)
 
@@ -93,7 +93,7 @@ def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, by
 
 
 def refold(
-    accounts: dict[str, Account], wanted: Collection[tuple[int, str]], why: ChangeType
+    players: dict[str, LockedPlayer], wanted: Collection[tuple[int, str]], why: ChangeType
 ) -> list[Season]:
     """Within `change_players`, remakes these standings (season id, user id) from the ledger.
 
@@ -120,13 +120,15 @@ def refold(
     stored = {(row[0], row[1]): row[2:] for row in standing_rows}
     standings, now = [], clock.now()
     for user_id, season_id in keys:
-        key, account = (season_id, user_id), accounts[user_id.decode()]
-        standing = HeldStanding(seasons[season_id], account, tallies.get(key), *stored.get(key, ()))
+        key, player = (season_id, user_id), players[user_id.decode()]
+        standing = LockedStanding(
+            seasons[season_id], player, tallies.get(key), *stored.get(key, ())
+        )
         if standing.tally and not LOWEST_SCORE <= standing.tally.score <= HIGHEST_SCORE:
-            raise Refusal("out_of_range", f"The sum for {account.user_id!r} would pass 64 bits.")
+            raise Refusal("out_of_range", f"The sum for {player.user_id!r} would pass 64 bits.")
         standing.revise(now)
         standings.append(standing)
-        account.changes += (standing.change(why),)
+        player.changes += (standing.change(why),)
     sql.run(*tables.save_standings(standings))
     return list(seasons.values())
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from players.models import erasure_digest, erasure_key
-from rankings import sql
+from rankings.core import sql
 from rankings.models import ErasedEvent
 from rankings.scoring.state import EventKey
 

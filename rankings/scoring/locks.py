@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from rankings import sql
-from rankings.refusals import Refusal
-from rankings.scoring.claims import Claim
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.scoring.erasures import player_digests
+from rankings.scoring.pending import PendingScore
 
 
 class Blocked(Refusal):
@@ -15,11 +15,13 @@ class Blocked(Refusal):
         super().__init__("unavailable", "Another change holds this player or board. Try again.")
 
 
-def blocked_submissions(placed: Sequence[list[Claim] | Refusal]) -> set[int]:
+def blocked_submissions(placed: Sequence[list[PendingScore] | Refusal]) -> set[int]:
     """The places in the list of those that need a row which is locked at this moment."""
-    pending = {number: claims for number, claims in enumerate(placed) if isinstance(claims, list)}
-    players = {claim.user_id.encode() for claims in pending.values() for claim in claims}
-    boards = {claim.schedule.board.id for claims in pending.values() for claim in claims}
+    pending = {
+        number: pendings for number, pendings in enumerate(placed) if isinstance(pendings, list)
+    }
+    players = {pending.user_id.encode() for pendings in pending.values() for pending in pendings}
+    boards = {pending.schedule.board.id for pendings in pending.values() for pending in pendings}
     digests = player_digests(user_id.decode() for user_id in players)
 
     locked_boards = sql.locked_keys("seasons_board", "id", boards)
@@ -31,7 +33,7 @@ def blocked_submissions(placed: Sequence[list[Claim] | Refusal]) -> set[int]:
     }
     return {
         number
-        for number, claims in pending.items()
-        for claim in claims
-        if claim.user_id in locked_players or claim.schedule.board.id in locked_boards
+        for number, pendings in pending.items()
+        for pending in pendings
+        if pending.user_id in locked_players or pending.schedule.board.id in locked_boards
     }

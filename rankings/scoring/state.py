@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from players.profiles import Profile
-from rankings import cards
-from rankings.index.interface import Update
+from rankings.core import sort_keys
 from rankings.index.journal import Change, ChangeType
+from rankings.index.windows import Update
 from seasons.models import Season
 from seasons.points import LOWEST_SCORE
 from seasons.rules import Tally
@@ -22,7 +22,7 @@ class Outdated(Exception):
     """What the transaction set out from has changed under it, and it must start again."""
 
 
-class Account(Struct, gc=False):
+class LockedPlayer(Struct, gc=False):
     """A player. One who is not stored yet has no `stored_profile`."""
 
     user_id: str
@@ -47,35 +47,35 @@ class KnownEvent(Struct, gc=False):
     points: int
 
 
-class HeldStanding(Struct, gc=False):
+class LockedStanding(Struct, gc=False):
     season: Season
-    account: Account
+    player: LockedPlayer
     tally: Tally | None = None
     country: str = ""
     revision: int = 0
     stored_key: bytes | None = None
 
     def sort_key(self) -> bytes | None:
-        if self.tally is None or self.account.banned:
+        if self.tally is None or self.player.banned:
             return None
         tally = self.tally
-        return cards.sort_key(self.season.board, tally.score, tally.at, self.account.user_id)
+        return sort_keys.sort_key(self.season.board, tally.score, tally.at, self.player.user_id)
 
     def revise(self, now: int) -> None:
         if not (self.season.shut and self.revision):
-            self.country = self.account.profile.country
+            self.country = self.player.profile.country
         # Starting from the clock puts a standing above whatever Redis remembers of an earlier
         # one, such as from before the player was erased.
-        self.revision = max(self.revision + 1, self.account.erased_at + 1, now)
+        self.revision = max(self.revision + 1, self.player.erased_at + 1, now)
 
     def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
-        season, tally, user_id = self.season, self.tally, self.account.user_id
+        season, tally, user_id = self.season, self.tally, self.player.user_id
         score, at = (tally.score, tally.at) if tally else (None, None)
         return Change(
             kind, season.board_id, season.id, user_id, self.revision, score, at, points, event_id
         )
 
     def update(self) -> Update:
-        key, (name, _, avatar_url) = self.sort_key(), self.account.profile
-        card = cards.card(key, name, self.country, avatar_url) if key else b""
-        return Update(self.account.user_id, self.revision, self.country, card, self.stored_key)
+        key, (name, _, avatar_url) = self.sort_key(), self.player.profile
+        member = sort_keys.member(key, name, self.country, avatar_url) if key else b""
+        return Update(self.player.user_id, self.revision, self.country, member, self.stored_key)

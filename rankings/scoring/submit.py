@@ -9,21 +9,22 @@ from contextlib import contextmanager
 
 from django.db import Error
 
-from rankings import boards, cards, sql
+from rankings.boards import board_actions
+from rankings.core import sort_keys, sql
+from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.history import archive
-from rankings.history.final_index import FinalIndex
-from rankings.index.interface import Around, CannotAnswer, Update
+from rankings.history.final_ranks import FinalRanks
 from rankings.index.journal import Entry
 from rankings.index.store import Ranks, Updates
 from rankings.index.stores import publish
-from rankings.refusals import Refusal
-from rankings.scoring.book import Book
-from rankings.scoring.claims import Claim, Placer
-from rankings.scoring.closing import commit
+from rankings.index.windows import Around, Update
+from rankings.scoring.batch import WriteBatch
+from rankings.scoring.commit import commit
+from rankings.scoring.load import Attempt, load_batch
 from rankings.scoring.locks import Blocked, blocked_submissions
-from rankings.scoring.opening import Attempt, open_book
+from rankings.scoring.pending import PendingScore, Placer
 from rankings.scoring.scores import Receipt, Submission
-from rankings.scoring.state import HeldStanding, Outdated
+from rankings.scoring.state import LockedStanding, Outdated
 from seasons import clock
 from seasons.models import Season
 
@@ -44,21 +45,21 @@ def submit_scores(
     A refused submission changes nothing and does not affect the others. Without `wait`, one
     that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
-    outcomes, book, entry = _record(submissions, wait=wait)
-    ranks = publish(entry, _live_updates(book), ranked=ranked) if entry else {}
-    if archived := [standing for standing in book.standings.values() if standing.season.revision]:
+    outcomes, batch, entry = _record(submissions, wait=wait)
+    ranks = publish(entry, _live_updates(batch), ranked=ranked) if entry else {}
+    if archived := [standing for standing in batch.standings.values() if standing.season.revision]:
         with _already_committed():
             # An import re-ranks once, at its end, and not after each of its chunks.
-            archive.settle({e.season for e in book.new_events if e.submission.import_id is None})
+            archive.settle({e.season for e in batch.new_events if e.submission.import_id is None})
             ranks |= _final_ranks(archived) if ranked else {}
     if ranked:
-        for receipt, standing in book.receipts:
+        for receipt, standing in batch.receipts:
             if standing.revision and standing.season in ranks:
                 receipt.rank = ranks[standing.season].get(receipt.user_id) or None
     return outcomes
 
 
-def rehearse(submissions: Sequence[Submission]) -> list[Outcome]:
+def dry_run(submissions: Sequence[Submission]) -> list[Outcome]:
     """What `submit_scores` would answer now, without ranks and without saving anything."""
     return _record(submissions, saving=False)[0]
 
@@ -76,7 +77,7 @@ def _already_committed() -> Iterator[None]:
 
 def _record(
     submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
-) -> tuple[list[Outcome], Book, Entry | None]:
+) -> tuple[list[Outcome], WriteBatch, Entry | None]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear, optimistic = False, saving and sql.MYSQL
@@ -112,46 +113,48 @@ def _record(
 
 
 def _attempt(
-    submissions: Sequence[Submission], placed: Sequence[list[Claim] | Refusal], attempt: Attempt
-) -> tuple[list[Outcome], Book, Entry | None]:
+    submissions: Sequence[Submission],
+    placed: Sequence[list[PendingScore] | Refusal],
+    attempt: Attempt,
+) -> tuple[list[Outcome], WriteBatch, Entry | None]:
     with sql.own_transaction():
-        book = open_book([c for each in placed if isinstance(each, list) for c in each], attempt)
+        batch = load_batch([c for each in placed if isinstance(each, list) for c in each], attempt)
         outcomes = [
-            claims if isinstance(claims, Refusal) else book.enter(submission, claims)
-            for submission, claims in zip(submissions, placed, strict=True)
+            pendings if isinstance(pendings, Refusal) else batch.enter(submission, pendings)
+            for submission, pendings in zip(submissions, placed, strict=True)
         ]
-        unopened = book.seasons_without_rows()
+        unopened = batch.seasons_without_rows()
         if attempt.saving and not unopened:
-            return outcomes, book, commit(book)
+            return outcomes, batch, commit(batch)
         sql.roll_back()
     if not attempt.saving:
-        return outcomes, book, None
+        return outcomes, batch, None
     # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
     if not attempt.optimistic:
-        boards.open_season(*unopened)
+        board_actions.open_season(*unopened)
     raise Outdated
 
 
-def _live_updates(book: Book) -> Updates:
+def _live_updates(batch: WriteBatch) -> Updates:
     """Of duplicates too: the attempt that committed them may have died before publishing."""
     updates: dict[Season, list[Update]] = defaultdict(list)
-    for standing in {id(standing): standing for _, standing in book.receipts}.values():
+    for standing in {id(standing): standing for _, standing in batch.receipts}.values():
         if standing.revision and not standing.season.archived:
             updates[standing.season].append(standing.update())
     return updates
 
 
-def _final_ranks(standings: Sequence[HeldStanding]) -> Ranks:
+def _final_ranks(standings: Sequence[LockedStanding]) -> Ranks:
     """A correction that is waiting for its season to be re-ranked has no rank yet."""
     keys: dict[Season, dict[str, bytes | None]] = defaultdict(dict)
     for standing in standings:
-        keys[standing.season][standing.account.user_id] = standing.sort_key()
+        keys[standing.season][standing.player.user_id] = standing.sort_key()
     ranks = {}
     for season, by_player in keys.items():
-        runs = FinalIndex().read(season, [Around(user_id) for user_id in by_player])
+        slices = FinalRanks().read(season, [Around(user_id) for user_id in by_player])
         ranks[season] = {
-            user_id: run.rank
-            for (user_id, key), run in zip(by_player.items(), runs, strict=True)
-            if run.cards and cards.key_of(run.cards[0]) == key
+            user_id: slice_.rank
+            for (user_id, key), slice_ in zip(by_player.items(), slices, strict=True)
+            if slice_.members and sort_keys.key_of(slice_.members[0]) == key
         }
     return ranks

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from players.words import search_keys
-from rankings import sql
-from rankings.scoring.state import Account, HeldStanding
+from rankings.core import sql
+from rankings.scoring.state import LockedPlayer, LockedStanding
 from seasons.rules import Tally
 
 TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id")
@@ -29,12 +29,12 @@ def tally_from(row: Sequence[Any]) -> Tally | None:
     return Tally(score, points, at, version, bool(is_correction), event_id.decode())
 
 
-def save_standings(standings: Collection[HeldStanding]) -> Iterator[sql.Statement]:
+def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statement]:
     rows = []
     for each in standings:
         t = each.tally
         tally = t and (t.score, t.points, t.at, t.version, t.is_correction, t.event_id.encode())
-        key = each.season.id, each.account.user_id.encode()
+        key = each.season.id, each.player.user_id.encode()
         rows.append((*key, each.country, each.revision, *(tally or _NO_TALLY), each.sort_key()))
     yield from sql.insert(
         "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=2
@@ -45,45 +45,45 @@ def save_standings(standings: Collection[HeldStanding]) -> Iterator[sql.Statemen
         yield sql.Statement(text, shut)
 
 
-def _save_players(accounts: Iterable[Account], *, replacing_by: int) -> Iterator[sql.Statement]:
+def _save_players(players: Iterable[LockedPlayer], *, replacing_by: int) -> Iterator[sql.Statement]:
     """Also adds the later words of each name that is new."""
-    players: list[tuple[sql.Value, ...]] = []
+    player_rows: list[tuple[sql.Value, ...]] = []
     words: list[tuple[bytes, bytes]] = []
-    for account in sorted(accounts, key=lambda account: account.user_id):
-        name, country, avatar_url = account.profile
-        user_id = account.user_id.encode()
+    for player in sorted(players, key=lambda player: player.user_id):
+        name, country, avatar_url = player.profile
+        user_id = player.user_id.encode()
         key, *later_keys = search_keys(name)
-        erased_at = account.erased_at if account.was_erased else None
-        players.append((user_id, name, key, country, avatar_url, account.banned, erased_at))
-        if later_keys and _has_new_name(account):
+        erased_at = player.erased_at if player.was_erased else None
+        player_rows.append((user_id, name, key, country, avatar_url, player.banned, erased_at))
+        if later_keys and _has_new_name(player):
             words += [(user_id, each) for each in later_keys]
-    yield from sql.insert("players_player", _PLAYER_COLUMNS, players, replacing_by=replacing_by)
+    yield from sql.insert("players_player", _PLAYER_COLUMNS, player_rows, replacing_by=replacing_by)
     yield from sql.insert("players_nameword", ("user_id", "search_key"), words)
 
 
-def _has_new_name(account: Account) -> bool:
-    stored = account.stored_profile
-    return stored is None or stored.user_name != account.profile.user_name
+def _has_new_name(player: LockedPlayer) -> bool:
+    stored = player.stored_profile
+    return stored is None or stored.user_name != player.profile.user_name
 
 
-def add_players(accounts: Iterable[Account]) -> Iterator[sql.Statement]:
+def add_players(players: Iterable[LockedPlayer]) -> Iterator[sql.Statement]:
     """Fails on the primary key if another transaction has added one since we looked."""
-    return _save_players(accounts, replacing_by=0)
+    return _save_players(players, replacing_by=0)
 
 
-def change_profiles(accounts: Collection[Account]) -> Iterator[sql.Statement]:
+def change_profiles(players: Collection[LockedPlayer]) -> Iterator[sql.Statement]:
     """Also revises each standing that the rank index holds, since its card shows the profile."""
-    if not accounts:
+    if not players:
         return
-    if renamed := [each.user_id.encode() for each in accounts if _has_new_name(each)]:
+    if renamed := [each.user_id.encode() for each in players if _has_new_name(each)]:
         text = f"DELETE FROM players_nameword WHERE user_id IN {sql.marks(len(renamed))}"
         yield sql.Statement(text, renamed)
-    yield from _save_players(accounts, replacing_by=1)
+    yield from _save_players(players, replacing_by=1)
     season = "FROM seasons_season n WHERE n.id = rankings_standing.season_id"
     country = "SELECT p.country FROM players_player p WHERE p.user_id = rankings_standing.user_id"
     yield sql.Statement(
         "UPDATE rankings_standing SET revision = revision + 1,"
         f" country = CASE WHEN (SELECT n.shut {season}) THEN country ELSE ({country}) END"
-        f" WHERE user_id IN {sql.marks(len(accounts))} AND (SELECT n.revision {season}) = 0",
-        [account.user_id.encode() for account in accounts],
+        f" WHERE user_id IN {sql.marks(len(players))} AND (SELECT n.revision {season}) = 0",
+        [player.user_id.encode() for player in players],
     )

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from django.db import transaction
 
-from rankings.history import audit
-from rankings.refusals import Refusal
+from rankings.audit import audit_trail
+from rankings.core.refusals import Refusal
 from rankings.webhooks import announce, deliveries
 from rankings.webhooks.addresses import clean_url
 from rankings.webhooks.models import Delivery, Webhook
@@ -20,17 +20,17 @@ def save_webhook(webhook: Webhook, actor: str) -> None:
         raise Refusal("invalid", str(error)) from None
     if webhook.pk is None:
         webhook.save()
-        audit.record(actor, "add webhook", f"{webhook}{'' if webhook.active else ', paused'}")
+        audit_trail.record(actor, "add webhook", f"{webhook}{'' if webhook.active else ', paused'}")
     elif changes := _changes(_locked(webhook), webhook):
         webhook.throttled_until = None
         webhook.save(update_fields=["url", "description", "active", "throttled_until"])
-        audit.record(actor, "change webhook", f"{webhook}: {', '.join(changes)}")
+        audit_trail.record(actor, "change webhook", f"{webhook}: {', '.join(changes)}")
 
 
 @transaction.atomic
 def delete_webhook(webhook: Webhook, actor: str, reason: str = "") -> None:
     stored = _locked(webhook)
-    audit.record(actor, "delete webhook", str(stored), reason)
+    audit_trail.record(actor, "delete webhook", str(stored), reason)
     stored.delete()
 
 
@@ -39,14 +39,14 @@ def resend(delivery: Delivery, actor: str) -> None:
     """Starts a message afresh, at once, whatever pause its receiver has asked for."""
     webhook = _unthrottled(delivery.webhook)
     deliveries.resend(delivery)
-    audit.record(actor, "resend webhook", f"{delivery}, to {webhook}")
+    audit_trail.record(actor, "resend webhook", f"{delivery}, to {webhook}")
 
 
 @transaction.atomic
 def send_test(webhook: Webhook, actor: str) -> None:
     """Queues a `ping`, to go at once."""
     announce.ping(_unthrottled(webhook))
-    audit.record(actor, "test webhook", str(webhook))
+    audit_trail.record(actor, "test webhook", str(webhook))
 
 
 def _locked(webhook: Webhook) -> Webhook:

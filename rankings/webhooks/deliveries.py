@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from rankings.history import audit
+from rankings.audit import audit_trail
 from rankings.webhooks import retries
 from rankings.webhooks.models import TEST_EVENT, Delivery, Webhook
 from rankings.webhooks.sending import MOST_SECONDS, Answer, send
@@ -72,7 +72,9 @@ def _record(delivery: Delivery, answer: Answer) -> None:
         row.update(failures=delivery.failures + 1)
         webhook.active = False
         webhook.save(update_fields=["active"])
-        audit.record("its receiver", "change webhook", f"{webhook}: paused", "It answered 410 Gone")
+        audit_trail.record(
+            "its receiver", "change webhook", f"{webhook}: paused", "It answered 410 Gone"
+        )
     else:
         row.update(
             due_at=retries.next_attempt(answer, delivery.failures, now),

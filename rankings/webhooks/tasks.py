@@ -1,5 +1,5 @@
+from rankings.core.progress import Progress
 from rankings.jobs.registry import job
-from rankings.progress import Progress
 from rankings.webhooks import deliveries
 
 

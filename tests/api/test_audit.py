@@ -2,15 +2,15 @@
 
 import pytest
 
-from rankings import boards
 from rankings.api import keys
+from rankings.boards import board_actions
+from rankings.core.refusals import Refusal
 from rankings.history.models import AuditEntry
 from rankings.models import ApiKey
-from rankings.refusals import Refusal
 from seasons.models import Board
 from seasons.options import BoardOptions
 from tests.client import ok, refusal
-from tests.history.moderator import together
+from tests.moderation.moderator import together
 
 
 def trail(noun):
@@ -35,11 +35,11 @@ def test_a_change_whose_entry_cannot_be_written_is_not_made(key, monkeypatch):
     def fail(*_):
         raise Refusal("unavailable", "The disk is full.")
 
-    monkeypatch.setattr("rankings.history.audit.record", fail)
+    monkeypatch.setattr("rankings.audit.audit_trail.record", fail)
 
     for change in [
-        lambda: boards.create_board("laps", BoardOptions(), "ada"),
-        lambda: boards.change_board("main", BoardOptions(name="Renamed"), "ada"),
+        lambda: board_actions.create_board("laps", BoardOptions(), "ada"),
+        lambda: board_actions.change_board("main", BoardOptions(name="Renamed"), "ada"),
         lambda: keys.create_key("game", ["write"], [], "ada"),
         lambda: keys.revoke_key(ApiKey.objects.get(), "ada"),
     ]:
@@ -52,7 +52,7 @@ def test_a_change_whose_entry_cannot_be_written_is_not_made(key, monkeypatch):
 def test_racing_callers_leave_one_entry_for_each_change(key):
     revoked = ApiKey.objects.get()
 
-    together(*[lambda: boards.save_board("laps", BoardOptions(grace=60), "ada")] * 6)
+    together(*[lambda: board_actions.save_board("laps", BoardOptions(grace=60), "ada")] * 6)
     outcomes = together(*[lambda: keys.revoke_key(revoked, "ada")] * 6)
 
     assert trail("board") == [("create board", "laps: period monthly, grace 60")]

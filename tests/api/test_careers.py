@@ -51,7 +51,7 @@ def test_the_pages_hold_each_season_once_as_its_own_table_has_it(django_api, boa
         in_parts = [expected[start : start + limit] for start in range(0, len(expected), limit)]
         assert list(pages(django_api, limit=limit)) == in_parts
 
-    monkeypatch.setattr("rankings.careers.MOST_LIVE_FINISHES", 2)
+    monkeypatch.setattr("rankings.queries.careers.MOST_LIVE_FINISHES", 2)
     first, second = pages(django_api)
     assert (len(first), first + second) == (2, expected)
 

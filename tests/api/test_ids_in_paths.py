@@ -2,7 +2,7 @@
 
 import pytest
 
-from rankings.paths import quote_id
+from rankings.core.url_ids import quote_id
 from tests.client import bearer, columns, ok, refusal
 
 IDS = ["Ann/Bo", "x/around", "x/ban", "/", "a//b/", "../..", "a%2Fb", "q+/Zw==", "Zoë/?#%", "-"]

@@ -9,8 +9,8 @@ from django.db import connection
 from django.utils.translation import trans_real
 
 from leaderboard_site.server.run import LARGEST_HEAD
-from rankings import sql
-from rankings.files.views import MOST_DOWNLOADS
+from rankings.api.views.exports import MOST_DOWNLOADS
+from rankings.core import sql
 from tests.client import bearer, ok, refusal
 from tests.concurrency import wait_until
 from tests.servers import HOST

@@ -7,17 +7,17 @@ import pytest
 from django.core.management import CommandError
 from django.db import connection
 
-from rankings import sql
-from rankings.checking import Check
+from rankings.consistency.check import Check
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.files import staging, undoing
-from rankings.files.forms.options import FileOptions
 from rankings.files.importing import apply, checked
 from rankings.files.models import Import
+from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive
 from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event
-from rankings.refusals import Refusal
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 from tests import servers

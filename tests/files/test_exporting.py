@@ -6,9 +6,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from rankings.api.keys import create_key
-from rankings.files import exporting, views
-from rankings.history import archive, gaps, voids
-from rankings.history.ledger import EventFilter
+from rankings.api.views import exports
+from rankings.files import exporting
+from rankings.history import archive, tombstones
+from rankings.moderation import voids
+from rankings.moderation.ledger import EventFilter
 from tests.client import bearer, refusal
 from tests.concurrency import at_once
 
@@ -74,7 +76,7 @@ def test_an_archived_season_comes_from_its_published_table_less_hidden_players(
     desk = new_desk(period="monthly")
     desk.load(file_of({f"p{n:02}": n // 2 for n in range(21)}))
     archive.archive_due()
-    gaps.hide("p20")
+    tombstones.hide("p20")
     rows = desk.rows("--season", "2021-03")
     table = django_api.board(desk.slug).table(season="2021-03")
     assert [(int(row["rank"]), row["user_id"], int(row["score"])) for row in rows] == table
@@ -100,9 +102,9 @@ def test_downloading_takes_any_key_that_covers_the_board(api, desk):
 
 
 def test_downloads_leave_threads_for_other_requests(desk, django_api, monkeypatch):
-    monkeypatch.setattr(views, "_slots", BoundedSemaphore(1))
+    monkeypatch.setattr(exports, "_slots", BoundedSemaphore(1))
     path, key = f"/v1/boards/{desk.slug}/seasons/all/export", bearer(django_api.key)
-    unread = views.download(desk.slug, "all", views.ExportQuery())
+    unread = exports.download(desk.slug, "all", exports.ExportQuery())
     (second,) = at_once(lambda _: django_api.get(path, key), range(1))
     unread.close()
     assert refusal(second) == (503, "unavailable")
@@ -124,7 +126,7 @@ def test_an_export_is_never_out_of_date_and_names_its_revision(new_desk, django_
     assert downloaded() == ("cheat", "archived", "1")
 
     monkeypatch.setattr(archive, "ROWS_IN_A_REQUEST", 0)
-    monkeypatch.setattr(views, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(exports, "WAIT_SECONDS", 0)
     voids.void_events(EventFilter(user_id="cheat"), "tests")
     assert refusal(django_api.get(path, key)) == (503, "unavailable")
     with pytest.raises(CommandError, match="its new final table is not ready"):

@@ -6,17 +6,18 @@ import pytest
 import time_machine
 from django.core.management import CommandError
 
-from rankings.checking import Check
-from rankings.files import staging, turns, writing
-from rankings.files.forms.options import FileOptions
+from rankings.consistency.check import Check
+from rankings.core.refusals import Refusal
+from rankings.files import import_lock, staging, writing
 from rankings.files.importing import apply, checked
 from rankings.files.models import Import
+from rankings.files.parsers.options import FileOptions
 from rankings.files.previewing import preview
 from rankings.files.scorefiles import ScoreFile
-from rankings.history import archive, voids
-from rankings.history.ledger import EventFilter
+from rankings.history import archive
 from rankings.models import Event
-from rankings.refusals import Refusal
+from rankings.moderation import voids
+from rankings.moderation.ledger import EventFilter
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 from tests.concurrency import at_once
@@ -154,8 +155,8 @@ def test_imports_of_one_file_at_the_same_time_count_it_once(desk):
 
 
 def test_an_import_does_not_wait_for_ever_for_its_turn(desk, monkeypatch):
-    monkeypatch.setattr(turns, "WAIT_SECONDS", 0)
-    with turns.our_turn([desk.slug]):
+    monkeypatch.setattr(import_lock, "WAIT_SECONDS", 0)
+    with import_lock.our_turn([desk.slug]):
         (message,) = at_once(lambda _: desk.refused(UNDATED), range(1))
     assert "Another import is running" in message
 

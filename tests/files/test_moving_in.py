@@ -6,12 +6,12 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
-from rankings.checking import Check
+from rankings.consistency.check import Check
+from rankings.core.refusals import Refusal
 from rankings.files import sorted_sets
 from rankings.files.importing import checked
 from rankings.history.models import AuditEntry
 from rankings.models import RedisNamespace
-from rankings.refusals import Refusal
 from tests.client import bearer, ok
 
 pytestmark = pytest.mark.stack("mysql")

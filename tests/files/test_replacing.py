@@ -11,14 +11,14 @@ from django.apps import apps
 from django.db import connection
 
 from players.models import Player
-from rankings.checking import Check
+from rankings.consistency.check import Check
+from rankings.core.refusals import Refusal
 from rankings.files import lookalikes
 from rankings.files.models import EarlierEvent, Import
-from rankings.history import voids
-from rankings.history.erasing import erase_player
-from rankings.history.ledger import EventFilter
 from rankings.history.models import AuditEntry
-from rankings.refusals import Refusal
+from rankings.moderation import voids
+from rankings.moderation.erasing import erase_player
+from rankings.moderation.ledger import EventFilter
 from rankings.scoring.changes import set_profile
 
 MARCH = datetime(2021, 3, 20, tzinfo=UTC)

@@ -5,19 +5,20 @@ from threading import Event
 import pytest
 from django.core.management import CommandError, call_command
 
-from rankings import boards, catalog, sql
+from rankings.boards import board_actions
+from rankings.core import catalog, sql
+from rankings.core.progress import no_progress
 from rankings.files import importing
-from rankings.files.forms.options import FileOptions
+from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
-from rankings.history import archive, gaps
+from rankings.history import archive, tombstones
 from rankings.history.models import AuditEntry, FinalRow, FinalTable
 from rankings.index.stores import rank_store
-from rankings.progress import no_progress
 from rankings.scoring import submit
 from rankings.webhooks.models import Delivery, Webhook
 from seasons.models import Season
 from tests.client import columns, ok, refusal
-from tests.history.moderator import DAY, NEXT_DAY, TABLE, WITHOUT_A, killed_after, together
+from tests.moderation.moderator import DAY, NEXT_DAY, TABLE, WITHOUT_A, killed_after, together
 from tests.reconciling import reconcile
 
 LATE = f"{DAY}T23:00:00Z"
@@ -237,7 +238,7 @@ def test_a_reader_keeps_its_table_while_it_is_replaced_and_deleted(archived, mon
 
 def test_a_write_in_flight_at_the_close_is_in_the_final_table(daily, clock, monkeypatch):
     admitted, closing = Event(), Event()
-    commit, changing = submit.commit, boards.changing
+    commit, changing = submit.commit, board_actions.changing
 
     def commit_once_closing(book):
         clock.move_to(NEXT_DAY)
@@ -246,7 +247,7 @@ def test_a_write_in_flight_at_the_close_is_in_the_final_table(daily, clock, monk
         return commit(book)
 
     monkeypatch.setattr(submit, "commit", commit_once_closing)
-    monkeypatch.setattr(boards, "changing", lambda *given: closing.set() or changing(*given))
+    monkeypatch.setattr(board_actions, "changing", lambda *given: closing.set() or changing(*given))
 
     together(lambda: daily.send("e", 99), lambda: admitted.wait(30) and archive.archive_due())
 
@@ -280,7 +281,7 @@ def test_redis_is_freed_and_so_are_keys_that_a_snapshot_brings_back(ended, redis
         lambda: FinalRow.objects.filter(position=3).update(country_shared_rank=1),
         lambda: FinalRow.objects.filter(position=4).delete(),
         lambda: FinalTable.objects.update(totals={"": 5}),
-        lambda: gaps.hide("a"),
+        lambda: tombstones.hide("a"),
     ],
     ids=["a rank", "a row", "the totals", "a gap"],
 )

@@ -1,19 +1,19 @@
 import pytest
 
 from rankings.index.stores import rank_store
-from tests import redis_topologies
+from tests.servers import topologies
 
 
 @pytest.fixture(scope="package")
 def running_cluster(tmp_path_factory):
-    with redis_topologies.cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+    with topologies.cluster(tmp_path_factory.mktemp("cluster")) as cluster:
         yield cluster
 
 
 @pytest.fixture
 def cluster(running_cluster, settings):
     for node in running_cluster.primaries():
-        redis_topologies.client(node).flushall()
+        topologies.client(node).flushall()
     settings.REDIS_URL = running_cluster.url
     return running_cluster
 

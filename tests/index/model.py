@@ -3,10 +3,11 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from rankings import boards, catalog
-from rankings.entries import entries_of
-from rankings.index.interface import Around, Page
+from rankings.boards import board_actions
+from rankings.core import catalog
 from rankings.index.stores import rank_store
+from rankings.index.windows import Around, Page
+from rankings.queries.entries import entries_of
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons.options import BoardOptions
@@ -17,7 +18,7 @@ LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 class PlayedBoard:
     def __init__(self, slug="played", seed=0, **options):
-        self.board = boards.create_board(slug, BoardOptions(period="none", **options))
+        self.board = board_actions.create_board(slug, BoardOptions(period="none", **options))
         self.chance = random.Random(seed)
         self.held = {}
         self._events = 0
@@ -27,7 +28,7 @@ class PlayedBoard:
         return catalog.current(self.board.slug).seasons[0]
 
     def change(self, **options):
-        self.board = boards.save_board(self.board.slug, BoardOptions(**options))
+        self.board = board_actions.save_board(self.board.slug, BoardOptions(**options))
 
     def play(self, events, players, points=(-4, 9)):
         """Returns the receipts."""
@@ -76,16 +77,16 @@ class PlayedBoard:
     def assert_read_right(self, read=None, count=25):
         """By default straight from the rank store, so that the stand-in cannot cover for it."""
         season, expected = self.season, list(self.windows(count))
-        runs = (read or from_store)(season, [window for window, _, _ in expected])
-        for (window, total, rows), run in zip(expected, runs, strict=True):
+        slices = (read or from_store)(season, [window for window, _, _ in expected])
+        for (window, total, rows), slice_ in zip(expected, slices, strict=True):
             found = [
-                (e.rank, e.position, e.user_id, e.score) for e in entries_of(season.board, run)
+                (e.rank, e.position, e.user_id, e.score) for e in entries_of(season.board, slice_)
             ]
-            assert (run.total, found) == (total, rows), window
+            assert (slice_.total, found) == (total, rows), window
 
 
 def from_store(season, windows, **options):
-    (runs,) = rank_store().read([(season, windows)], **options)
-    if isinstance(runs, Exception):
-        raise runs
-    return runs
+    (slices,) = rank_store().read([(season, windows)], **options)
+    if isinstance(slices, Exception):
+        raise slices
+    return slices

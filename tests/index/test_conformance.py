@@ -2,13 +2,13 @@
 
 import pytest
 
-from rankings.checking import Check
+from rankings.consistency.check import Check
+from rankings.core.progress import no_progress
 from rankings.index import journal
-from rankings.index.interface import Page
 from rankings.index.journal import Change
-from rankings.index.sql_index import SqlIndex, StandIn
+from rankings.index.sql_ranks import SqlFallback, SqlRanks
 from rankings.index.stores import publish, rank_store
-from rankings.progress import no_progress
+from rankings.index.windows import Page
 from tests.index.model import PlayedBoard, from_store
 
 SPLITS = {
@@ -29,8 +29,8 @@ each_rule = pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
 def test_sql_agrees_with_a_sorted_list(site, rules):
     board = PlayedBoard(**rules)
     board.play(900, players=400)
-    board.assert_read_right(SqlIndex().read)
-    board.assert_read_right(StandIn().read, count=1)
+    board.assert_read_right(SqlRanks().read)
+    board.assert_read_right(SqlFallback().read, count=1)
 
 
 def play_and_read(board):
@@ -75,6 +75,6 @@ def test_a_deep_page_is_found_without_reading_what_lies_before_it(site, redis_cl
     board.assert_read_right(count=15)
 
     season, before = board.season, redis_client.info("stats")["total_net_output_bytes"]
-    (run,) = from_store(season, [Page(7000, 50)])
+    (slice_,) = from_store(season, [Page(7000, 50)])
     bytes_read = redis_client.info("stats")["total_net_output_bytes"] - before
-    assert bytes_read < 1000 * len(run.cards[0])
+    assert bytes_read < 1000 * len(slice_.members[0])

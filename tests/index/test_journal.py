@@ -8,10 +8,10 @@ import pytest
 import time_machine
 from django.db import connection, transaction
 
-from rankings.history import bans, erasing
 from rankings.index import journal, retention
 from rankings.index.stores import rank_store
 from rankings.models import JournalEntry
+from rankings.moderation import bans, erasing
 from rankings.scoring.changes import set_profile
 from tests.reconciling import reconcile
 

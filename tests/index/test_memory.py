@@ -9,12 +9,12 @@ import pytest
 from django.db import connection, transaction
 
 from players.models import Player
-from rankings.history import bans, erasing
 from rankings.index import journal, source, stores
-from rankings.index.interface import Page
 from rankings.index.memory import store
 from rankings.index.memory.store import MemoryStore
+from rankings.index.windows import Page
 from rankings.models import JournalEntry, Standing
+from rankings.moderation import bans, erasing
 from tests.concurrency import at_once, wait_until
 from tests.index.model import PlayedBoard, from_store
 from tests.statements import statements_run
@@ -124,7 +124,7 @@ def test_a_commit_that_was_overtaken_is_not_skipped(memory):
         board.assert_read_right(count=1)
         may_commit.set()
 
-    assert b"Late" in from_store(board.season, [Page(0, 1)])[0].cards[0]
+    assert b"Late" in from_store(board.season, [Page(0, 1)])[0].members[0]
 
 
 def test_each_of_several_workers_shows_a_write_as_soon_as_it_is_answered(start_server, connect):

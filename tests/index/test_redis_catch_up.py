@@ -5,24 +5,27 @@ from contextlib import contextmanager
 
 import pytest
 
-from rankings.history import archive, bans, erasing
+from rankings.core.refusals import CannotAnswer
+from rankings.history import archive
 from rankings.index import journal
-from rankings.index.interface import CannotAnswer, Page
 from rankings.index.redis import follower, namespace
 from rankings.index.redis.store import RedisStore
 from rankings.index.stores import rank_store
+from rankings.index.windows import Page
 from rankings.models import JournalEntry
+from rankings.moderation import bans, erasing
 from rankings.scoring.changes import set_profile
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock
-from tests import redis_topologies, servers
+from tests import servers
 from tests.concurrency import wait_until
 from tests.factories import BoardFactory
 from tests.index.model import PlayedBoard, from_store
 from tests.index.test_topologies import generations_of, heal
 from tests.reconciling import reconcile
-from tests.redis_topologies import client
+from tests.servers import topologies
+from tests.servers.topologies import client
 from tests.statements import statements_run
 
 pytestmark = pytest.mark.stack("mysql")
@@ -31,7 +34,7 @@ TOP = [Page(0, 1)]
 
 @pytest.fixture
 def own_redis(site, settings, tmp_path):
-    with servers.redis(tmp_path / "redis", *redis_topologies.PROMPT_SYNC) as server:
+    with servers.redis(tmp_path / "redis", *topologies.PROMPT_SYNC) as server:
         settings.REDIS_URL = server.url
         yield server
 
@@ -80,7 +83,7 @@ def test_every_commit_reaches_redis_whoever_made_it(site, without_redis, split):
     rank_store().catch_up()
 
     board.assert_read_right()
-    assert b"Renamed" in from_store(board.season, TOP)[0].cards[0]
+    assert b"Renamed" in from_store(board.season, TOP)[0].members[0]
     with pytest.raises(CannotAnswer, match="board changed"):
         from_store(outdated, TOP)
     assert generations_of(board) == built

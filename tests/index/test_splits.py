@@ -7,15 +7,16 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from rankings import cards
-from rankings.checking import Check
+from rankings.consistency.check import Check
+from rankings.core import sort_keys
+from rankings.core.progress import no_progress
+from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.interface import Around, CannotAnswer, Page, Update
 from rankings.index.journal import Entry
 from rankings.index.redis.layout import layouts_of
 from rankings.index.source import of_players_in
 from rankings.index.stores import rank_store
-from rankings.progress import no_progress
+from rankings.index.windows import Around, Page, Update
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from tests.client import ok, refusal
@@ -151,11 +152,11 @@ def test_reads_under_writes_list_each_player_once(site, split):
     totals = Counter()
     while not done.is_set():
         everyone, around = from_store(season, [Page(0, 100), Around("p7", 3)])
-        for run in (everyone, around):
-            owners = [cards.owner_of(card) for card in run.cards]
+        for slice_ in (everyone, around):
+            owners = [sort_keys.owner_of(member) for member in slice_.members]
             assert len(set(owners)) == len(owners)
             assert b"p7" in owners or "score_ranges" in split
-        assert b"p7" in map(cards.owner_of, around.cards)
+        assert b"p7" in map(sort_keys.owner_of, around.members)
         totals[everyone.total] += 1
     assert "score_ranges" in split or set(totals) == {60}
     board.assert_read_right()

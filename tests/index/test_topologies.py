@@ -7,20 +7,22 @@ import pytest
 import redis
 from redis.crc import key_slot
 
-from rankings import sql
-from rankings.checking import Check
-from rankings.index.interface import CannotAnswer, Page
+from rankings.consistency.check import Check
+from rankings.consistency.tasks import check_index
+from rankings.core import sql
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis import follower
 from rankings.index.redis.address import parse_address
 from rankings.index.redis.layout import partitions_of
 from rankings.index.stores import rank_store
+from rankings.index.windows import Page
 from rankings.jobs.running import run_here
-from rankings.jobs.tasks import check_index
-from rankings.reading import Question, read_standings
-from tests import redis_topologies, servers
+from rankings.queries.ranks import RankQuery, read_standings
+from tests import servers
 from tests.index.model import PlayedBoard, from_store
 from tests.reconciling import reconcile
-from tests.redis_topologies import client, wait_until
+from tests.servers import topologies
+from tests.servers.topologies import client, wait_until
 
 pytestmark = pytest.mark.stack("mysql")
 
@@ -52,7 +54,7 @@ def slots_of(board):
 
 
 def by_any_index(season, windows):
-    return read_standings(Question(season.board.slug, None, windows)).runs
+    return read_standings(RankQuery(season.board.slug, None, windows)).runs
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_a_bad_address_is_explained_without_its_password(url, fault):
 
 
 def test_a_failover_that_lost_writes_is_caught_up_with_no_rebuild(site, settings, tmp_path):
-    with redis_topologies.sentinels(tmp_path, password="sesame") as group:
+    with topologies.sentinels(tmp_path, password="sesame") as group:
         settings.REDIS_URL = group.url
         board = PlayedBoard()
         board.play(200, players=100)
@@ -93,7 +95,7 @@ def test_a_failover_that_lost_writes_is_caught_up_with_no_rebuild(site, settings
 
 
 def test_a_job_leaves_an_old_primary_that_is_still_up(site, settings, tmp_path):
-    with redis_topologies.sentinels(tmp_path) as group:
+    with topologies.sentinels(tmp_path) as group:
         settings.REDIS_URL = group.url
         board = PlayedBoard()
         board.play(50, players=30)
@@ -136,7 +138,7 @@ def test_a_replica_is_read_only_while_it_is_linked_and_fresh(site, settings, tmp
 
     monkeypatch.setattr(follower, "deque", lambda maxlen: deque(maxlen=1))
     monkeypatch.setattr(follower, "FRESH_SECONDS", 600)
-    with servers.redis(tmp_path / "a", *redis_topologies.PROMPT_SYNC) as primary:
+    with servers.redis(tmp_path / "a", *topologies.PROMPT_SYNC) as primary:
         following = "--replicaof", servers.HOST, str(primary.port)
         with servers.redis(tmp_path / "b", *following) as replica:
             wait_until(lambda: client(replica).info()["master_link_status"] == "up", "it is linked")
@@ -230,7 +232,7 @@ def test_a_slot_moves_while_serving_and_needs_no_rebuild(site, cluster, split):
 
 
 def test_a_primary_of_the_cluster_fails_over(site, settings, tmp_path):
-    with redis_topologies.cluster(tmp_path, replicas=True) as cluster:
+    with topologies.cluster(tmp_path, replicas=True) as cluster:
         settings.REDIS_URL = cluster.url
         played = [
             PlayedBoard("by-hash", partitions=6),
@@ -249,7 +251,7 @@ def test_a_primary_of_the_cluster_fails_over(site, settings, tmp_path):
 
 
 def test_a_dead_node_holds_back_only_the_partitions_on_it(site, settings, tmp_path):
-    with redis_topologies.cluster(tmp_path) as cluster:
+    with topologies.cluster(tmp_path) as cluster:
         for node in cluster.nodes:
             client(node).config_set("cluster-require-full-coverage", "no")
         settings.REDIS_URL = cluster.url

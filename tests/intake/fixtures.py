@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from tests import servers
-from tests.intake import rabbitmq
-from tests.operations.certificates import self_signed
+from tests.servers import rabbitmq
+from tests.site.certificates import self_signed
 
 _BROKER = pytest.StashKey()
 

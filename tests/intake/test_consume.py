@@ -7,13 +7,13 @@ from django.core.management import CommandError
 from django.db import connection
 
 from rankings.intake import broker as brokers
-from rankings.intake import counting, doubts
+from rankings.intake import counting, deduplication
 from rankings.intake.models import SeenBody
 from rankings.models import Event
 from tests import servers
 from tests.concurrency import wait_until
-from tests.intake import rabbitmq
 from tests.intake.operating import command, consuming, dead_letters, drain
+from tests.servers import rabbitmq
 
 pytestmark = [pytest.mark.stack("mysql"), pytest.mark.usefixtures("site")]
 
@@ -163,11 +163,11 @@ def test_a_redelivery_that_no_consumer_had_begun_is_counted(queue, main):
 
 def test_notes_on_bodies_are_forgotten_after_an_hour(site):
     with time_machine.travel("2026-03-01T10:00:00Z"):
-        doubts.note([b"old"])
+        deduplication.note([b"old"])
     with time_machine.travel("2026-03-01T10:59:00Z"):
-        doubts.note([b"new"])
+        deduplication.note([b"new"])
     with time_machine.travel("2026-03-01T11:01:00Z"):
-        doubts.forget_old()
+        deduplication.forget_old()
     assert [each.digest for each in SeenBody.objects.all()] == [b"new"]
 
 

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from rankings.history.erasing import erase_player
+from rankings.core.refusals import Refusal
 from rankings.history.models import AuditEntry
 from rankings.intake import unpublished
-from rankings.intake.letters import Letter
+from rankings.intake.messages import Message
 from rankings.intake.models import LetterPart
 from rankings.models import Event
-from rankings.refusals import Refusal
+from rankings.moderation.erasing import erase_player
 from tests.intake.operating import command, dead_letters, drain
 
 pytestmark = pytest.mark.stack("mysql")
@@ -94,7 +94,7 @@ def test_what_waited_in_the_queue_stays_out_and_what_came_after_counts(queue, ma
 def test_an_erasure_reaches_letters_that_wait_in_the_database(main):
     refusal = Refusal("invalid", "Mia Voss is not a country")
     bodies = [json.dumps(each).encode() for each in (later(MIA, BO), later(MIA))]
-    unpublished.store(Letter(0, body, "", 0, refusal=refusal) for body in bodies)
+    unpublished.store(Message(0, body, "", 0, refusal=refusal) for body in bodies)
     erase_player("cheat7", "test")
     assert_no_trace(str(list(LetterPart.objects.values_list("content"))))
     assert [json.loads(unpublished.read(row).body) for row in unpublished.rows()] == [later(BO)]

@@ -5,12 +5,13 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from rankings.consistency import tasks
 from rankings.index import journal
-from rankings.jobs import running, tasks
+from rankings.jobs import running
 from rankings.jobs.lease import Lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs, job
-from rankings.jobs.running import Performance, Slots, claim, free_to_take
+from rankings.jobs.running import JobRunner, Slots, claim, free_to_take
 from rankings.jobs.schedule import Schedule, run_what_is_due
 from rankings.models import JournalEntry, Standing
 from tests.jobs.waiting import eventually
@@ -53,7 +54,7 @@ def test_of_each_kind_one_run_waits_and_one_runs(declare):
     second, other = counting.ask(), counting.ask(to=4)
     assert free_to_take() == [other]
     assert not claim(second)
-    Performance(first, threading.Event()).see_through()
+    JobRunner(first, threading.Event()).run_to_end()
     assert claim(second)
 
 
@@ -64,7 +65,7 @@ def test_a_silent_runner_loses_its_run_and_cannot_finish_it(declare):
     with later(AFTER_THE_HOLD):
         (again,) = free_to_take()
         assert claim(again)
-    Performance(silent, threading.Event()).see_through()
+    JobRunner(silent, threading.Event()).run_to_end()
     assert Run.objects.get().finished_at is None
 
 
@@ -72,7 +73,7 @@ def test_a_runner_that_is_stopping_hands_its_run_back(declare):
     run, stopping = declare(count).ask(), threading.Event()
     claim(run)
     stopping.set()
-    Performance(run, stopping).see_through()
+    JobRunner(run, stopping).run_to_end()
     assert free_to_take() == [run]
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from rankings import boards
+from rankings.boards import board_actions
 from rankings.history.final_tables import ROWS_IN_A_CHUNK
 from rankings.history.manual_seasons import schedule_season
 from rankings.history.models import FinalRow, FinalTable
@@ -15,8 +15,8 @@ from rankings.jobs.models import Run
 from rankings.webhooks.announce import ping
 from rankings.webhooks.models import Delivery, Webhook
 from seasons.models import Season
-from tests.intake.rabbitmq import background
 from tests.jobs.waiting import eventually
+from tests.servers.rabbitmq import background
 from tests.webhooks.receiver import receiving
 
 pytestmark = pytest.mark.stack("mysql")
@@ -55,7 +55,7 @@ def test_a_worker_killed_while_archiving_is_followed_by_two_at_once(django_api, 
     season = schedule_season(board.slug, "cup", now - hour, now + hour, "test")
     board.fill({f"p{n}": n % 97 for n in range(ROWS_IN_A_CHUNK + 500)})
     live = whole_table(board)
-    with boards.changing(board.slug):
+    with board_actions.changing(board.slug):
         Season.objects.update(ends_at=timezone.now())
 
     with receiving() as receiver:

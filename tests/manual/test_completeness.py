@@ -7,8 +7,8 @@ from django.core.management import get_commands
 
 from leaderboard_site.cli import own_commands
 from rankings.api import reads
-from rankings.entries import Entry
-from rankings.refusals import STATUS_BY_CODE
+from rankings.core.refusals import STATUS_BY_CODE
+from rankings.queries.entries import Entry
 from rankings.scoring.bodies import Game, RatedPlayer
 from rankings.scoring.scores import Receipt, Score
 from seasons.options import BoardOptions

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 from playwright.sync_api import expect
 
-from rankings import sql
+from rankings.core import sql
 from tests.browser import browser, go_back, open_page  # noqa: F401
 from tests.client import ok
 from tests.pages.reading import ladder, row

@@ -6,7 +6,7 @@ import time_machine
 
 from rankings.history.archive import archive_due
 from rankings.jobs.registry import all_jobs
-from rankings.pages import outlines, progress, samples
+from rankings.pages import progress, quantiles, samples
 from rankings.pages.models import DayOutline, RankSample
 from seasons import clock
 from seasons.models import Season
@@ -133,15 +133,15 @@ def test_an_estimated_rank_is_within_a_twentieth(django_api, order, ties):
     events = [board.event(who, points, at=at.isoformat()) for who, (points, at) in results.items()]
     ok(django_api.post("/v1/batches", {"scores": events}))
     season = Season.objects.get(board__slug=board.slug)
-    outline = outlines.outline_of(season, len(results))
+    outline = quantiles.outline_of(season, len(results))
     for rank, who, score in board.table():
         reached_at = clock.from_datetime(results[who][1])
-        estimate = outlines.estimate_rank(season.board, outline, score, reached_at)
+        estimate = quantiles.estimate_rank(season.board, outline, score, reached_at)
         assert abs(estimate - rank) <= rank / 20
 
 
 def test_an_outline_of_25_million_players_has_few_marks():
-    assert len(list(outlines._positions(25_000_000))) < 330
+    assert len(list(quantiles._positions(25_000_000))) < 330
 
 
 def test_an_avatar_shows_the_first_letter_of_the_name(local_board):

@@ -8,8 +8,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from players.models import NameWord, Player
 from players.words import SearchText, endings_of, search_keys
-from rankings import search, sql
-from rankings.search import search_players
+from rankings.core import sql
+from rankings.queries import search
+from rankings.queries.search import search_players
 from seasons.models import Season
 from tests.client import ok
 from tests.pages.reading import ladder, matched, suggested, visit, words

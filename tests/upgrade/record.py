@@ -9,8 +9,8 @@ from importlib.metadata import version
 
 from tests.client import Api, bearer, ok
 from tests.concurrency import wait_until
-from tests.history.moderator import Moderator
 from tests.manual.markdown import ROOT, section
+from tests.moderation.moderator import Moderator
 from tests.upgrade.sites import RELEASES, empty_site
 
 PASSWORD = "a recorded admin's password"

@@ -7,8 +7,8 @@ import pytest
 from tests import servers
 from tests.client import Api, bearer, ok, refusal
 from tests.concurrency import wait_until
-from tests.history.moderator import Moderator
 from tests.manual.examples import run_examples
+from tests.moderation.moderator import Moderator
 from tests.upgrade import record
 from tests.upgrade.sites import RELEASES, empty_site
 from tests.webhooks.receiver import receiving

@@ -11,14 +11,14 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.http import http_date
 
+from rankings.core.refusals import Refusal
 from rankings.history.models import AuditEntry
 from rankings.jobs.schedule import run_what_is_due
-from rankings.refusals import Refusal
 from rankings.webhooks import actions, deliveries, retries, sending
 from rankings.webhooks.announce import announce, ping
 from rankings.webhooks.models import Attempt, Delivery, Webhook
 from seasons.models import Board, Season
-from tests.operations.certificates import self_signed
+from tests.site.certificates import self_signed
 from tests.webhooks.receiver import receiving
 
 on_one_stack = pytest.mark.stack("sqlite")

@@ -5,11 +5,12 @@ from django.http import HttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings import boards, catalog
 from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
 from rankings.api.schema import documented
-from rankings.history import audit
-from rankings.refusals import Refusal
+from rankings.audit import audit_trail
+from rankings.boards import board_actions
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from seasons import clock
 from seasons.models import Season, State
 from seasons.options import BoardOptions
@@ -91,7 +92,7 @@ class BoardView(ApiView):
         change = body_of(request, BoardChange)
         if change.slug not in (UNSET, slug):
             raise Refusal("invalid", f"must be {slug!r}, as in the path, or be left out", "slug")
-        boards.save_board(slug, change, audit.key_actor(grant.key_id))
+        board_actions.save_board(slug, change, audit_trail.key_actor(grant.key_id))
         return ok(_board_details(catalog.current(slug)))
 
 

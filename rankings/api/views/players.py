@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from players import profiles
 from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
 from rankings.api.schema import documented
+from rankings.api.views.moderation import Why, about_a_player, for_moderators, no_content
 from rankings.api.wire import path_id
-from rankings.careers import MOST_FINISHES, Finish, page_of_finishes, visible_player
-from rankings.entries import percentile
-from rankings.history.erasing import erase_player
-from rankings.history.views import Why, about_a_player, for_moderators, no_content
+from rankings.moderation.erasing import erase_player
+from rankings.queries.careers import MOST_FINISHES, Finish, page_of_finishes, visible_player
+from rankings.queries.entries import percentile
 from rankings.scoring.changes import set_profile
 from seasons import clock
 from seasons.models import State

@@ -1,5 +1,5 @@
 from rankings.backoffice.idempotency.models import FormSubmission
-from rankings.history.personal_data import ErasedPlayer, eraser
+from rankings.privacy.personal_data import ErasedPlayer, eraser
 
 
 @eraser

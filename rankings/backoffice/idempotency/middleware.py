@@ -16,7 +16,7 @@ from django.http.response import HttpResponseBase
 
 from rankings.backoffice.idempotency.store import Outcome, SentForm, already_sent
 from rankings.backoffice.site import site
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 
 def changed_nothing(response: HttpResponse) -> HttpResponse:

@@ -12,9 +12,9 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from rankings import sql
 from rankings.backoffice.idempotency.models import DIGEST_BYTES, FormSubmission
-from rankings.refusals import Refusal
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 
 # Long enough for a double click or a retry, and too short to read a new key off the history.
 REPLAYED_FOR = timedelta(minutes=1)

@@ -1,6 +1,6 @@
 from rankings.backoffice.idempotency.models import FormSubmission
+from rankings.core.progress import Progress
 from rankings.jobs.registry import job
-from rankings.progress import Progress
 
 _submissions = FormSubmission.objects
 

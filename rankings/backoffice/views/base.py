@@ -15,12 +15,12 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.views import View
 
+from rankings.audit import audit_trail
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.idempotency.middleware import changed_nothing
 from rankings.backoffice.site import site
 from rankings.backoffice.wording import add_refusal
-from rankings.history import audit
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 from seasons.points import HIGHEST_SCORE
 
 ROWS_ON_A_PAGE = 50
@@ -58,7 +58,7 @@ class Page(View):
 
     @property
     def actor(self) -> str:
-        return audit.admin_actor(self.request.user.get_username())
+        return audit_trail.admin_actor(self.request.user.get_username())
 
     def number_in_query(self, name: str) -> int | None:
         field = forms.IntegerField(min_value=1, max_value=HIGHEST_SCORE, required=False)

@@ -5,12 +5,13 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
 
-from rankings import boards, catalog
 from rankings.backoffice.board_form import BoardForm, in_words
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.overview import overview
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
+from rankings.boards import board_actions
+from rankings.core import catalog
 from rankings.jobs import lease
 from rankings.models import Standing
 from seasons import clock
@@ -82,7 +83,7 @@ class AddBoard(Action):
         return options_of(Board(period=""))
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        board = boards.create_board(data["slug"], data["options"], self.actor)
+        board = board_actions.create_board(data["slug"], data["options"], self.actor)
         return self.done(f"Created {board}.", reverse("admin:board", args=[board.slug]))
 
 
@@ -113,12 +114,12 @@ class ChangeBoard(AboutBoard, Action):
         return options_of(self.board), data["options"]
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        changes = boards.preview_changes(self.board, data["options"])
+        changes = board_actions.preview_changes(self.board, data["options"])
         if not changes:
             raise nothing_to_do("The board already has these options.")
         leaves_manual = self.board.period == "manual" != data["period"]
         return {"changes": changes, "dropped": self.schedule.seasons if leaves_manual else []}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        boards.change_board(self.board.slug, data["options"], self.actor, data["reason"])
+        board_actions.change_board(self.board.slug, data["options"], self.actor, data["reason"])
         return self.done("The board is saved.")

@@ -5,13 +5,13 @@ from django import forms
 from django.http import HttpResponse
 from django.utils.crypto import salted_hmac
 
-from rankings import catalog
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.views.base import nothing_to_do
 from rankings.backoffice.views.players import PlayerAction
-from rankings.refusals import Refusal
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from rankings.scoring.scores import Receipt, Score, Submission
-from rankings.scoring.submit import Outcome, rehearse, submit_scores
+from rankings.scoring.submit import Outcome, dry_run, submit_scores
 from seasons import clock
 from seasons.models import Board
 
@@ -40,7 +40,7 @@ class Correct(PlayerAction):
         return {name: self.request.GET.get(name) for name in ("board", "season")}
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        receipt = _new_receipt(rehearse([self._submission(data)])[0])
+        receipt = _new_receipt(dry_run([self._submission(data)])[0])
         held = self.player.standings.filter(
             season__board=data["board"], season__slug=receipt.season
         )

@@ -18,13 +18,13 @@ from rankings.backoffice.upload_forms import (
     in_the_form_s_words,
 )
 from rankings.backoffice.views.base import Action, Page, nothing_to_do
-from rankings.files.forms.columns import FIELD_LABELS
+from rankings.core.refusals import Refusal
 from rankings.files.models import Import
+from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.replacing import find_import
 from rankings.files.scorefiles import Column
 from rankings.files.undoing import why_not_in_force
 from rankings.jobs.models import Run
-from rankings.refusals import Refusal
 
 NOTHING_NEW = in_the_form_s_words(
     "All of this file is there already. To count it again, tick --add."

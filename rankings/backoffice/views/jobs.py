@@ -7,8 +7,8 @@ from django.urls import reverse
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action, Page
+from rankings.consistency import actions
 from rankings.index.stores import rank_store
-from rankings.jobs import actions
 from rankings.jobs.models import Run
 from seasons.models import Board
 

@@ -10,10 +10,10 @@ from rankings.backoffice.audit_trail import audit_entries_for
 from rankings.backoffice.ledger_form import FilterForm
 from rankings.backoffice.roles import MODERATE
 from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
-from rankings.history import ledger, voids
-from rankings.history.ledger import EventFilter
+from rankings.core.refusals import Refusal
 from rankings.history.models import Void
-from rankings.refusals import Refusal
+from rankings.moderation import ledger, voids
+from rankings.moderation.ledger import EventFilter
 
 
 class LedgerPage(Page):

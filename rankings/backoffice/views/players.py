@@ -8,13 +8,13 @@ from players.models import Player
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MODERATE
 from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
-from rankings.entries import entries_of
-from rankings.history import bans, erasing, exports
 from rankings.history.models import AuditEntry
-from rankings.index.interface import Around
+from rankings.index.windows import Around
 from rankings.models import Standing
-from rankings.reading import Question, Reading, read_many
-from rankings.search import search_players
+from rankings.moderation import bans, erasing, exports
+from rankings.queries.entries import entries_of
+from rankings.queries.ranks import RankQuery, RankResult, read_many
+from rankings.queries.search import search_players
 
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 
@@ -82,12 +82,12 @@ class PlayerPage(AboutPlayer):
         own = [Around(self.player.pk)]
         ranks = []
         for read in read_many(
-            [Question(s.season.board.slug, s.season.slug, own) for s in standings]
+            [RankQuery(s.season.board.slug, s.season.slug, own) for s in standings]
         ):
-            if not isinstance(read, Reading):
+            if not isinstance(read, RankResult):
                 ranks.append("unknown just now")
-            elif entries := entries_of(read.season.board, read.runs[0]):
-                ranks.append(f"{entries[0].rank:,} of {read.runs[0].total:,}")
+            elif entries := entries_of(read.season.board, read.slices[0]):
+                ranks.append(f"{entries[0].rank:,} of {read.slices[0].total:,}")
             else:
                 ranks.append("not ranked")
         return ranks

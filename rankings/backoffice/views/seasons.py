@@ -7,16 +7,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from players.profiles import COUNTRY_CODES
-from rankings import catalog
+from rankings.api.views.exports import ExportQuery, download
 from rankings.backoffice.forms import MomentField, ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
-from rankings.entries import entries_of
-from rankings.files.views import ExportQuery, download
+from rankings.core import catalog
 from rankings.history import manual_seasons
-from rankings.index import interface
-from rankings.reading import Question, read_standings
+from rankings.index import windows
+from rankings.queries.entries import entries_of
+from rankings.queries.ranks import RankQuery, read_standings
 from seasons import clock
 
 _LEADERS_IN_A_PREVIEW = 5
@@ -31,10 +31,10 @@ class AboutSeason(AboutBoard):
     def trail(self) -> list[tuple[str, str]]:
         return [*super().trail(), (self.season.slug, reverse("admin:season", args=self.names))]
 
-    def table(self, page: interface.Page) -> dict[str, Any]:
-        (run,) = read_standings(Question(*self.names, [page])).runs
-        entries = entries_of(self.season.board, run)
-        return {"season": self.season, "entries": entries, "total": run.total}
+    def table(self, page: windows.Page) -> dict[str, Any]:
+        (slice_,) = read_standings(RankQuery(*self.names, [page])).slices
+        entries = entries_of(self.season.board, slice_)
+        return {"season": self.season, "entries": entries, "total": slice_.total}
 
 
 class StandingsPage(AboutSeason):
@@ -47,7 +47,7 @@ class StandingsPage(AboutSeason):
         number = self.number_in_query("page") or 1
         country = self.request.GET.get("country", "")
         country = country if country in COUNTRY_CODES else ""
-        table = self.table(interface.Page.numbered(number, ROWS_ON_A_PAGE, country))
+        table = self.table(windows.Page.numbered(number, ROWS_ON_A_PAGE, country))
         pages = -(-table["total"] // ROWS_ON_A_PAGE)
         return table | {
             "title": self.season.slug,
@@ -132,7 +132,7 @@ class ExistingSeasonAction(AboutSeason, SeasonAction):
     preview_template = "season_now"
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
-        return self.table(interface.Page(0, _LEADERS_IN_A_PREVIEW))
+        return self.table(windows.Page(0, _LEADERS_IN_A_PREVIEW))
 
 
 class MoveSeason(ExistingSeasonAction):

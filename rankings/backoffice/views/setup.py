@@ -9,7 +9,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from rankings.backoffice import first_admin, user_actions
 from rankings.backoffice.site import site
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 
 
 @sensitive_post_parameters()

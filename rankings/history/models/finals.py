@@ -2,7 +2,7 @@ from django.db import models
 
 from players.fields import BytesField
 from players.models import Player
-from rankings.cards import LONGEST_SORT_KEY, PLACE_BYTES
+from rankings.core.sort_keys import LONGEST_SORT_KEY, PLACE_BYTES
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
 

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Mapping, Sequence
 
-from rankings import catalog, sql
+from rankings.core import catalog, sql
 from rankings.index import journal, source
-from rankings.index.interface import Update
 from rankings.index.journal import Change, Entry, Position
 from rankings.index.memory.table import Table
 from rankings.index.store import Updates
+from rankings.index.windows import Update
 
 _ENTRIES_IN_A_LOOK = 10_000
 _ENTRIES_IN_A_QUERY = 50

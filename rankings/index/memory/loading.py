@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from django.db import connection
 
-from rankings import catalog, sql
+from rankings.core import catalog, sql
 from rankings.index import journal, source
-from rankings.index.interface import Update
 from rankings.index.memory.follower import Follower
 from rankings.index.memory.table import Table
+from rankings.index.windows import Update
 from seasons.models import Season
 
 logger = logging.getLogger(__name__)

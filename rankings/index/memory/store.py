@@ -4,15 +4,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rankings import catalog, sql
+from rankings.core import catalog, sql
+from rankings.core.progress import Progress
+from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.interface import Around, CannotAnswer, Run, Window
 from rankings.index.journal import Entry
 from rankings.index.memory.follower import Follower
 from rankings.index.memory.loading import load
-from rankings.index.sql_index import SqlIndex
+from rankings.index.sql_ranks import SqlRanks
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
-from rankings.progress import Progress
+from rankings.index.windows import Around, Slice, Window
 from seasons.models import Season
 
 IDLE_SECONDS = 30 * 60
@@ -36,12 +37,12 @@ class MemoryStore:
 
     def read(
         self, wanted: Sequence[SeasonWindows], *, may_lag: bool = False
-    ) -> list[list[Run] | CannotAnswer]:
+    ) -> list[list[Slice] | CannotAnswer]:
         self._load([season for season, _ in wanted])
         self._follower.catch_up()
         return [self._read(season, windows) for season, windows in wanted]
 
-    def _read(self, season: Season, windows: Sequence[Window]) -> list[Run] | CannotAnswer:
+    def _read(self, season: Season, windows: Sequence[Window]) -> list[Slice] | CannotAnswer:
         follower, board = self._follower, season.board
         with follower.lock:
             if follower.board_revisions.get(board.pk, 0) > board.revision:
@@ -50,7 +51,7 @@ class MemoryStore:
                 return table.read(board, windows)
         if catalog.current(board.slug).board.revision != board.revision:
             return CannotAnswer("board changed")
-        return SqlIndex().read(season, windows)
+        return SqlRanks().read(season, windows)
 
     def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
         self._follower.apply_own(entry, updates)
@@ -66,8 +67,8 @@ class MemoryStore:
         with self._follower.lock:
             if (table := self._follower.tables.get(season.pk)) is not None:
                 return table.ranks(season.board, user_ids)
-        runs = SqlIndex().read(season, [Around(user_id) for user_id in user_ids])
-        return {user_id: run.rank for user_id, run in zip(user_ids, runs, strict=True)}
+        slices = SqlRanks().read(season, [Around(user_id) for user_id in user_ids])
+        return {user_id: slice_.rank for user_id, slice_ in zip(user_ids, slices, strict=True)}
 
     def _load(self, seasons: Sequence[Season]) -> None:
         for season in seasons if self._is_serving else ():

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from sortedcontainers import SortedList
 
-from rankings import cards
-from rankings.index.interface import Page, Run, Update, Window
+from rankings.core import sort_keys
+from rankings.index.windows import Page, Slice, Update, Window
 from seasons.models import Board
 
 
 class Table:
-    """Cards in order, for everyone and for each country, and each player's own.
+    """Members in order, for everyone and for each country, and each player's own.
 
     It is not safe for several threads at once.
     """
@@ -31,17 +31,17 @@ class Table:
         for update in updates:
             if old := by_player.get(update.user_id):
                 everyone.remove(old)
-                if country := cards.country_of(old):
+                if country := sort_keys.country_of(old):
                     self._by_country[country].remove(old)
-            if card := update.card:
-                by_player[update.user_id] = card
-                everyone.add(card)
+            if member := update.member:
+                by_player[update.user_id] = member
+                everyone.add(member)
                 if update.country:
-                    self._by_country[update.country].add(card)
+                    self._by_country[update.country].add(member)
             elif old:
                 del by_player[update.user_id]
 
-    def read(self, board: Board, windows: Sequence[Window]) -> list[Run]:
+    def read(self, board: Board, windows: Sequence[Window]) -> list[Slice]:
         self.used_at = time.monotonic()
         rankings = {each: self._ranking(board, each) for each in {w.country for w in windows}}
         return [self._run(rankings[window.country], window) for window in windows]
@@ -49,20 +49,20 @@ class Table:
     def ranks(self, board: Board, user_ids: Iterable[str]) -> dict[str, int]:
         self.used_at = time.monotonic()
         rank_of, held = self._ranking(board, "").rank_of, self._by_player.get
-        return {each: rank_of(card) if (card := held(each)) else 0 for each in user_ids}
+        return {each: rank_of(member) if (member := held(each)) else 0 for each in user_ids}
 
     def _ranking(self, board: Board, country: str) -> "_Ranking":
         return _Ranking(board, self._by_country[country] if country else self._everyone)
 
-    def _run(self, ranking: "_Ranking", window: Window) -> Run:
+    def _run(self, ranking: "_Ranking", window: Window) -> Slice:
         if isinstance(window, Page):
             return ranking.run(window.offset, window.offset + window.limit)
-        card = self._by_player.get(window.user_id)
-        if card is None or (window.country and window.country != cards.country_of(card)):
-            return Run(ranking.total)
-        own = ranking.count_below(card)
+        member = self._by_player.get(window.user_id)
+        if member is None or (window.country and window.country != sort_keys.country_of(member)):
+            return Slice(ranking.total)
+        own = ranking.count_below(member)
         if not window.span:
-            return Run(ranking.total, own + 1, ranking.rank_of(card), [card])
+            return Slice(ranking.total, own + 1, ranking.rank_of(member), [member])
         return ranking.run(max(own - window.span, 0), own + window.span + 1)
 
 
@@ -73,18 +73,18 @@ class _Ranking:
         self.total = len(ordered)
         self.count_below = ordered.bisect_left
         self._ordered = ordered
-        self._tie_bytes = cards.tie_bytes(board)
+        self._tie_bytes = sort_keys.tie_bytes(board)
         self._ranks: dict[bytes, int] = {}
 
-    def rank_of(self, card: bytes) -> int:
-        prefix = card[: self._tie_bytes]
+    def rank_of(self, member: bytes) -> int:
+        prefix = member[: self._tie_bytes]
         rank = self._ranks.get(prefix)
         if rank is None:
             rank = self._ranks[prefix] = self.count_below(prefix) + 1
         return rank
 
-    def run(self, start: int, stop: int) -> Run:
+    def run(self, start: int, stop: int) -> Slice:
         if start >= self.total:
-            return Run(self.total)
+            return Slice(self.total)
         found = self._ordered[start:stop]
-        return Run(self.total, start + 1, self.rank_of(found[0]), found)
+        return Slice(self.total, start + 1, self.rank_of(found[0]), found)

@@ -5,14 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from rankings import cards, catalog
+from rankings.core import catalog, sort_keys
+from rankings.core.refusals import CannotAnswer
 from rankings.index import source
-from rankings.index.interface import CannotAnswer, Update
 from rankings.index.redis.layout import layouts_of
 from rankings.index.redis.live_sets import LiveSets
 from rankings.index.redis.shards import Script, Shards
 from rankings.index.redis.writer import UPDATES_IN_A_CALL, homes
 from rankings.index.store import Report, Updates
+from rankings.index.windows import Update
 from seasons.models import Season
 
 _COMPARE = Script("compare")
@@ -41,7 +42,7 @@ class RedisComparison:
         self._judge_suspects()
         for season, updates in chunk.items():
             if not season.archived and season not in self._wrong_seasons:
-                self._sizes[season].update(update.country for update in updates if update.card)
+                self._sizes[season].update(update.country for update in updates if update.member)
                 self._suspects[season] = self._asker.submit(self._not_held, season, updates)
 
     def finish(self) -> set[Season]:
@@ -86,10 +87,10 @@ class RedisComparison:
             for number, chunk in sets.walk(country):
                 if suspects := list(_without_standing(season, number, country, chunk)):
                     time.sleep(_SETTLING_SECONDS)
-                for card in _without_standing(season, number, country, suspects):
-                    if sets.holds(number, country, card):
+                for member in _without_standing(season, number, country, suspects):
+                    if sets.holds(number, country, member):
                         what = "Redis holds an entry that no standing has"
-                        self._note(season, what, _owner(card))
+                        self._note(season, what, _owner(member))
 
     def _not_held(self, season: Season, updates: Sequence[Update]) -> list[Update]:
         layout, wrong = layouts_of(season)[0], []
@@ -116,17 +117,17 @@ class RedisComparison:
         return suspects
 
 
-def _owner(card: bytes) -> str:
-    return card[cards.PLACE_BYTES :].partition(b"\0")[0].decode(errors="replace")
+def _owner(member: bytes) -> str:
+    return member[sort_keys.PLACE_BYTES :].partition(b"\0")[0].decode(errors="replace")
 
 
 def _without_standing(
     season: Season, number: int, country: str, found: Sequence[bytes]
 ) -> Iterator[bytes]:
-    """The cards that no standing puts in that partition's set for that country."""
-    stored = source.of_players_in(season.pk, [_owner(card) for card in found])
-    for card in found:
-        update = stored.get(_owner(card))
-        is_current = update and update.card == card and country in ("", update.country)
+    """The members that no standing puts in that partition's set for that country."""
+    stored = source.of_players_in(season.pk, [_owner(member) for member in found])
+    for member in found:
+        update = stored.get(_owner(member))
+        is_current = update and update.member == member and country in ("", update.country)
         if not (update and is_current and next(homes(layouts_of(season)[0], update))[0] == number):
-            yield card
+            yield member

@@ -15,7 +15,7 @@ from redis.exceptions import RedisClusterException
 from redis.retry import Retry
 from redis.sentinel import MasterNotFoundError, Sentinel
 
-from rankings.index.interface import CannotAnswer
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis.address import parse_address
 
 TIMEOUT_SECONDS = 1.0

@@ -10,9 +10,9 @@ from itertools import takewhile
 import msgspec
 from msgspec import Struct
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.refusals import CannotAnswer
 from rankings.index import journal, source
-from rankings.index.interface import CannotAnswer
 from rankings.index.journal import Change, Position
 from rankings.index.redis import namespace
 from rankings.index.redis.receipts import Deliveries, Receipt, read_receipts

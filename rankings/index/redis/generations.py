@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from players.profiles import COUNTRY_CODES
-from rankings.index.interface import CannotAnswer
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis.layout import Partition
 from rankings.index.redis.shards import Script, Shards
 

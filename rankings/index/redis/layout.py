@@ -5,7 +5,7 @@ from bisect import bisect_left
 from hashlib import blake2s
 from typing import NamedTuple
 
-from rankings import cards
+from rankings.core import sort_keys
 from seasons.models import Board, Season
 from seasons.points import to_scaled
 from seasons.splits import Split
@@ -46,14 +46,16 @@ class Layout:
 
     def number_for_key(self, key: bytes) -> int:
         """Ranges are numbered from the best."""
-        return bisect_left(self._last_keys, key[: cards.SCORE_BYTES])
+        return bisect_left(self._last_keys, key[: sort_keys.SCORE_BYTES])
 
 
 def _last_keys(board: Board, split: Split) -> list[bytes]:
     """The score bytes that end each range. A boundary belongs with the scores above it."""
     just_below = 0 if board.order == "high" else 1
     scores = [to_scaled(each, board.decimals) - just_below for each in split.score_ranges]
-    return sorted(cards.sort_key(board, score, 0, "")[: cards.SCORE_BYTES] for score in scores)
+    return sorted(
+        sort_keys.sort_key(board, score, 0, "")[: sort_keys.SCORE_BYTES] for score in scores
+    )
 
 
 def layouts_of(season: Season) -> list[Layout]:

@@ -3,49 +3,59 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from rankings import cards
-from rankings.index.interface import Run
+from rankings.core import sort_keys
+from rankings.index.windows import Slice
 from seasons.models import Board
 
 
-def merge(board: Board, runs: Sequence[Run]) -> Run:
-    """The longest run that is certain: no partition has an unread card within it."""
-    total = sum(run.total for run in runs)
-    runs = [run for run in runs if run.total]
-    if not all(run.cards for run in runs):
-        return Run(total)
-    low = max((run.cards[0] for run in runs if run.position > 1), default=cards.BELOW_ALL)
-    unfinished = (run for run in runs if run.position + len(run.cards) <= run.total)
-    high = min((run.cards[-1] for run in unfinished), default=cards.ABOVE_ALL)
-    certain = sorted([card for run in runs for card in run.cards if low <= card <= high])
+def merge(board: Board, slices: Sequence[Slice]) -> Slice:
+    """The longest run that is certain: no partition has an unread member within it."""
+    total = sum(slice_.total for slice_ in slices)
+    slices = [slice_ for slice_ in slices if slice_.total]
+    if not all(slice_.members for slice_ in slices):
+        return Slice(total)
+    low = max(
+        (slice_.members[0] for slice_ in slices if slice_.position > 1), default=sort_keys.BELOW_ALL
+    )
+    unfinished = (
+        slice_ for slice_ in slices if slice_.position + len(slice_.members) <= slice_.total
+    )
+    high = min((slice_.members[-1] for slice_ in unfinished), default=sort_keys.ABOVE_ALL)
+    certain = sorted(
+        [member for slice_ in slices for member in slice_.members if low <= member <= high]
+    )
     if not certain:
-        return Run(total)
-    prefix = cards.tie_prefix(board, cards.key_of(certain[0]))
-    position = 1 + sum(run.position - 1 + bisect_left(run.cards, certain[0]) for run in runs)
-    return Run(total, position, 1 + sum(_count_below(run, prefix) for run in runs), certain)
+        return Slice(total)
+    prefix = sort_keys.tie_prefix(board, sort_keys.key_of(certain[0]))
+    position = 1 + sum(
+        slice_.position - 1 + bisect_left(slice_.members, certain[0]) for slice_ in slices
+    )
+    return Slice(
+        total, position, 1 + sum(_count_below(slice_, prefix) for slice_ in slices), certain
+    )
 
 
-def _count_below(run: Run, prefix: bytes) -> int:
-    """For a prefix that is not below the run's first card's, or a run that starts at the top."""
-    within = bisect_left(run.cards, prefix)
-    return run.position - 1 + within if within else run.rank - 1
+def _count_below(slice_: Slice, prefix: bytes) -> int:
+    """For a prefix that is not below the run's first member's, or a run that starts at the top."""
+    within = bisect_left(slice_.members, prefix)
+    return slice_.position - 1 + within if within else slice_.rank - 1
 
 
-def cut(board: Board, run: Run, start: int, stop: int) -> Run:
-    """The part from one of its cards up to another, counted from 0."""
-    part = run.cards[start:stop]
+def cut(board: Board, slice_: Slice, start: int, stop: int) -> Slice:
+    """The part from one of its members up to another, counted from 0."""
+    part = slice_.members[start:stop]
     if not part:
-        return Run(run.total)
-    rank = 1 + _count_below(run, cards.tie_prefix(board, cards.key_of(part[0])))
-    return Run(run.total, run.position + start, rank, part)
+        return Slice(slice_.total)
+    rank = 1 + _count_below(slice_, sort_keys.tie_prefix(board, sort_keys.key_of(part[0])))
+    return Slice(slice_.total, slice_.position + start, rank, part)
 
 
-def once_each(run: Run, keeping: bytes = b"") -> Run:
-    """Drops the second card of a player who is between two score ranges at this instant."""
-    owners = [cards.owner_of(card) for card in run.cards]
+def once_each(slice_: Slice, keeping: bytes = b"") -> Slice:
+    """Drops the second member of a player who is between two score ranges at this instant."""
+    owners = [sort_keys.owner_of(member) for member in slice_.members]
     if len(set(owners)) < len(owners):
-        kept = dict(zip(reversed(owners), reversed(run.cards), strict=True))
+        kept = dict(zip(reversed(owners), reversed(slice_.members), strict=True))
         if keeping:
-            kept[cards.owner_of(keeping)] = keeping
-        run.cards = sorted(kept.values())
-    return run
+            kept[sort_keys.owner_of(keeping)] = keeping
+        slice_.members = sorted(kept.values())
+    return slice_

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from rankings import sql
+from rankings.core import sql
 from rankings.models import RedisNamespace
 
 

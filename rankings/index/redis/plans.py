@@ -10,17 +10,18 @@ from collections.abc import Generator, Sequence
 from itertools import accumulate
 from math import isqrt
 
-from rankings import cards
-from rankings.index.interface import Around, CannotAnswer, Page, Run, Window
+from rankings.core import sort_keys
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis import queries
 from rankings.index.redis.layout import Layout
 from rankings.index.redis.merge import cut, merge, once_each
+from rankings.index.windows import Around, Page, Slice, Window
 from seasons.models import Board
 
-Plan = Generator[Sequence[bytes | None], list[Run], Run]
+Plan = Generator[Sequence[bytes | None], list[Slice], Slice]
 
 _ATTEMPTS = 12
-# Past this many spare cards from each partition, another round of counting is cheaper.
+# Past this many spare members from each partition, another round of counting is cheaper.
 _WIDEST_MARGIN = 40
 
 
@@ -40,92 +41,97 @@ def plan_for(board: Board, layout: Layout, window: Window) -> Plan:
 
 def _around(board: Board, layout: Layout, window: Around) -> Plan:
     size, span = len(layout.partitions), window.span
-    home, runs = yield from (_find_by_score if layout.by_score else _find_by_hash)(layout, window)
-    own = runs[home]
-    if not own.cards:
-        runs = yield [queries.page(0, 0, window.country)] * size
-        return Run(sum(run.total for run in runs))
-    card = next(card for card in own.cards if cards.owner_of(card) == window.user_id.encode())
-    above = own.cards.index(card)
-    if layout.by_score and above == span and len(own.cards) == 2 * span + 1:
-        ahead = sum(run.total for run in runs[:home])
-        return Run(
-            sum(run.total for run in runs), own.position + ahead, own.rank + ahead, own.cards
+    home, slices = yield from (_find_by_score if layout.by_score else _find_by_hash)(layout, window)
+    own = slices[home]
+    if not own.members:
+        slices = yield [queries.page(0, 0, window.country)] * size
+        return Slice(sum(slice_.total for slice_ in slices))
+    member = next(
+        member for member in own.members if sort_keys.owner_of(member) == window.user_id.encode()
+    )
+    above = own.members.index(member)
+    if layout.by_score and above == span and len(own.members) == 2 * span + 1:
+        ahead = sum(slice_.total for slice_ in slices[:home])
+        return Slice(
+            sum(slice_.total for slice_ in slices),
+            own.position + ahead,
+            own.rank + ahead,
+            own.members,
         )
 
-    near = queries.near(cards.key_of(card), span, span and span + 1, window.country)
-    runs = yield [None if number == home else near for number in range(size)]
-    runs[home] = own
+    near = queries.near(sort_keys.key_of(member), span, span and span + 1, window.country)
+    slices = yield [None if number == home else near for number in range(size)]
+    slices[home] = own
     if not span:
-        position = 1 + sum(run.position - 1 for run in runs)
-        rank = 1 + sum(run.rank - 1 for run in runs)
-        return Run(sum(run.total for run in runs), position, rank, [card])
-    whole = merge(board, runs)
-    place = bisect_left(whole.cards, card)
-    return once_each(cut(board, whole, max(place - span, 0), place + span + 1), keeping=card)
+        position = 1 + sum(slice_.position - 1 for slice_ in slices)
+        rank = 1 + sum(slice_.rank - 1 for slice_ in slices)
+        return Slice(sum(slice_.total for slice_ in slices), position, rank, [member])
+    whole = merge(board, slices)
+    place = bisect_left(whole.members, member)
+    return once_each(cut(board, whole, max(place - span, 0), place + span + 1), keeping=member)
 
 
 def _rank_as_written(board: Board, layout: Layout, window: Around) -> Plan:
     """One round, whose queries are shared by equal scores, or by all writes if split by score."""
-    size, key = len(layout.partitions), cards.key_of(window.written)
+    size, key = len(layout.partitions), sort_keys.key_of(window.written)
     round_: list[bytes | None]
     if layout.by_score:
         home = layout.number_for_key(key)
         round_ = [queries.page(0, 0, "") if number < home else None for number in range(size)]
     else:
         home = layout.number_for_digest(layout.digest(window.user_id.encode()))
-        round_ = [queries.near(cards.tie_prefix(board, key), 0, 0, "")] * size
+        round_ = [queries.near(sort_keys.tie_prefix(board, key), 0, 0, "")] * size
     round_[home] = first_query(layout, window)
-    runs = yield round_
-    own = runs.pop(home)
-    if window.written not in own.cards:
+    slices = yield round_
+    own = slices.pop(home)
+    if window.written not in own.members:
         # A later write has moved them.
         return (yield from _around(board, layout, window))
-    ahead = sum(run.total if layout.by_score else run.rank - 1 for run in runs)
-    return Run(0, rank=own.rank + ahead)
+    ahead = sum(slice_.total if layout.by_score else slice_.rank - 1 for slice_ in slices)
+    return Slice(0, rank=own.rank + ahead)
 
 
-_Search = Generator[Sequence[bytes | None], list[Run], tuple[int, list[Run]]]
+_Search = Generator[Sequence[bytes | None], list[Slice], tuple[int, list[Slice]]]
 
 
 def _find_by_hash(layout: Layout, window: Around) -> _Search:
     home = layout.number_for_digest(layout.digest(window.user_id.encode()))
     query = first_query(layout, window)
-    runs = yield [query if number == home else None for number in range(len(layout.partitions))]
-    return home, runs
+    slices = yield [query if number == home else None for number in range(len(layout.partitions))]
+    return home, slices
 
 
 def _find_by_score(layout: Layout, window: Around) -> _Search:
     """Every range is asked for its size anyway, so no directory need say where a player is."""
     newest_seen = 0
     for _ in range(_ATTEMPTS):
-        runs = yield [first_query(layout, window)] * len(layout.partitions)
-        home = max(range(len(runs)), key=lambda n: (runs[n].revision, bool(runs[n].cards)))
+        slices = yield [first_query(layout, window)] * len(layout.partitions)
+        home = max(range(len(slices)), key=lambda n: (slices[n].revision, bool(slices[n].members)))
         # A move adds before it removes, so once the removal shows, a second look finds them.
-        if runs[home].cards or runs[home].revision == newest_seen:
-            return home, runs
-        newest_seen = runs[home].revision
+        if slices[home].members or slices[home].revision == newest_seen:
+            return home, slices
+        newest_seen = slices[home].revision
     raise CannotAnswer("the player keeps moving between score ranges")
 
 
 def _page_by_score(board: Board, layout: Layout, page: Page) -> Plan:
-    runs = yield [queries.page(0, 0, page.country)] * len(layout.partitions)
+    slices = yield [queries.page(0, 0, page.country)] * len(layout.partitions)
     for attempt in range(_ATTEMPTS):
         # Players who arrive in better ranges meanwhile shift the page.
         margin = 2 << attempt
-        befores = accumulate((run.total for run in runs), initial=0)
+        befores = accumulate((slice_.total for slice_ in slices), initial=0)
         round_ = []
-        for before, run in zip(befores, runs, strict=False):
-            start = _within(run, page.offset - before - margin)
-            stop = _within(run, page.offset - before + page.limit + margin)
+        for before, slice_ in zip(befores, slices, strict=False):
+            start = _within(slice_, page.offset - before - margin)
+            stop = _within(slice_, page.offset - before + page.limit + margin)
             # A range that lies before the page shows its end, however it has grown.
-            ends = queries.near(cards.ABOVE_ALL, margin, 0, page.country)
-            passed = before + run.total < page.offset - margin
+            ends = queries.near(sort_keys.ABOVE_ALL, margin, 0, page.country)
+            passed = before + slice_.total < page.offset - margin
             round_.append(
                 ends if passed else queries.page(start, stop - start + margin, page.country)
             )
-        runs = yield round_
-        if found := _page_from(board, runs, page):
+        slices = yield round_
+        if found := _page_from(board, slices, page):
             return once_each(found)
     raise CannotAnswer("the page keeps moving")
 
@@ -134,31 +140,35 @@ def _page_by_hash(board: Board, layout: Layout, page: Page) -> Plan:
     """Narrows on the sort key: each count leaves about the square root of the distance to go."""
     size, country = len(layout.partitions), page.country
     share = page.limit // size + 1
-    below, runs = [0] * size, [Run(page.offset + 1)] * size
+    below, slices = [0] * size, [Slice(page.offset + 1)] * size
     for attempt in range(_ATTEMPTS):
         step = (page.offset - sum(below)) // size
         margin = (3 * isqrt(abs(step) + share) + 3) << max(attempt - 1, 0)
         narrowing = attempt < 3 and 3 * isqrt(abs(step)) > _WIDEST_MARGIN
         reach, length = (0, 1) if narrowing else (margin, share + 2 * margin)
-        starts = [_within(run, each + step - reach) for each, run in zip(below, runs, strict=True)]
-        runs = yield [queries.page(start, length, country) for start in starts]
-        if found := _page_from(board, runs, page):
+        starts = [
+            _within(slice_, each + step - reach) for each, slice_ in zip(below, slices, strict=True)
+        ]
+        slices = yield [queries.page(start, length, country) for start in starts]
+        if found := _page_from(board, slices, page):
             return found
-        if middles := sorted(run.cards[len(run.cards) // 2] for run in runs if run.cards):
-            pivot = cards.key_of(middles[len(middles) // 2])
-            runs = yield [queries.near(pivot, 0, 0, country)] * size
-            below = [run.position - 1 for run in runs]
+        if middles := sorted(
+            slice_.members[len(slice_.members) // 2] for slice_ in slices if slice_.members
+        ):
+            pivot = sort_keys.key_of(middles[len(middles) // 2])
+            slices = yield [queries.near(pivot, 0, 0, country)] * size
+            below = [slice_.position - 1 for slice_ in slices]
     raise CannotAnswer("the page keeps moving")
 
 
-def _within(run: Run, offset: int) -> int:
-    return max(min(offset, run.total - 1), 0)
+def _within(slice_: Slice, offset: int) -> int:
+    return max(min(offset, slice_.total - 1), 0)
 
 
-def _page_from(board: Board, runs: Sequence[Run], page: Page) -> Run | None:
-    whole = merge(board, runs)
+def _page_from(board: Board, slices: Sequence[Slice], page: Page) -> Slice | None:
+    whole = merge(board, slices)
     if page.offset >= whole.total:
-        return Run(whole.total)
+        return Slice(whole.total)
     start = page.offset + 1 - whole.position
     stop = start + min(page.limit, whole.total - page.offset)
-    return cut(board, whole, start, stop) if start >= 0 and stop <= len(whole.cards) else None
+    return cut(board, whole, start, stop) if start >= 0 and stop <= len(whole.members) else None

@@ -2,7 +2,7 @@
 
 import struct
 
-from rankings.index.interface import Run
+from rankings.index.windows import Slice
 
 _HEAD = struct.Struct(">cIIB")
 _COUNTS = struct.Struct(">IIIQ")
@@ -22,10 +22,10 @@ def around(digest: bytes, user_id: bytes, span: int, country: str) -> bytes:
 
 
 def near(key: bytes, before: int, onwards: int, country: str) -> bytes:
-    """With no cards asked for, the run still says what position and rank the key would have."""
+    """With no members asked for, the run still says what position and rank the key would have."""
     return _query(b"N", before, onwards, country, key)
 
 
-def run_from(reply: list[bytes]) -> Run:
+def slice_from(reply: list[bytes]) -> Slice:
     total, position, rank, revision = _COUNTS.unpack(reply.pop())
-    return Run(total, position, rank, reply, revision)
+    return Slice(total, position, rank, reply, revision)

@@ -3,21 +3,22 @@
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from rankings.cards import tie_bytes
-from rankings.index.interface import CannotAnswer, Run, Window
+from rankings.core.refusals import CannotAnswer
+from rankings.core.sort_keys import tie_bytes
 from rankings.index.redis.layout import Layout, Partition, layouts_of
 from rankings.index.redis.plans import first_query, plan_for
-from rankings.index.redis.queries import run_from
+from rankings.index.redis.queries import slice_from
 from rankings.index.redis.shards import Call, Script, Shards
 from rankings.index.store import SeasonWindows
+from rankings.index.windows import Slice, Window
 from seasons.models import Season
 
-Outcome = list[Run] | CannotAnswer
+Outcome = list[Slice] | CannotAnswer
 # Yields the queries for some partitions, and is sent the runs of each.
-_Reading = Generator[list[tuple[Partition, list[bytes]]], list[list[Run]], list[Run]]
+_Reading = Generator[list[tuple[Partition, list[bytes]]], list[list[Slice]], list[Slice]]
 
 _READ = Script("read")
-_NOT_ASKED = Run(0)
+_NOT_ASKED = Slice(0)
 
 
 def read_each(shards: Shards, wanted: Sequence[SeasonWindows], heartbeat: int) -> list[Outcome]:
@@ -53,27 +54,27 @@ def _read_unanswered(
         for number, round_ in list(asking.items()):
             own = [next(replies) for _ in round_]
             try:
-                asking[number] = readings[number].send([_runs(reply) for reply in own])
+                asking[number] = readings[number].send([_slices(reply) for reply in own])
             except (StopIteration, CannotAnswer) as end:
                 outcomes[number] = end if isinstance(end, CannotAnswer) else end.value
                 del asking[number]
 
 
-def _runs(reply: list[list[Any]] | CannotAnswer) -> list[Run]:
+def _slices(reply: list[list[Any]] | CannotAnswer) -> list[Slice]:
     if isinstance(reply, CannotAnswer):
         raise reply
-    return [run_from(each) for each in reply]
+    return [slice_from(each) for each in reply]
 
 
 def _reading(season: Season, layout: Layout, windows: Sequence[Window]) -> _Reading:
     partitions = layout.partitions
     if len(partitions) == 1:
-        (runs,) = yield [(partitions[0], [first_query(layout, window) for window in windows])]
-        return runs
+        (slices,) = yield [(partitions[0], [first_query(layout, window) for window in windows])]
+        return slices
 
     plans = [plan_for(season.board, layout, window) for window in windows]
     rounds = {number: next(plan) for number, plan in enumerate(plans)}
-    found: dict[int, Run] = {}
+    found: dict[int, Slice] = {}
     while rounds:
         columns = zip(*rounds.values(), strict=True)
         queries = [list(dict.fromkeys(filter(None, column))) for column in columns]
@@ -83,9 +84,9 @@ def _reading(season: Season, layout: Layout, windows: Sequence[Window]) -> _Read
         replies = iter((yield asked))
         answers = [dict(zip(each, next(replies), strict=True)) if each else {} for each in queries]
         for number, round_ in list(rounds.items()):
-            runs = [a[p] if p else _NOT_ASKED for a, p in zip(answers, round_, strict=True)]
+            slices = [a[p] if p else _NOT_ASKED for a, p in zip(answers, round_, strict=True)]
             try:
-                rounds[number] = plans[number].send(runs)
+                rounds[number] = plans[number].send(slices)
             except StopIteration as end:
                 found[number] = end.value
                 del rounds[number]

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.progress import Progress
 from rankings.index import journal, source
 from rankings.index.redis import generations, writer
 from rankings.index.redis.layout import Partition, layouts_of
 from rankings.index.redis.shards import Call, Script, Shards
-from rankings.progress import Progress
 from seasons.models import Season
 
 _FILL, _FINISH = Script("updates", "fill"), Script("finish_build")

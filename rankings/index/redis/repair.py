@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from django.db.models import F
 
-from rankings import catalog, sql
+from rankings.core import catalog, sql
+from rankings.core.progress import no_progress
+from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.interface import CannotAnswer
 from rankings.index.journal import Change, Position
 from rankings.index.redis import generations
 from rankings.index.redis.follower import Inspection
@@ -17,7 +18,6 @@ from rankings.index.redis.layout import Partition, layouts_of, partitions_of
 from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Script, Shards, shard
 from rankings.index.redis.writer import Delivery
-from rankings.progress import no_progress
 from seasons.models import Board, Season
 
 logger = logging.getLogger(__name__)

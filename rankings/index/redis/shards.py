@@ -15,7 +15,7 @@ from typing import Any
 
 from redis.exceptions import NoScriptError
 
-from rankings.index.interface import CannotAnswer
+from rankings.core.refusals import CannotAnswer
 from rankings.index.redis.connection import Connection, failure
 from rankings.index.redis.layout import BANDS, Partition
 from rankings.index.redis.namespace import Identity, identity

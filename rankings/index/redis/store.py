@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rankings.index.interface import Around, CannotAnswer, Run
+from rankings.core.progress import Progress
+from rankings.core.refusals import CannotAnswer
 from rankings.index.journal import Entry, Position
 from rankings.index.redis import generations, reader, repair
 from rankings.index.redis.comparison import RedisComparison
@@ -16,7 +17,7 @@ from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Declined, Shards, shard
 from rankings.index.redis.writer import UPDATES_IN_A_CALL, Delivery
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
-from rankings.progress import Progress
+from rankings.index.windows import Around, Slice
 from seasons.models import Season
 
 
@@ -36,7 +37,7 @@ class RedisStore:
 
     def read(
         self, wanted: Sequence[SeasonWindows], *, may_lag: bool = False
-    ) -> list[list[Run] | CannotAnswer]:
+    ) -> list[list[Slice] | CannotAnswer]:
         use_replica = may_lag and self.shards.replica and not self.shards.lacks_entries
         heartbeat = self._follower.fresh_heartbeat() if use_replica else 0
         return reader.read_each(self.shards, wanted, heartbeat)
@@ -56,14 +57,16 @@ class RedisStore:
 
     def _read_ranks(self, updates: Updates) -> Ranks:
         wanted = [
-            (season, [Around(u.user_id, written=u.card) for u in each[n : n + UPDATES_IN_A_CALL]])
+            (season, [Around(u.user_id, written=u.member) for u in each[n : n + UPDATES_IN_A_CALL]])
             for season, each in updates.items()
             for n in range(0, len(each), UPDATES_IN_A_CALL)
         ]
         ranks: Ranks = {}
-        for (season, windows), runs in zip(wanted, self.read(wanted), strict=True):
-            if isinstance(runs, list):
-                found = ((w.user_id, run.rank) for w, run in zip(windows, runs, strict=True))
+        for (season, windows), slices in zip(wanted, self.read(wanted), strict=True):
+            if isinstance(slices, list):
+                found = (
+                    (w.user_id, slice_.rank) for w, slice_ in zip(windows, slices, strict=True)
+                )
                 ranks.setdefault(season, {}).update(found)
         return ranks
 

@@ -4,13 +4,14 @@ import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from rankings.cards import PLACE_BYTES, tie_bytes
-from rankings.index.interface import CannotAnswer, Update
+from rankings.core.refusals import CannotAnswer
+from rankings.core.sort_keys import PLACE_BYTES, tie_bytes
 from rankings.index.journal import Change, Position
 from rankings.index.redis.layout import Layout, layouts_of
 from rankings.index.redis.receipts import write_receipts
 from rankings.index.redis.shards import Call, Declined, Reply, Script, Shards, shard
 from rankings.index.store import Ranks, Updates
+from rankings.index.windows import Update
 from seasons.models import Season
 
 # Keeps one script call, during which Redis does nothing else, to about ten milliseconds.
@@ -107,23 +108,23 @@ def in_parts(packed: Sequence[bytes]) -> list[bytes]:
     return [b"".join(packed[start : start + UPDATES_IN_A_CALL]) for start in starts]
 
 
-def _pack(digest: bytes, user_id: bytes, update: Update, card: bytes) -> bytes:
+def _pack(digest: bytes, user_id: bytes, update: Update, member: bytes) -> bytes:
     record = update.revision.to_bytes(7)
-    if card:
-        record += card[:PLACE_BYTES] + update.country.encode()
-    sizes = len(record).to_bytes(), _TWO_BYTES(len(user_id)), _TWO_BYTES(len(card))
-    return b"".join((digest, sizes[0], record, sizes[1], user_id, sizes[2], card))
+    if member:
+        record += member[:PLACE_BYTES] + update.country.encode()
+    sizes = len(record).to_bytes(), _TWO_BYTES(len(user_id)), _TWO_BYTES(len(member))
+    return b"".join((digest, sizes[0], record, sizes[1], user_id, sizes[2], member))
 
 
 def homes(layout: Layout, update: Update) -> Iterator[tuple[int, bytes]]:
     """The numbers of the partitions that hold an update, each with its packed form."""
     user_id = update.user_id.encode()
     digest = layout.digest(user_id)
-    packed = _pack(digest, user_id, update, update.card)
+    packed = _pack(digest, user_id, update, update.member)
     if not layout.by_score:
         yield layout.number_for_digest(digest), packed
-    elif update.card:
-        yield layout.number_for_key(update.card), packed
+    elif update.member:
+        yield layout.number_for_key(update.member), packed
     else:
         yield from ((number, packed) for number in range(len(layout.partitions)))
 
@@ -140,12 +141,12 @@ def _route_departures(layout: Layout, updates: Sequence[Update]) -> _Routed:
     """A removal for the range that a player has left; for every other, if that is not known."""
     routed: _Routed = defaultdict(list)
     for update in updates if layout.by_score else ():
-        if not update.card or update.previous_key == b"":
+        if not update.member or update.previous_key == b"":
             continue
         left = set(range(len(layout.partitions)))
         if update.previous_key is not None:
             left = {layout.number_for_key(update.previous_key)}
         user_id = update.user_id.encode()
-        for number in left - {layout.number_for_key(update.card)}:
+        for number in left - {layout.number_for_key(update.member)}:
             routed[number].append(_pack(layout.digest(user_id), user_id, update, b""))
     return routed

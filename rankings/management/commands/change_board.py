@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from rankings.boards import change_board
-from rankings.history.audit import COMMAND_LINE
+from rankings.audit.audit_trail import COMMAND_LINE
+from rankings.boards.board_actions import change_board
 from rankings.management import board_flags
 from rankings.management.base import RostrumCommand
 

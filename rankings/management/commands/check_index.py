@@ -5,9 +5,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from rankings.checking import Check
-from rankings.history.audit import COMMAND_LINE
-from rankings.jobs.actions import check_now
+from rankings.audit.audit_trail import COMMAND_LINE
+from rankings.consistency.actions import check_now
+from rankings.consistency.check import Check
 from rankings.management.base import RostrumCommand
 
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from rankings.api.keys import SCOPES, create_key, warnings_for
-from rankings.history.audit import COMMAND_LINE
+from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.management.base import RostrumCommand
 
 

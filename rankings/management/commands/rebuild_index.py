@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from rankings.history.audit import COMMAND_LINE
-from rankings.jobs.actions import rebuild_now
+from rankings.audit.audit_trail import COMMAND_LINE
+from rankings.consistency.actions import rebuild_now
 from rankings.management.base import RostrumCommand
 
 

@@ -10,16 +10,16 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from rankings import catalog
 from rankings.api.base import ok, raw_query_of, respond
 from rankings.api.reads import listing
 from rankings.api.wire import Call
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from rankings.pages import wording
 from rankings.pages.links import PageQuery, links_for
 from rankings.pages.live import Wanted, answer_polls, read_with_lag
 from rankings.pages.responses import wants_json
 from rankings.pages.rows import flag_classes
-from rankings.refusals import Refusal
 from seasons import clock
 from seasons.models import Board, Season
 
@@ -39,7 +39,7 @@ def answer_for_programs(request: HttpRequest, wanted: Wanted) -> HttpResponse | 
     (outcome,) = read_with_lag([wanted.question()])
     if isinstance(outcome, Refusal):
         raise outcome
-    if wanted.user_id and not outcome.runs[0].cards:
+    if wanted.user_id and not outcome.slices[0].members:
         raise Refusal("not_ranked", f"{wanted.user_id!r} is not ranked here", "user_id")
     return ok(listing(outcome))
 

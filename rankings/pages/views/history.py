@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from rankings import catalog
+from rankings.core import catalog
 from rankings.pages import overviews
 from rankings.pages.distribution import distribution_of, first_look
 from rankings.pages.links import PageQuery

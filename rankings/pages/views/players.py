@@ -5,8 +5,8 @@ from django.shortcuts import render
 from msgspec.structs import replace
 
 from players.models import Player
-from rankings import catalog
-from rankings.careers import visible_player
+from rankings.core import catalog
+from rankings.core.url_ids import quote_id
 from rankings.pages import progress, wording
 from rankings.pages.links import PageQuery, links_for
 from rankings.pages.live import CACHING, Piece, Wanted, read_piece
@@ -14,7 +14,7 @@ from rankings.pages.responses import page_view
 from rankings.pages.rows import flag_classes, tint_of
 from rankings.pages.search import page_of_matches, suggestions
 from rankings.pages.views.common import answer_for_programs, page_of_items, season_context
-from rankings.paths import quote_id
+from rankings.queries.careers import visible_player
 from seasons import clock
 
 RESULTS_ON_A_PAGE = 20

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 from openpyxl import Workbook
 
-from rankings import catalog
+from rankings.core import catalog
+from rankings.core.progress import no_progress
+from rankings.core.refusals import Refusal
 from rankings.files.faults import Faults
-from rankings.files.forms.options import READING_OPTIONS, FileOptions
+from rankings.files.parsers.options import READING_OPTIONS, FileOptions
 from rankings.files.scorefiles import ScoreFile
-from rankings.progress import no_progress
-from rankings.refusals import Refusal
 from tests.factories import BoardFactory
 
 _OPTION = re.compile(r"--skip-bad-rows|--[a-z-]+ (?:'[^']*'|[^\s,]*[^\s,.])")

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from rankings.refusals import Refusal
+from rankings.core.refusals import Refusal
 from tests.files.parsers.reading import workbook
 
 pytestmark = pytest.mark.stack("sqlite")

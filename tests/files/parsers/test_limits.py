@@ -6,8 +6,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from rankings.files.forms import json_files
-from rankings.files.forms.workbook_limits import LARGEST_SHARED_TEXT
+from rankings.files.parsers import json_files
+from rankings.files.parsers.workbook_limits import LARGEST_SHARED_TEXT
 from tests.files.parsers.reading import workbook
 
 pytestmark = pytest.mark.stack("sqlite")

@@ -3,7 +3,7 @@
 import pytest
 
 from rankings.files.faults import MOST_LISTED
-from rankings.files.forms.names import lookalike_key
+from rankings.files.parsers.names import lookalike_key
 from tests.files.parsers.reading import options_in
 
 pytestmark = pytest.mark.stack("sqlite")

@@ -19,7 +19,7 @@
 --   buckets:G, records:G, ranked:G   the sizes of generation G
 --   since:G          the last journal entry that its builder's scan is sure to include
 -- A generation G has these keys, each named KEYS[1]:NAME:G and then:
---   :all, :SE        sorted sets of cards, all with score 0: everyone, and one for each country
+--   :all, :SE        sorted sets of members, all with score 0: everyone, and one for each country
 --   :0, :1, ...      buckets that map a digest of the user id to a record
 -- A record is a revision (7 bytes) and, for a ranked player, a place (16) and a country (0 or 2).
 --
@@ -122,14 +122,14 @@ local function country_of(record) return sub(record, 24) end
 
 local function count_below(set, bytes) return call('ZLEXCOUNT', set, '-', '(' .. bytes) end
 
--- Updates come packed in one argument: a digest, a record, a user id, and a card or nothing.
+-- Updates come packed in one argument: a digest, a record, a user id, and a member or nothing.
 local function each_update(packed)
   local at = 1
   return function()
     if at > #packed then return nil end
-    local digest, record, user_id, card
-    digest, record, user_id, card, at = unpack_bytes('>c12Bc0Hc0Hc0', packed, at)
-    return digest, record, user_id, card
+    local digest, record, user_id, member
+    digest, record, user_id, member, at = unpack_bytes('>c12Bc0Hc0Hc0', packed, at)
+    return digest, record, user_id, member
   end
 end
 

@@ -4,7 +4,7 @@
 --   P  a page:           offset, limit
 --   A  around a player:  how many before, how many from them on; a digest and the user id
 --   N  near a sort key:  how many before, how many from it on; the key
--- Returns a word that says why not, or for each query its cards and then, packed: the total, the
+-- Returns a word that says why not, or for each query its members and then, packed: the total, the
 -- first one's position and rank, and a player's revision.
 local shard = read_shard(ARGV[4])
 if not shard then return 'not ready' end

@@ -22,19 +22,19 @@ local function remove(gen, record, user_id)
   if country ~= '' then call('ZREMRANGEBYLEX', gen.prefix .. country, low, high) end
 end
 
-local function add(gen, record, card)
+local function add(gen, record, member)
   local country = country_of(record)
-  gen.ranked = gen.ranked + call('ZADD', gen.all, '0', card)
-  if country ~= '' then call('ZADD', gen.prefix .. country, '0', card) end
+  gen.ranked = gen.ranked + call('ZADD', gen.all, '0', member)
+  if country ~= '' then call('ZADD', gen.prefix .. country, '0', member) end
 end
 
 -- Returns the record that holds afterwards: an update that is not newer changes nothing.
-local function apply(gen, digest, record, user_id, card)
+local function apply(gen, digest, record, user_id, member)
   local bucket = bucket_of(gen, digest)
   local held = call('HGET', bucket, digest)
   if held and revision_of(held) >= revision_of(record) then return held end
   if is_ranked(held) then remove(gen, held, user_id) end
-  if is_ranked(record) then add(gen, record, card) end
+  if is_ranked(record) then add(gen, record, member) end
   call('HSET', bucket, digest, record)
   if not held then
     gen.records = gen.records + 1
@@ -48,8 +48,8 @@ local function apply_all(gen, packed)
   -- Redis undoes nothing when a script fails. This is also where a full Redis refuses us.
   call('HSET', metadata, 'writing', '1')
   local records, ranked, stored = {}, gen.ranked, gen.records
-  for digest, record, user_id, card in each_update(packed) do
-    records[#records + 1] = apply(gen, digest, record, user_id, card)
+  for digest, record, user_id, member in each_update(packed) do
+    records[#records + 1] = apply(gen, digest, record, user_id, member)
   end
   if gen.ranked ~= ranked or gen.records ~= stored then
     call('HSET', metadata, 'buckets:' .. gen.name, gen.buckets, 'records:' .. gen.name, gen.records,

@@ -1,0 +1,186 @@
+"""Creating and changing boards and their seasons, in step with the rank index."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+from msgspec import UNSET
+
+from rankings.audit import audit_trail
+from rankings.core import catalog, sql
+from rankings.core.refusals import Refusal
+from rankings.index import journal
+from rankings.index.journal import Change, ChangeType
+from rankings.index.stores import publish, rank_store
+from rankings.models import Standing
+from seasons.models import Board, Season
+from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions, default_period
+from seasons.points import LOWEST_SCORE, Number, from_scaled, to_scaled
+from seasons.splits import parse_ranges
+
+# An option, with its old and its new value as people read them.
+Difference = tuple[str, str, str]
+
+
+@contextmanager
+def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
+    """A transaction for any change to a board or its seasons. It waits for writes in flight.
+
+    What is in `also` by the end goes into the same journal entry.
+    """
+    with sql.atomic():
+        board = Board.objects.select_for_update().get(slug=slug)
+        board.revision += 1
+        yield board
+        board.save()
+        kind: ChangeType = "split" if board.earlier_splits else "board"
+        entry = journal.append([*also, Change(kind, board.pk, revision=board.revision)])
+    publish(entry)
+
+
+def create_board(slug: str, options: BoardOptions, actor: str = audit_trail.COMMAND_LINE) -> Board:
+    _check_slug(slug)
+    board = Board(slug=slug, period=default_period(options.rule))
+    _apply(board, options)
+    chosen = [f"{name} {new}" for name, _, new in _differences(Board(period=""), board)]
+    try:
+        with transaction.atomic():
+            board.save()
+            audit_trail.record(actor, "create board", f"{slug}: {', '.join(chosen)}")
+    except IntegrityError:
+        raise Refusal("board_conflict", f"{slug!r} already exists", "board") from None
+    return board
+
+
+def change_board(slug: str, options: BoardOptions, actor: str, reason: str = "") -> Board:
+    """Sets the options that are given. If all stay as they were, the audit trail gets no entry."""
+    catalog.current(slug)
+    outdated: list[Season] = []
+    with changing(slug) as board:
+        before = deepcopy(board)
+        fixed = [name for name in _apply(board, options) if name in FIXED_BY_EVENTS]
+        if fixed and Standing.objects.filter(season__board=board).exists():
+            raise Refusal("board_conflict", "cannot change once the board has events", fixed[0])
+        if "period" in fixed or ("timezone" in fixed and board.period != "manual"):
+            outdated = list(board.seasons.all())
+            board.seasons.all().delete()
+        if changes := [f"{name} {old} → {new}" for name, old, new in _differences(before, board)]:
+            audit_trail.record(actor, "change board", f"{slug}: {', '.join(changes)}", reason)
+    for season in outdated:
+        rank_store().drop(season)
+    return board
+
+
+def save_board(slug: str, options: BoardOptions, actor: str = audit_trail.COMMAND_LINE) -> Board:
+    """Creates or changes a board."""
+    _check_slug(slug)
+    if not Board.objects.filter(slug=slug).exists():
+        try:
+            return create_board(slug, options, actor)
+        except Refusal as refusal:
+            if refusal.code != "board_conflict":
+                raise
+    return change_board(slug, options, actor)
+
+
+def preview_changes(board: Board, options: BoardOptions) -> list[Difference]:
+    """What `change_board` would change, without changing it."""
+    changed = deepcopy(board)
+    _apply(changed, options)
+    return _differences(board, changed)
+
+
+def _differences(old: Board, new: Board) -> list[Difference]:
+    values = [(n, getattr(old, n), getattr(new, n)) for n in BoardOptions.__struct_fields__]
+    return [(name, _shown(was), _shown(now)) for name, was, now in values if was != now]
+
+
+def _shown(value: object) -> str:
+    return "none" if value in (None, "") else str(value)
+
+
+def _check_slug(slug: str) -> None:
+    if not SLUG.fullmatch(slug):
+        raise Refusal("invalid", "must be 1 to 50 of a-z, 0-9, _ and -", "slug")
+
+
+def _apply(board: Board, options: BoardOptions) -> list[str]:
+    """Sets the options on the board in memory, and returns the names of those that changed."""
+    names = BoardOptions.__struct_fields__
+    given = {name: value for name in names if (value := getattr(options, name)) is not UNSET}
+    split_before = [board.split_id, board.partitions, board.score_ranges]
+    changed = [name for name, value in given.items() if value != getattr(board, name)]
+    for name in changed:
+        setattr(board, name, given[name])
+    for name in ("min_points", "max_points"):
+        if (bound := getattr(board, name)) is not None:
+            setattr(board, name, _as_score(board, bound, name))
+    _apply_split(board, split_before)
+    if "decimals" in changed:
+        # Their boundaries may no longer fit, and a board with no events has nothing to serve.
+        board.earlier_splits = []
+    low, high = board.min_points, board.max_points
+    if low is not None and high is not None and low > high:
+        raise Refusal("invalid", "must not be above max_points", "min_points")
+    return changed
+
+
+def _as_score(board: Board, number: Number, field: str) -> Number:
+    try:
+        return from_scaled(to_scaled(number, board.decimals), board.decimals)
+    except (ValueError, OverflowError):
+        fit = f"must fit a 64-bit score with at most {board.decimals} decimals"
+        raise Refusal("invalid", fit, field) from None
+
+
+def _apply_split(board: Board, before: list[Any]) -> None:
+    """The old split goes on serving until the new one is built."""
+    given: Any = board.score_ranges or ""
+    try:
+        boundaries = parse_ranges(given if isinstance(given, str) else ",".join(map(str, given)))
+    except ValueError as error:
+        raise Refusal("invalid", str(error)) from None
+    board.score_ranges = ",".join(str(_as_score(board, b, "score_ranges")) for b in boundaries)
+    if boundaries and to_scaled(boundaries[0], board.decimals) == LOWEST_SCORE:
+        raise Refusal("invalid", "must start above the lowest possible score", "score_ranges")
+    if boundaries and board.partitions > 1:
+        raise Refusal("invalid", "must be 1 on a board that has score_ranges", "partitions")
+    if board.pk and [board.partitions, board.score_ranges] != before[1:]:
+        board.split_id = board.revision
+        if rank_store().is_shared and board.seasons.filter(revision=0).exists():
+            board.earlier_splits.append(before)
+
+
+def open_season(*planned: Season) -> None:
+    """Gives calendar seasons their rows, unless they have one by now or the board has changed.
+
+    All in one transaction, since hundreds of weekly boards may roll over in a single batch.
+    """
+    seasons = [
+        Season(board=each.board, slug=each.slug, starts_at=each.starts_at, ends_at=each.ends_at)
+        for each in planned
+    ]
+    rank_store().create(seasons)
+    slugs = {season.board.slug for season in seasons}
+    with sql.atomic():
+        held = Board.objects.filter(slug__in=slugs).order_by("slug")
+        calendars = set(held.select_for_update().values_list("pk", "period", "timezone"))
+        among = Season.objects.filter(board__slug__in=slugs, slug__in={s.slug for s in seasons})
+        opened = set(among.values_list("board", "slug"))
+        new = [
+            each
+            for each in seasons
+            if (each.board_id, each.board.period, each.board.timezone) in calendars
+            and (each.board_id, each.slug) not in opened
+        ]
+        Season.objects.bulk_create(new)
+        # It needs no journal entry: a reader that lacks the season asks the database anyway.
+        held.update(revision=F("revision") + 1)
+    in_use = {season.index_name for season in new}
+    for season in seasons:
+        if season.index_name not in in_use:
+            rank_store().drop(season)
+    catalog.refresh(slugs)

@@ -1,0 +1,112 @@
+"""This process's copies of the boards and their seasons.
+
+A copy is never trusted on its own: whatever uses one compares the board's revision with the
+database's, or with the one stamped on the rank index, in a call that it makes anyway.
+"""
+
+from collections.abc import Collection, Sequence
+
+from players.models import erasure_key
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from seasons.models import Board, Season
+from seasons.options import SLUG
+from seasons.schedule import Schedule
+
+_schedules: dict[str, Schedule] = {}
+
+
+def remembers(slug: str) -> bool:
+    return slug in _schedules
+
+
+def remembered(slug: str) -> Schedule:
+    """The copy, which may be behind."""
+    schedule = _schedules.get(slug)
+    if schedule is None:
+        board = Board.objects.filter(slug=slug).first() if SLUG.fullmatch(slug) else None
+        if board is None:
+            raise Refusal("unknown_board", f"{slug[:60]!r} does not exist", "board")
+        schedule = _schedules[slug] = Schedule(board)
+    return schedule
+
+
+def current(slug: str) -> Schedule:
+    refresh([slug])
+    return remembered(slug)
+
+
+def all_current() -> list[Schedule]:
+    revisions = _drop_outdated(list(_schedules), sql.fetch(_REVISIONS))
+    return _remembered_together(sorted(revisions))
+
+
+def _remembered_together(slugs: Sequence[str]) -> list[Schedule]:
+    """As `remembered`, with two queries for each thousand boards that have no copy yet."""
+    missing = [slug for slug in slugs if slug not in _schedules]
+    for start in range(0, len(missing), 1000):
+        boards = Board.objects.filter(slug__in=missing[start : start + 1000])
+        _schedules.update((b.slug, Schedule(b)) for b in boards.prefetch_related("seasons"))
+    return [remembered(slug) for slug in slugs]
+
+
+def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
+    """Current copies of those that exist."""
+    if not season_ids:
+        return []
+    rows = sql.fetch(
+        "SELECT b.slug, b.id, b.revision, n.id FROM seasons_season n JOIN seasons_board b"
+        f" ON b.id = n.board_id WHERE n.id IN {sql.marks(len(season_ids))}",
+        [*season_ids],
+    )
+    slugs = [row[0].decode() for row in rows]
+    _drop_outdated(slugs, [row[:3] for row in rows])
+    found = zip(_remembered_together(slugs), rows, strict=True)
+    return [schedule.by_id[row[3]] for schedule, row in found if row[3] in schedule.by_id]
+
+
+def live_seasons() -> list[Season]:
+    """The seasons that the rank index serves."""
+    return [season for each in all_current() for season in each.live_seasons]
+
+
+def find_season(schedule: Schedule, slug: str | None, now: int) -> Season:
+    season = schedule.current(now) if slug is None else schedule.named(slug)
+    if season is None:
+        which = "has not been scheduled" if slug is None else f"{slug[:60]!r} does not exist"
+        raise Refusal("unknown_season", f"{which} on board {schedule.board.slug!r}", "season")
+    return season
+
+
+_REVISIONS = "SELECT slug, id, revision FROM seasons_board"
+
+
+def revisions_of(slugs: Collection[str]) -> sql.Statement:
+    values = [slug.encode() for slug in slugs]
+    return sql.Statement(f"{_REVISIONS} WHERE slug IN {sql.marks(len(values))}", values)
+
+
+def refresh(slugs: Collection[str]) -> None:
+    if held := [slug for slug in slugs if slug in _schedules]:
+        _drop_outdated(held, sql.fetch(*revisions_of(held)))
+
+
+def still_hold(boards: Collection[Board], rows: sql.Rows) -> bool:
+    """Whether these boards are as `revisions_of` has just found them."""
+    revisions = _drop_outdated([board.slug for board in boards], rows)
+    return all(revisions.get(board.slug) == (board.pk, board.revision) for board in boards)
+
+
+def _drop_outdated(slugs: Collection[str], rows: sql.Rows) -> dict[str, tuple[int, int]]:
+    revisions = {slug.decode(): (pk, revision) for slug, pk, revision in rows}
+    for slug in slugs:
+        held = _schedules.get(slug)
+        if held and revisions.get(slug) != (held.board.pk, held.board.revision):
+            _schedules.pop(slug, None)
+    return revisions
+
+
+def forget() -> None:
+    """For when the whole database has been replaced."""
+    _schedules.clear()
+    erasure_key.cache_clear()

@@ -1,0 +1,166 @@
+"""Points as people write them: 1250, 1,250.5, 1.250,5, 1 250, -3, 1:23.456, 1½ and 8 / 10."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import cached_property
+
+from rankings.files.faults import Doubt
+from rankings.files.parsers.options import DecimalMark
+from seasons.models import Board
+from seasons.points import Number
+
+_LONGEST = 60
+_TIDY = str.maketrans("−–\u00a0\u202f\u2009’０１２３４５６７８９．，", "--   '0123456789.,")
+_LAP = re.compile(
+    r"([+-]?)(?:(\d{1,9}):(?=[0-5]\d:))?(\d{1,9})[:']([0-5]\d)(?:[.,](\d+))?", re.ASCII
+)
+_FRACTION = re.compile(r"([+-]?)(\d{0,9}) ?([¼½¾])|([+-]?)(\d{1,9}) 1/2", re.ASCII)
+_OUT_OF = re.compile(r"([\d.,]+) ?(?:/|out of|of) ?[\d.,]+", re.ASCII)
+_POINTS_UNIT = re.compile(r"(.*[\d¼½¾]) ?(?:points?|pts?\.?)", re.IGNORECASE)
+_OTHER_UNIT = re.compile(r"([$€£]?) ?([-+\d][\d.,:' ]*?) ?(%|€|[ck]?m|ms|s|secs?|kg|lbs?|ft)?")
+# How a spreadsheet saves a long number, having dropped all but its first digits.
+ROUNDED_OFF = re.compile(r"-?\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|[2-9]\d)")
+
+
+def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    # In threes, or in the Indian way.
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?P<gap>[{grouping} '])(?:(?:\d{{3}}(?P=gap))*|(?:\d\d(?P=gap))+)\d{{3}}"
+    )
+    return re.compile(
+        rf"(?P<sign>[+-]?)(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})"
+        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][+-]?\d{{1,3}})?",
+        re.ASCII,
+    )
+
+
+_PATTERNS: dict[DecimalMark, re.Pattern[str]] = {
+    "point": _pattern(".", ","),
+    "comma": _pattern(",", "."),
+}
+
+
+def _readings(text: str) -> dict[DecimalMark, Decimal]:
+    """The value under each decimal mark with which the text is a number."""
+    if len(text) > _LONGEST:
+        return {}
+    text = text.translate(_TIDY)
+    if lap := _LAP.fullmatch(text):
+        sign, hours, minutes, seconds, fraction = lap.groups("0")
+        whole = (int(hours) * 60 + int(minutes)) * 60 + int(seconds)
+        return dict.fromkeys(_PATTERNS, Decimal(f"{sign}{whole}.{fraction}"))
+    readings = {}
+    for mark, pattern in _PATTERNS.items():
+        if found := pattern.fullmatch(text):
+            digits = found["whole"].replace(found["gap"] or " ", "")
+            ending = f".{found['fraction'] or ''}{found['exponent'] or ''}"
+            readings[mark] = Decimal(f"{found['sign']}0{digits}{ending}")
+    return readings
+
+
+def _split_off_unit(text: str) -> tuple[str, str]:
+    """The number, and its unit unless that is plain points."""
+    if len(text) <= _LONGEST:
+        if found := _OUT_OF.fullmatch(text) or _POINTS_UNIT.fullmatch(text):
+            return found[1], ""
+        if found := _OTHER_UNIT.fullmatch(text):
+            return found[2], found[1] + (found[3] or "")
+    return text, ""
+
+
+def is_number(cell: object) -> bool:
+    """Whether a cell could be points, under some reading."""
+    if not isinstance(cell, str):
+        return type(cell) is int or type(cell) is Decimal
+    return bool(_readings(cell) or _FRACTION.fullmatch(cell) or _readings(_split_off_unit(cell)[0]))
+
+
+class Numbers:
+    """Reads one column. `column` gives all its texts, and is called only if one is ambiguous."""
+
+    def __init__(
+        self, mark: DecimalMark | None, separator: str, column: Callable[[], Iterable[str]]
+    ) -> None:
+        self._mark = mark
+        self._separator = separator
+        self._column = column
+
+    def read(self, cell: object, board: Board) -> Number:
+        if type(cell) is not str:
+            if type(cell) is int or type(cell) is Decimal:
+                return cell
+            raise ValueError("must be a number")
+        if cell.isdigit() and cell.isascii() and len(cell) < _LONGEST:
+            return int(cell)
+        if ROUNDED_OFF.fullmatch(cell):
+            raise ValueError(f"{cell!r} was rounded by a spreadsheet. Save it with all its digits")
+        if cell[0] == "+" and self._has_whole_times:
+            raise ValueError(f"{cell!r} is a gap to the winner. Give the whole time")
+        readings = _readings(cell)
+        if not readings:
+            return self._read_with_more_than_digits(cell, board)
+        if self._mark and self._mark not in readings:
+            raise ValueError(f"{cell!r} is not a number with --decimal {self._mark}")
+        if len(set(readings.values())) == 1:
+            return readings.popitem()[1]
+        mark = self._mark or self._mark_that_is_meant(cell, board)
+        if mark is None:
+            point, comma = (f"{readings[each].normalize():f}" for each in _PATTERNS)
+            choices = f"{point} with --decimal point, {comma} with --decimal comma"
+            raise Doubt(f"{cell!r} is ambiguous: {choices}", "points")
+        return readings[mark]
+
+    def _read_with_more_than_digits(self, cell: str, board: Board) -> Number:
+        text = cell[: _LONGEST + 1].translate(_TIDY)
+        if found := _FRACTION.fullmatch(text):
+            part = Decimal(unicodedata.numeric(found[3] or "½"))
+            value = int(found[2] or found[5] or 0) + part
+            return -value if "-" in (found[1], found[4]) else value
+        if text == "1/2" and not self._has_marks_out_of_a_total:
+            return Decimal("0.5")
+        if text == "E" and self._has_scores_to_par:
+            return 0
+        number, unit = _split_off_unit(text)
+        if number == text:
+            raise ValueError(f"must be a number or a time such as 1:23.456, not {cell[:60]!r}")
+        if unit and len(self._units) > 1:
+            other = min(self._units - {unit}) or "no unit"
+            raise Doubt(f"{cell!r} is in {unit}, and others have {other}. Use one unit", "points")
+        return self.read(number, board)
+
+    @cached_property
+    def _has_whole_times(self) -> bool:
+        return any(text[:1].isdigit() and _LAP.fullmatch(text) for text in self._column())
+
+    @cached_property
+    def _has_marks_out_of_a_total(self) -> bool:
+        return any(text != "1/2" and _OUT_OF.fullmatch(text) for text in self._column())
+
+    @cached_property
+    def _has_scores_to_par(self) -> bool:
+        """In golf, where E is even."""
+        return any(text.startswith(("+", "-", "−")) and _readings(text) for text in self._column())
+
+    @cached_property
+    def _units(self) -> set[str]:
+        parts = map(_split_off_unit, self._column())
+        return {unit for number, unit in parts if _readings(number)}
+
+    def _mark_that_is_meant(self, cell: str, board: Board) -> DecimalMark | None:
+        if self._marks_shown:
+            return next(iter(self._marks_shown)) if len(self._marks_shown) == 1 else None
+        if board.decimals < 3:
+            return None
+        if "," in cell:
+            return "comma" if board.format == "time" else None
+        # Semicolons come from the countries where 1.250 is over a thousand.
+        return "point" if board.format == "time" or self._separator != ";" else None
+
+    @cached_property
+    def _marks_shown(self) -> set[DecimalMark]:
+        """By the column's values that can be read in one way only."""
+        texts = (text for text in self._column() if not text.isdigit())
+        marked = (_readings(text) or _readings(_split_off_unit(text)[0]) for text in texts)
+        return {mark for readings in marked if len(readings) == 1 for mark in readings}

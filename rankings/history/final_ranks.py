@@ -1,0 +1,122 @@
+"""Ranks of archived seasons: look-ups in the published table, at the same cost at any depth."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from rankings.core import sort_keys, sql
+from rankings.index.windows import Around, Page, Slice, Window
+from seasons.models import Season
+
+_PUBLISHED = (
+    f"FROM seasons_season n {sql.ORDERED_JOIN} history_finaltable t"
+    " ON t.season_id = n.id AND t.edits = n.ranked_edits"
+)
+_ROWS = (
+    "SELECT r.{prefix}position, r.{prefix}shared_rank, r.place, r.user_id, p.user_name, r.country,"
+    f" p.avatar_url FROM history_finalrow r {sql.ORDERED_JOIN} players_player p"
+    " ON p.user_id = r.user_id WHERE r.table_id = %s"
+)
+
+
+class FinalRanks:
+    def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
+        """One snapshot, so a table that is replaced and deleted meanwhile is still seen whole."""
+        slices: dict[Window, Slice] = {}
+        with sql.snapshot(brief=True):
+            tables, gaps = sql.run(
+                sql.Statement(f"SELECT t.id, t.totals {_PUBLISHED} WHERE n.id = %s", [season.pk]),
+                sql.Statement(
+                    f"SELECT g.position, g.country, g.country_position {_PUBLISHED}"
+                    f" {sql.ORDERED_JOIN} history_gap g ON g.table_id = t.id WHERE n.id = %s",
+                    [season.pk],
+                ),
+            )
+            ((table_id, totals_json),) = tables
+            totals = msgspec.json.decode(totals_json)
+            for country in {window.country for window in windows}:
+                wanted = list({window for window in windows if window.country == country})
+                ranking = _Ranking(season, table_id, country, totals.get(country, 0), gaps)
+                slices.update(zip(wanted, ranking.slices(wanted), strict=True))
+        return [slices[window] for window in windows]
+
+
+class _Ranking:
+    """One table, or one country in it. Shown positions are stored ones with the gaps closed up."""
+
+    def __init__(
+        self, season: Season, table_id: int, country: str, stored_total: int, gaps: sql.Rows
+    ) -> None:
+        self._ties_share = season.board.ties == "shared"
+        self._table_id = table_id
+        self._country = country
+        self._prefix = "country_" if country else ""
+        self._gaps = sorted(
+            within if country else overall
+            for overall, its_country, within in gaps
+            if country in ("", its_country)
+        )
+        self._is_gap = set(self._gaps).__contains__
+        self._total = stored_total - len(self._gaps)
+
+    def slices(self, windows: Sequence[Window]) -> list[Slice]:
+        own = self._rows_of({window.user_id for window in windows if isinstance(window, Around)})
+        found: dict[Window, sql.Rows] = {}
+        selects: dict[Window, sql.Statement] = {}
+        for window in windows:
+            if isinstance(window, Page):
+                selects[window] = self._between(window.offset + 1, window.offset + window.limit)
+            elif (row := own.get(window.user_id)) and window.span:
+                middle = self._shown(row[0])
+                selects[window] = self._between(middle - window.span, middle + window.span)
+            else:
+                found[window] = [row] if row else []
+        if selects:
+            found.update(zip(selects, sql.run(*selects.values()), strict=True))
+        return [self._run(found[window]) for window in windows]
+
+    def _shown(self, stored: int) -> int:
+        return stored - bisect_left(self._gaps, stored)
+
+    def _stored(self, shown: int) -> int:
+        gaps = self._gaps
+        return shown + bisect_left(range(len(gaps)), shown + 1, key=lambda n: gaps[n] - n)
+
+    def _rows_of(self, user_ids: set[str]) -> dict[str, tuple[Any, ...]]:
+        if not user_ids:
+            return {}
+        # The country is tested here: in SQL it would tempt the planner to scan that index.
+        rows = sql.fetch(
+            f"{_ROWS.format(prefix=self._prefix)} AND r.user_id IN {sql.marks(len(user_ids))}",
+            [self._table_id, *(user_id.encode() for user_id in user_ids)],
+        )
+        return {
+            row[3].decode(): row
+            for row in rows
+            if self._country in ("", row[5]) and not self._is_gap(row[0])
+        }
+
+    def _between(self, first: int, last: int) -> sql.Statement:
+        position = f"r.{self._prefix}position"
+        text = f"{_ROWS.format(prefix=self._prefix)} AND {position} BETWEEN %s AND %s"
+        values: list[sql.Value] = [self._table_id, self._stored(first), self._stored(last)]
+        if self._country:
+            text, values = f"{text} AND r.country = %s", [*values, self._country]
+        return sql.Statement(f"{text} ORDER BY {position}", values)
+
+    def _run(self, stored_rows: sql.Rows) -> Slice:
+        rows = [row for row in stored_rows if not self._is_gap(row[0])]
+        if not rows:
+            return Slice(self._total)
+        position, shared_rank = rows[0][:2]
+        return Slice(
+            self._total,
+            self._shown(position),
+            self._shown(shared_rank if self._ties_share else position),
+            [
+                sort_keys.member(place + user_id, *profile)
+                for _, _, place, user_id, *profile in rows
+            ],
+        )

@@ -1,0 +1,52 @@
+"""Taking banned and erased players out of final tables at once, however long re-ranking takes.
+
+A moderator and a chunk of a table in the making both lock the season's row. So either the
+moderator finds the player's row, or the chunk finds the player gone.
+"""
+
+from rankings.core import sql
+from rankings.history.models import FinalRow, Gap
+from rankings.models import Standing
+
+
+def hide(user_id: str) -> None:
+    Gap.objects.bulk_create(_gaps_for(user_id), ignore_conflicts=True)
+
+
+def unhide(user_id: str) -> None:
+    for gap in _gaps_for(user_id):
+        gap.delete()
+
+
+def _gaps_for(user_id: str) -> list[Gap]:
+    played = Standing.objects.filter(player=user_id, season__shut=True)
+    season_ids = list(played.values_list("season", flat=True))
+    seasons = f"seasons_season WHERE id IN {sql.marks(len(season_ids))}"
+    sql.fetch(f"SELECT id FROM {seasons} ORDER BY id{sql.FOR_UPDATE}", season_ids)
+    rows = FinalRow.objects.filter(player=user_id)
+    fields = rows.values("table_id", "position", "country", "country_position")
+    return [Gap(**each) for each in fields]
+
+
+def hold_edits(season_id: int) -> int:
+    """The season's count of edits. No other edit can commit until this transaction has."""
+    select = f"SELECT edits FROM seasons_season WHERE id = %s{sql.FOR_SHARE}"
+    return int(sql.fetch(select, [season_id])[0][0])
+
+
+def leave_for_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
+    """For rows read from an earlier moment. Returns those to store: none of an erased player."""
+    is_banned: dict[bytes, bool] = dict(
+        sql.fetch(
+            f"SELECT s.user_id, p.banned FROM rankings_standing s{sql.using('PRIMARY')}"
+            f" {sql.ORDERED_JOIN} players_player p ON p.user_id = s.user_id"
+            f" WHERE s.season_id = %s AND s.user_id IN {sql.marks(len(rows))}",
+            [season_id, *(row[3] for row in rows)],
+        )
+    )
+    Gap.objects.bulk_create(
+        Gap(table_id=table, position=position, country=country, country_position=at_home)
+        for table, position, _, user_id, _, country, at_home, _ in rows
+        if is_banned.get(user_id, True)
+    )
+    return [row for row in rows if row[3] in is_banned]

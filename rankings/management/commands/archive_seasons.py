@@ -1,0 +1,23 @@
+from typing import Any
+
+from rankings.audit.audit_trail import COMMAND_LINE
+from rankings.history import archive
+from rankings.management.base import RostrumCommand
+from rankings.moderation import voids
+
+
+class Command(RostrumCommand):
+    help = "Archive every season that is past its grace, and re-rank corrected archives."
+
+    def handle(self, **_: Any) -> None:
+        # No season is ranked while a void is half way through it.
+        voids.finish_all()
+        with self.showing_progress("Ranking") as progress:
+            published = archive.archive_due(progress, COMMAND_LINE)
+        for season in published:
+            done = "Archived" if season.revision == 1 else "Re-ranked"
+            self.stdout.write(f"{done} {season}: revision {season.revision}.")
+        for season in (waiting := list(archive.unranked())):
+            self.stdout.write(f"{season} is still being changed, and will be ranked after that.")
+        if not published and not waiting:
+            self.stdout.write("No season is due.")

@@ -1,0 +1,36 @@
+import json
+from argparse import ArgumentParser
+from tempfile import TemporaryFile
+from typing import Any
+
+from rankings.intake import dead_letters
+from rankings.intake.messages import Message
+from rankings.management.queue_base import QueueCommand
+from seasons import clock
+
+
+class Command(QueueCommand):
+    help = "Print the messages that were set aside, with their reasons, as JSON lines."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--code", help="Only those refused with this code")
+
+    def handle(self, code: str | None, **_: Any) -> None:
+        # Printing can wait on a pager or end in a closed pipe, so it comes after the broker's part.
+        with TemporaryFile("w+", encoding="utf-8") as lines:
+            dead_letters.show_each(code, lambda letter: print(_line(letter), file=lines))
+            lines.seek(0)
+            for line in lines:
+                self.stdout.write(line)
+
+
+def _line(letter: Message) -> str:
+    assert letter.refusal is not None
+    line = {
+        "code": letter.refusal.code,
+        "detail": str(letter.refusal),
+        "message_id": letter.message_id,
+        "sent_at": clock.to_datetime(letter.sent_at).isoformat(timespec="seconds"),
+        "body": letter.body.decode(errors="backslashreplace"),
+    }
+    return json.dumps(line, ensure_ascii=False)

@@ -1,0 +1,124 @@
+"""All that is stored about one player, for a privacy request, as a stream of JSON."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import chain
+from operator import or_
+from typing import Annotated, Any
+
+from django.db.models import Model, Q, QuerySet
+from msgspec import Meta, Struct
+
+from players.models import Player
+from rankings.audit import audit_trail
+from rankings.core import sql
+from rankings.models import Event, Standing
+from rankings.moderation.records import LedgerEvent, ledger_events, seasons_by_pk
+from rankings.privacy.personal_data import hold_player, rows_about
+from rankings.queries.careers import finishes_of, unknown_player
+from rankings.scoring.scores import encode_json
+from seasons.points import from_scaled
+
+ROWS_IN_A_CHUNK = 2000
+
+
+class PlayerSeason(Struct):
+    board: str
+    season: str
+    score: Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
+    rank: Annotated[int | None, Meta(description="Null if banned, or with every event void")]
+    country: str | None
+
+
+class _Summary(Struct):
+    user_id: str
+    user_name: str
+    country: str | None
+    avatar_url: str | None
+    banned: bool
+    standings: list[PlayerSeason]
+
+
+class PlayerExport(_Summary):
+    events: list[LedgerEvent]
+    records: Annotated[
+        dict[str, list[dict[str, Any]]], Meta(description="Every other row about them, by table")
+    ]
+
+
+def export_player(user_id: str, actor: str, reason: str = "") -> Iterator[bytes]:
+    """The pieces of a PlayerExport. Any refusal is raised, and the export recorded, at once.
+
+    It holds no transaction while the client reads. So it fails at its end if the player has been
+    erased meanwhile, rather than pass a part off as the whole.
+    """
+    standings = _standings(user_id)
+    with sql.atomic():
+        player = hold_player(user_id)
+        if player is None:
+            raise unknown_player(user_id)
+        audit_trail.record(actor, "export", reason=reason, user_id=user_id)
+    name, country, avatar_url = player.profile
+    return _pieces(
+        _Summary(user_id, name, country or None, avatar_url or None, player.banned, standings)
+    )
+
+
+def _standings(user_id: str) -> list[PlayerSeason]:
+    ranks = {finish.season.pk: finish.entry.rank for finish in finishes_of(user_id)}
+    standings = Standing.objects.filter(player=user_id).order_by("season")
+    rows = list(standings.values_list("season", "score", "country"))
+    seasons, shown = seasons_by_pk({row[0] for row in rows}), []
+    for season_id, score, country in rows:
+        season = seasons[season_id]
+        board = season.board
+        points = None if score is None else from_scaled(score, board.decimals)
+        rank = ranks.get(season_id)
+        shown.append(PlayerSeason(board.slug, season.slug, points, rank, country or None))
+    return shown
+
+
+def _pieces(summary: _Summary) -> Iterator[bytes]:
+    user_id = summary.user_id
+    yield encode_json(summary).removesuffix(b"}") + b',"events":'
+    events = _in_chunks(Event.objects.filter(player=user_id), "player")
+    yield from _json_list(ledger_events(Event(**row) for row in chunk) for chunk in events)
+    yield b',"records":{'
+    separator = b""
+    for link, rows in rows_about(user_id):
+        chunks = _in_chunks(rows, link.field.name)
+        if rows.model not in (Event, Standing) and (first := next(chunks, None)):
+            yield separator + encode_json(rows.model._meta.label) + b":"
+            yield from _json_list(chain([first], chunks))
+            separator = b","
+    if not Player.objects.filter(pk=user_id).exists():
+        raise unknown_player(user_id)
+    yield b"}}"
+
+
+def _json_list(chunks: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    yield b"["
+    for number, chunk in enumerate(chunks):
+        yield (b"," if number else b"") + encode_json(chunk)[1:-1]
+    yield b"]"
+
+
+def _in_chunks(rows: QuerySet[Any], link: str) -> Iterator[list[dict[str, Any]]]:
+    """By keyset, since MySQL's driver would hold the whole result of `iterator()` in memory."""
+    key = _key_after(rows.model, link)
+    remaining = rows
+    while chunk := list(remaining.order_by(*key).values()[:ROWS_IN_A_CHUNK]):
+        yield chunk
+        last = [(name, chunk[-1][name]) for name in key]
+        later = [Q(*last[:n], (f"{name}__gt", value)) for n, (name, value) in enumerate(last)]
+        remaining = rows.filter(reduce(or_, later))
+
+
+def _key_after(model: type[Model], link: str) -> list[str]:
+    """Columns that put one player's rows in the order of an index, and tell them apart."""
+    meta: Any = model._meta
+    indexes = [index.fields for index in meta.indexes if index.fields[0] == link]
+    fields = [*map(meta.get_field, chain(*indexes[:1])), *meta.pk_fields]
+    return list(dict.fromkeys(each.attname for each in fields if each.name != link)) or [
+        meta.pk.attname
+    ]

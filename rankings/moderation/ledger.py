@@ -1,0 +1,124 @@
+"""Finding events in the ledger, to list them or to void them."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Annotated, NamedTuple
+
+from django.db.models import Count, Max, Min, Q, QuerySet
+from msgspec import Meta, Struct
+
+from players.profiles import clean_id, clean_name
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.models import ApiKey, Event
+from rankings.models.ledger import stored_event_id
+from rankings.scoring.scores import Id, Moment
+from seasons import clock
+from seasons.models import Season
+from seasons.points import HIGHEST_SCORE
+
+MOST_IDS = 10_000
+
+RowId = Annotated[int, Meta(ge=1, le=HIGHEST_SCORE)]
+
+
+class EventFilter(Struct, frozen=True, kw_only=True):
+    """An event matches if it meets all that is given."""
+
+    board: str | None = None
+    season: Annotated[str | None, Meta(description="Needs board")] = None
+    user_id: Id | None = None
+    event_id: Annotated[Id | None, Meta(description="As the game sent it")] = None
+    key: Annotated[str | None, Meta(description="The name of the key that sent it")] = None
+    key_id: Annotated[RowId | None, Meta(description="One key, where several have a name")] = None
+    import_id: RowId | None = None
+    since: Annotated[Moment | None, Meta(description="Received at or after this")] = None
+    until: Annotated[Moment | None, Meta(description="Received before this")] = None
+    ids: Annotated[
+        tuple[RowId, ...], Meta(min_length=1, max_length=MOST_IDS, description="The ledger's own")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        for field in ("user_id", "event_id"):
+            if (value := getattr(self, field)) is not None:
+                clean_id(value, field)
+        clean_name(self.key or "", "key")
+        if self.season is not None and self.board is None:
+            raise ValueError("season needs a board")
+        if self.since and self.until and self.since >= self.until:
+            raise ValueError("since must be earlier than until")
+
+
+class Reach(NamedTuple):
+    """What an action touches."""
+
+    events: int
+    players: int
+    seasons: list[Season]
+    already_void: int = 0
+
+
+def matching(wanted: EventFilter, within: Collection[str] | None = None) -> QuerySet[Event]:
+    """Void events too. `within` holds the slugs of the only boards to look at."""
+    events = Event.objects.all()
+    if within is not None:
+        events = events.filter(board__in=[catalog.remembered(slug).board.pk for slug in within])
+    if wanted.board is not None:
+        schedule = catalog.current(wanted.board)
+        events = events.filter(board=schedule.board.pk)
+        if wanted.season is not None:
+            season = catalog.find_season(schedule, wanted.season, clock.now())
+            events = events.filter(season=season.pk or 0)
+    if wanted.key is not None:
+        key_ids = list(ApiKey.objects.filter(name=wanted.key).values_list("pk", flat=True))
+        # A key that is limited to some boards is not told which other keys there are.
+        if not key_ids and within is None:
+            raise Refusal("invalid", f"{wanted.key!r} is not the name of any key", "key")
+        events = events.filter(key__in=key_ids)
+    conditions = {
+        "player": wanted.user_id if wanted.user_id is None else str(wanted.user_id),
+        "event_id": wanted.event_id
+        if wanted.event_id is None
+        else stored_event_id(str(wanted.event_id)),
+        "key": wanted.key_id,
+        "import_id": wanted.import_id,
+        "received_at__gte": _microseconds(wanted.since),
+        "received_at__lt": _microseconds(wanted.until),
+        "pk__in": wanted.ids or None,
+    }
+    return events.filter(**{name: each for name, each in conditions.items() if each is not None})
+
+
+def _microseconds(moment: datetime | None) -> int | None:
+    return clock.from_datetime(moment) if moment else None
+
+
+def page_of(events: QuerySet[Event], cursor: str, limit: int) -> tuple[list[Event], str | None]:
+    """Newest first, in the order of an index, with the cursor of the next page if there is one."""
+    if cursor:
+        received_at, row_id = map(int, cursor.split("-"))
+        earlier = Q(received_at__lt=received_at) | Q(pk__lt=row_id)
+        events = events.filter(earlier, received_at__lte=received_at)
+    found = list(events.order_by("-received_at", "-pk")[: limit + 1])
+    page = found[:limit]
+    return page, f"{page[-1].received_at}-{page[-1].pk}" if len(found) > limit else None
+
+
+def reach_of(events: QuerySet[Event]) -> Reach:
+    counts = events.aggregate(
+        events=Count("*"),
+        players=Count("player", distinct=True),
+        already_void=Count("void_id"),
+        first=Min("season"),
+        last=Max("season"),
+    )
+    season_ids = {counts.pop("first"), counts.pop("last")}
+    # Most filters stay within one season, and are spared a second scan.
+    if len(season_ids) > 1:
+        season_ids = set(events.values_list("season", flat=True).distinct())
+    return Reach(seasons=seasons_by_id(season_ids), **counts)
+
+
+def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
+    seasons = Season.objects.filter(pk__in=season_ids).select_related("board")
+    return list(seasons.order_by("board__slug", "starts_at"))

@@ -1,0 +1,96 @@
+"""A player's finishes over all boards and seasons."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from players.models import Player
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.history.final_places import final_places
+from rankings.index.windows import Around
+from rankings.queries.entries import Entry, entries_of
+from rankings.queries.ranks import RankQuery, read_many
+from seasons import clock
+from seasons.models import Season
+
+# On one page. Archived seasons share a statement, but each live one is a read of its own.
+MOST_FINISHES = 1000
+MOST_LIVE_FINISHES = 100
+
+
+class Finish(NamedTuple):
+    season: Season
+    entry: Entry
+    total: int
+
+
+def unknown_player(user_id: str) -> Refusal:
+    return Refusal("unknown_player", f"{user_id!r} is not a known player", "user_id")
+
+
+def visible_player(user_id: str) -> Player:
+    player = Player.objects.filter(pk=user_id, banned=False).first()
+    if player is None:
+        raise unknown_player(user_id)
+    return player
+
+
+def finishes_of(user_id: str) -> Iterator[Finish]:
+    """All of them, read a page at a time."""
+    cursor: str | None = ""
+    while cursor is not None:
+        finishes, cursor = page_of_finishes(user_id, cursor, MOST_FINISHES)
+        yield from finishes
+
+
+def page_of_finishes(user_id: str, cursor: str, limit: int) -> tuple[list[Finish], str | None]:
+    """Newest first, with the next page's cursor if there is more."""
+    played = Season.objects.filter(_after(cursor), standings__player=user_id)
+    in_order = played.order_by("-starts_at", "board__slug")
+    names = list(in_order.values_list("board__slug", "pk")[: limit + 1])
+    catalog.refresh({slug for slug, _ in names})
+    seasons: list[Season] = []
+    live = 0
+    for slug, season_id in names:
+        if len(seasons) == limit or live == MOST_LIVE_FINISHES:
+            return finishes_in(user_id, seasons), _cursor_of(seasons[-1])
+        seasons.append(catalog.remembered(slug).by_id[season_id])
+        live += not seasons[-1].archived
+    return finishes_in(user_id, seasons), None
+
+
+def _cursor_of(season: Season) -> str:
+    return f"{season.start if season.starts_at else ''}.{season.board.slug}"
+
+
+def _after(cursor: str) -> Q:
+    """A season with no start comes last."""
+    if not cursor:
+        return Q()
+    start, _, slug = cursor.partition(".")
+    if not start:
+        return Q(starts_at=None, board__slug__gt=slug)
+    try:
+        starts_at = clock.to_datetime(int(start))
+    except (ValueError, OverflowError):
+        raise Refusal("invalid", "must be the next_cursor of an earlier page", "cursor") from None
+    as_old = Q(starts_at=starts_at, board__slug__gt=slug)
+    return as_old | Q(starts_at__lt=starts_at) | Q(starts_at=None)
+
+
+def finishes_in(user_id: str, seasons: Sequence[Season]) -> list[Finish]:
+    """For seasons from the catalog. In one that is still live, it is the standing so far."""
+    slices = final_places(user_id, [season for season in seasons if season.archived])
+    live = [season for season in seasons if not season.archived]
+    for outcome in read_many([RankQuery(s.board.slug, s.slug, [Around(user_id)]) for s in live]):
+        if isinstance(outcome, Refusal):
+            raise outcome
+        (slices[outcome.season.pk],) = outcome.slices
+    return [
+        Finish(season, entry, slice_.total)
+        for season in seasons
+        if (slice_ := slices.get(season.pk))
+        for entry in entries_of(season.board, slice_)
+    ]

@@ -1,0 +1,80 @@
+"""Runs of members, turned into the entries that users see."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, Struct
+
+from rankings.core import sort_keys, sql
+from rankings.index.windows import Slice
+from seasons.models import Board, Season
+from seasons.options import JsonNumber
+from seasons.points import Number, from_scaled
+
+
+class Entry(Struct, gc=False):
+    rank: int
+    position: int
+    user_id: str
+    user_name: str
+    country: str | None
+    avatar_url: str | None
+    score: JsonNumber
+    metadata: Annotated[Any, Meta(description="Only with metadata=true")] = UNSET
+
+
+def entries_of(board: Board, slice_: Slice) -> list[Entry]:
+    entries: list[Entry] = []
+    rank, ties_share = slice_.rank, board.ties == "shared"
+    score_bytes, score = sort_keys.ABOVE_ALL, None
+    position = slice_.position
+    details = iter(sort_keys.details_of_all(slice_.members))
+    for member, user_id, name, country, avatar_url in zip(
+        slice_.members, details, details, details, details, strict=False
+    ):
+        if not member.startswith(score_bytes):
+            score_bytes = member[: sort_keys.SCORE_BYTES]
+            score = shown_score(board, score_bytes)
+            rank = position if entries else rank
+        elif not ties_share:
+            rank = position
+        entries.append(
+            Entry(rank, position, user_id, name, country or None, avatar_url or None, score)
+        )
+        position += 1
+    return entries
+
+
+def scattered_entries(board: Board, slices: Sequence[Slice]) -> list[Entry]:
+    """Of runs that each hold one player or nobody, in list order."""
+    found = sorted(
+        (slice_ for slice_ in slices if slice_.members), key=lambda slice_: slice_.members[0]
+    )
+    entries = entries_of(board, Slice(0, members=[slice_.members[0] for slice_ in found]))
+    for entry, slice_ in zip(entries, found, strict=True):
+        entry.rank, entry.position = slice_.rank, slice_.position
+    return entries
+
+
+def shown_score(board: Board, key: bytes) -> Number:
+    return from_scaled(sort_keys.score_of(board, key), board.decimals)
+
+
+def percentile(rank: int, total: int) -> float:
+    """The share of players whose rank is the same or worse, rounded half up to two decimals."""
+    same_or_worse = total - rank + 1
+    return (20_000 * same_or_worse + total) // (2 * total) / 100
+
+
+def add_metadata(season: Season, entries: Sequence[Entry]) -> None:
+    """Gives each entry the metadata of the event that decided its score."""
+    rows = sql.fetch(
+        f"SELECT s.user_id, e.metadata FROM rankings_standing s {sql.ORDERED_JOIN} rankings_event e"
+        " ON e.event_id = s.event_id AND e.board_id = %s AND e.user_id = s.user_id"
+        f" WHERE s.season_id = %s AND s.user_id IN {sql.marks(len(entries))}",
+        [season.board_id, season.id, *(entry.user_id.encode() for entry in entries)],
+    )
+    by_player = {user_id.decode(): msgspec.Raw(json) for user_id, json in rows if json}
+    for entry in entries:
+        entry.metadata = by_player.get(entry.user_id)

@@ -1,0 +1,67 @@
+"""The second half of a write's transaction: one round trip that saves and commits."""
+
+from rankings.core import sql
+from rankings.index import journal
+from rankings.index.journal import Change, Entry
+from rankings.scoring import tables
+from rankings.scoring.batch import NewEvent, WriteBatch
+from rankings.scoring.corrections import audit_entries
+from rankings.scoring.players import add_players
+from rankings.scoring.scores import encode_json
+
+_EVENT_COLUMNS = (
+    *("board_id", "season_id", "user_id", "event_id", "points", "at", "version"),
+    *("metadata", "correction", "key_id", "import_id", "received_at"),
+)
+
+
+def commit(batch: WriteBatch) -> Entry | None:
+    """Saves the batch. Even duplicates get an entry, whose id orders their way to the store."""
+    players = {
+        event.pending.user_id: batch.players[event.pending.user_id] for event in batch.new_events
+    }
+    new = [player for player in players.values() if player.stored_profile is None]
+    renamed = [player for player in players.values() if player.has_new_profile]
+    for standing in batch.changed.values():
+        standing.revise(batch.now)
+    entry = Entry(
+        [*map(_change, batch.new_events), *(Change("profile", user_id=a.user_id) for a in renamed)]
+    )
+    results = sql.run(
+        *add_players(new),
+        *sql.insert(
+            "rankings_event", _EVENT_COLUMNS, [_row(each, batch.now) for each in batch.new_events]
+        ),
+        *tables.save_standings(batch.changed.values()),
+        *tables.change_profiles(renamed),
+        *audit_entries(batch.new_events, batch.now),
+        *([journal.insert(entry, batch.now)] if batch.receipts else []),
+        sql.COMMIT,
+    )
+    if not batch.receipts:
+        return None
+    entry.id = results[-2][0][0]
+    return entry
+
+
+def _change(event: NewEvent) -> Change:
+    given_id = event.pending.event_id if event.pending.score.event_id else ""
+    return event.standing.change("score", event.tally.points, given_id)
+
+
+def _row(event: NewEvent, received_at: int) -> tuple[sql.Value, ...]:
+    score, tally, submission = event.pending.score, event.tally, event.submission
+    return (
+        event.season.board_id,
+        event.season.id,
+        event.pending.user_id.encode(),
+        event.pending.event_id.encode(),
+        tally.points,
+        tally.at,
+        tally.version,
+        None if score.metadata is None else encode_json(score.metadata),
+        score.correction or "",
+        submission.key_id,
+        submission.import_id,
+        received_at,
+    )

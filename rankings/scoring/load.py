@@ -1,0 +1,140 @@
+"""The first half of a write's transaction: one round trip that locks and reads."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from players.models import erasure_key
+from rankings.core import catalog, sql
+from rankings.scoring import tables
+from rankings.scoring.batch import WriteBatch
+from rankings.scoring.erasures import erased_among
+from rankings.scoring.pending import PendingScore
+from rankings.scoring.players import boards_played, lock_erasures, players_from, select_players
+from rankings.scoring.state import KnownEvent, LockedPlayer, LockedStanding, Outdated
+from seasons.models import Season
+from seasons.schedule import Schedule
+
+_NOTHING = sql.Statement("")
+
+
+class Attempt(NamedTuple):
+    """How one try at a write's transaction goes about it."""
+
+    now: int
+    saving: bool
+    # The most seconds to wait for a lock.
+    patience: float | None
+    # Takes new players for never erased, which spares a round trip. The commit checks that.
+    optimistic: bool
+
+
+def load_batch(pendings: Sequence[PendingScore], attempt: Attempt) -> WriteBatch:
+    patience = attempt.patience
+    # Before the transaction, since its first use stores it.
+    erasure_key()
+    schedules = {pending.schedule for pending in pendings}
+    seasons = {pending.season.id: pending.season for pending in pendings if pending.season}
+    wanted = {(pending.season.id, pending.user_id) for pending in pendings if pending.season}
+    user_ids = {pending.user_id for pending in pendings}
+    boards = catalog.revisions_of({schedule.board.slug for schedule in schedules})
+
+    _, player_rows, board_rows, standing_rows, event_rows = _run_those_needed(
+        sql.BEGIN,
+        # Players first, as in every change of state. The rest cannot move while they are held.
+        sql.time_capped(select_players(user_ids), patience),
+        # Shared, so that closing a season or changing a board waits for the writes in flight.
+        sql.time_capped(sql.Statement(boards.text + sql.FOR_SHARE, boards.values), patience),
+        _select_standings(wanted),
+        _select_events(pendings),
+    )
+    if not catalog.still_hold([schedule.board for schedule in schedules], board_rows):
+        raise Outdated
+
+    batch = WriteBatch(attempt.now)
+    batch.players = players_from(user_ids, player_rows)
+    _read_standings(batch, standing_rows, seasons)
+    if event_rows:
+        elsewhere = _read_events(batch, event_rows, schedules)
+        (rows,) = _run_those_needed(_select_standings(elsewhere - wanted))
+        _read_standings(batch, rows, {each.season.id: each.season for each in batch.known.values()})
+    if not attempt.optimistic:
+        lock_erasures(batch.players.values(), patience)
+    if erased := {user_id for user_id, player in batch.players.items() if player.was_erased}:
+        batch.erased = erased_among(
+            (pending.schedule.board.id, pending.user_id, pending.event_id)
+            for pending in pendings
+            if pending.may_be_known and pending.user_id in erased
+        )
+    if limited := {pending.user_id for pending in pendings if pending.sets_profile_within_limits}:
+        _read_boards_played(batch, [pending for pending in pendings if pending.user_id in limited])
+    return batch
+
+
+def _read_boards_played(batch: WriteBatch, pendings: Sequence[PendingScore]) -> None:
+    """Only of players whose profile may change: games send the same name with every score."""
+    stored = set()
+    for pending in pendings:
+        player = batch.players[pending.user_id]
+        if pending.score.applied_to(player.profile) != player.profile:
+            batch.boards_played[pending.user_id] = set()
+            if player.stored_profile is not None:
+                stored.add(pending.user_id)
+    if stored:
+        batch.boards_played |= boards_played(stored)
+
+
+def _run_those_needed(*statements: sql.Statement) -> list[sql.Rows]:
+    needed = [statement for statement in statements if statement is not _NOTHING]
+    results = iter(sql.run(*needed) if needed else ())
+    return [() if statement is _NOTHING else next(results) for statement in statements]
+
+
+def _select_standings(wanted: Collection[tuple[int | None, str]]) -> sql.Statement:
+    keys = [(season_id, user_id) for season_id, user_id in wanted if season_id]
+    select = f"SELECT {','.join(tables.STANDING_COLUMNS)} FROM rankings_standing"
+    select += sql.using("PRIMARY")
+    return sql.select_by_key(select, ("season_id", "user_id"), keys) if keys else _NOTHING
+
+
+def _select_events(pendings: Sequence[PendingScore]) -> sql.Statement:
+    keys = [
+        (pending.event_id, pending.schedule.board.id, pending.user_id)
+        for pending in pendings
+        if pending.may_be_known
+    ]
+    select = "SELECT board_id, user_id, event_id, season_id, points FROM rankings_event"
+    select += sql.using("event_once")
+    return (
+        sql.select_by_key(select, ("event_id", "board_id", "user_id"), keys) if keys else _NOTHING
+    )
+
+
+def _stored_player(batch: WriteBatch, user_id: bytes) -> LockedPlayer:
+    player = batch.players[user_id.decode()]
+    if player.stored_profile is None:
+        # Another transaction added the player after we looked, so we do not hold their lock.
+        raise Outdated
+    return player
+
+
+def _read_standings(batch: WriteBatch, rows: sql.Rows, seasons: dict[int, Season]) -> None:
+    for row in rows:
+        season, player = seasons[row[0]], _stored_player(batch, row[1])
+        standing = LockedStanding(season, player, tables.tally_from(row[4:]), row[2], row[3])
+        if season.board.score_ranges or season.board.earlier_splits:
+            standing.stored_key = standing.sort_key() or b""
+        batch.standings[season.board_id, season.slug, player.user_id] = standing
+
+
+def _read_events(
+    batch: WriteBatch, rows: sql.Rows, schedules: set[Schedule]
+) -> set[tuple[int, str]]:
+    """Returns the standings that these events went to: a duplicate answers from its own season."""
+    by_board = {schedule.board.id: schedule for schedule in schedules}
+    standings = set()
+    for board_id, raw_user_id, event_id, season_id, points in rows:
+        user_id = _stored_player(batch, raw_user_id).user_id
+        season = by_board[board_id].by_id[season_id]
+        batch.known[board_id, user_id, event_id.decode()] = KnownEvent(season, points)
+        standings.add((season_id, user_id))
+    return standings

@@ -1,0 +1,106 @@
+"""Gives each score its board, season, time and id, and says what a board does not take."""
+
+from msgspec import Struct
+
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.models.ledger import OWN_ID_PREFIX, stored_event_id
+from rankings.scoring.scores import Score, Submission
+from seasons import clock
+from seasons.models import Board, Season
+from seasons.points import Number, from_scaled, to_scaled
+from seasons.schedule import Schedule
+
+FURTHEST_AHEAD = 5 * 60 * clock.SECOND
+
+
+class PendingScore(Struct, gc=False):
+    """A score that has been placed, but not yet judged: it may turn out to be a duplicate."""
+
+    score: Score
+    user_id: str
+    schedule: Schedule
+    season: Season | None
+    at: int
+    event_id: str
+    # False for an id that was made a moment ago, and so cannot be in the ledger.
+    may_be_known: bool
+    # Whether it brings a name, a country or an avatar, from a key that is limited to some boards.
+    sets_profile_within_limits: bool = False
+
+
+class Placer:
+    """Places one call's scores. Given the same `now` and `nonce` it makes the same ids again."""
+
+    def __init__(self, now: int, nonce: str, *, retrying: bool = False) -> None:
+        self._now = now
+        # Ids that grow with time keep the ledger's unique index an append.
+        self._id_start = f"{OWN_ID_PREFIX}{now:x}{nonce}"
+        self._retrying = retrying
+        self._undated: dict[tuple[str, str], int] = {}
+
+    def place(self, submission: Submission, number: int) -> list[PendingScore] | Refusal:
+        pendings = []
+        # A queued message may come again with the same ids. An import is never run twice.
+        resubmits = self._retrying or (bool(submission.own_ids) and submission.import_id is None)
+        for item, score in enumerate(submission.scores):
+            try:
+                schedule = catalog.remembered(score.board)
+            except Refusal as refusal:
+                refusal.item = item
+                return refusal
+            user_id = str(score.user_id)
+            at = clock.from_datetime(score.at) if score.at else self._now_for(score.board, user_id)
+            if score.event_id is not None:
+                given_id = stored_event_id(str(score.event_id))
+            else:
+                given_id = submission.own_ids[item] if submission.own_ids else ""
+            event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
+            may_be_known = score.event_id is not None or resubmits
+            season = schedule.season_at(at)
+            limited = submission.profile_boards is not None and score.has_profile()
+            pendings.append(
+                PendingScore(score, user_id, schedule, season, at, event_id, may_be_known, limited)
+            )
+        return pendings
+
+    def _now_for(self, board: str, user_id: str) -> int:
+        """A player's later score in a list is later in time too, as a `latest` board expects."""
+        moment = self._undated[board, user_id] = self._undated.get((board, user_id), -1) + 1
+        return self._now + moment
+
+
+def scaled_points(pending: PendingScore) -> int:
+    board = pending.schedule.board
+    try:
+        return to_scaled(pending.score.points, board.decimals, board.rounding)
+    except ValueError as error:
+        raise Refusal("invalid", str(error), "points") from None
+    except OverflowError:
+        raise Refusal("out_of_range", "is past the 64-bit range of scores", "points") from None
+
+
+def admit(pending: PendingScore, submission: Submission, now: int) -> Season:
+    """The season of a new event, or a Refusal. Needs no database."""
+    board, season, score = pending.schedule.board, pending.season, pending.score
+    if submission.required_rule not in (None, board.rule):
+        needed = f"{board.slug!r} must have the rule {submission.required_rule}"
+        raise Refusal("invalid", f"{needed}, and has {board.rule}", "board")
+    if pending.at > now + FURTHEST_AHEAD:
+        raise Refusal("invalid", "is over 5 minutes ahead of the server's clock", "at")
+    if season is None:
+        raise Refusal("season_closed", f"is in no season of board {board.slug!r}", "at")
+    if score.correction:
+        return season
+    if submission.import_id is None and not season.takes_results(now):
+        raise Refusal("season_closed", f"is in season {season.slug}, which has closed", "at")
+    if board.min_points is not None or board.max_points is not None:
+        _check_bounds(board, from_scaled(scaled_points(pending), board.decimals))
+    return season
+
+
+def _check_bounds(board: Board, points: Number) -> None:
+    if board.min_points is not None and points < board.min_points:
+        raise Refusal("out_of_range", f"is below min_points, {board.min_points}", "points")
+    if board.max_points is not None and points > board.max_points:
+        raise Refusal("out_of_range", f"is above max_points, {board.max_points}", "points")

@@ -1,0 +1,78 @@
+"""Locks and reads players."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from players.profiles import Profile
+from rankings.core import sql
+from rankings.scoring import erasures, tables
+from rankings.scoring.state import NEVER, LockedPlayer, Outdated
+
+
+def select_players(user_ids: Collection[str]) -> sql.Statement:
+    """Locks those who exist. A new one is kept single by the insert that adds them."""
+    return sql.Statement(
+        "SELECT user_id, user_name, country, avatar_url, banned, erased_at FROM players_player"
+        f"{sql.using('PRIMARY')} WHERE user_id IN {sql.marks(len(user_ids))}"
+        f" ORDER BY user_id{sql.FOR_UPDATE}",
+        [user_id.encode() for user_id in user_ids],
+    )
+
+
+def players_from(user_ids: Collection[str], player_rows: sql.Rows) -> dict[str, LockedPlayer]:
+    players = {}
+    for raw_id, name, country, avatar_url, banned, erased_at in player_rows:
+        user_id, profile = raw_id.decode(), Profile(name, country, avatar_url)
+        players[user_id] = LockedPlayer(user_id, profile, profile, bool(banned), erased_at or NEVER)
+    for user_id in user_ids:
+        if user_id not in players:
+            players[user_id] = LockedPlayer(user_id, Profile(user_id))
+    return players
+
+
+def lock_erasures(players: Iterable[LockedPlayer], patience: float | None = None) -> None:
+    """Locks and reads the erasures of those who have no row: an erasure is its player's lock."""
+    unstored = {each.user_id: each for each in players if each.stored_profile is None}
+    if not unstored:
+        return
+    by_digest = erasures.player_digests(unstored)
+    select = erasures.select_erasures(by_digest)
+    locking = sql.Statement(select.text + sql.FOR_UPDATE, select.values)
+    for digest, erased_at, banned in sql.fetch(*sql.time_capped(locking, patience)):
+        player = unstored[by_digest[digest]]
+        player.erased_at, player.banned = erased_at, bool(banned)
+
+
+def lock_players(user_ids: Collection[str]) -> dict[str, LockedPlayer]:
+    """These players as they are, and as they stay until the commit, erased ones too."""
+    players = players_from(user_ids, sql.fetch(*select_players(user_ids)))
+    lock_erasures(players.values())
+    erased = [a.user_id for a in players.values() if a.was_erased and a.stored_profile is None]
+    # Whoever held an erasure before us may have brought its player back.
+    if erased and sql.fetch(*select_players(erased)):
+        raise Outdated
+    return players
+
+
+def add_players(players: Collection[LockedPlayer]) -> Iterator[sql.Statement]:
+    """Loses the race if another transaction has added one of them since we looked."""
+    yield from tables.add_players(players)
+    yield from erasures.require_never_erased([a.user_id for a in players if not a.was_erased])
+
+
+def boards_played(user_ids: Collection[str]) -> dict[str, set[str]]:
+    """The slugs of the boards on which each player has a standing, in any season.
+
+    It holds for as long as the players are locked. A void standing counts, as it can be restored.
+    """
+    played: dict[str, set[str]] = {user_id: set() for user_id in user_ids}
+    rows = sql.fetch(
+        "SELECT DISTINCT s.user_id, b.slug"
+        f" FROM rankings_standing s{sql.using('standing_by_player')}"
+        f" {sql.ORDERED_JOIN} seasons_season n ON n.id = s.season_id"
+        f" {sql.ORDERED_JOIN} seasons_board b ON b.id = n.board_id"
+        f" WHERE s.user_id IN {sql.marks(len(user_ids))}",
+        [user_id.encode() for user_id in user_ids],
+    )
+    for user_id, slug in rows:
+        played[user_id.decode()].add(slug.decode())
+    return played

@@ -1,0 +1,1 @@
+from tests.history.fixtures import *  # noqa: F403
