@@ -77,3 +77,9 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.add(f"{page.name}: {path}#{anchor}")
     assert not broken, "\n".join(sorted(broken))
+
+
+def test_every_file_that_the_architecture_names_exists():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 20
+    assert [n for n in named if not ((ROOT / n).exists() or (ROOT / "rankings" / n).exists())] == []
