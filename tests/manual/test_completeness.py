@@ -80,6 +80,6 @@ def test_every_link_leads_somewhere():
 
 
 def test_every_file_that_the_architecture_names_exists():
-    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    named = re.findall(r"`(\w[\w/]*(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
     assert len(named) > 20
     assert [n for n in named if not ((ROOT / n).exists() or (ROOT / "rankings" / n).exists())] == []
