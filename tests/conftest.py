@@ -5,6 +5,7 @@ import httpx
 import pytest
 import redis
 from django.conf import settings
+from django.core.cache import cache
 
 from rankings.api import keys
 from rankings.core import catalog
@@ -12,6 +13,7 @@ from rankings.index import stores
 from seasons.models import Board
 from tests import servers
 from tests.client import Api
+from tests.factories import KeyFactory
 from tests.stack import STACK
 from tests.transport import DjangoTransport, PoolForEachThread
 
@@ -46,6 +48,7 @@ def site(transactional_db, redis_client):
     if redis_client is not None:
         redis_client.flushall()
     Board.objects.get_or_create(slug="main")
+    cache.clear()
     catalog.forget()
     keys.forget()
     stores.forget()
@@ -54,7 +57,7 @@ def site(transactional_db, redis_client):
 
 @pytest.fixture
 def key(site):
-    return keys.create_key("tests", scopes=EVERY_SCOPE)
+    return KeyFactory(name="tests", scopes=EVERY_SCOPE)
 
 
 @pytest.fixture
@@ -95,7 +98,7 @@ def served_api(shared_server, connect):
 
 @pytest.fixture(params=["django", "served"])
 def api(request, site):
-    """Runs the test through each door in turn."""
+    """Runs the test through Django and the fast routes in turn."""
     return request.getfixturevalue(f"{request.param}_api")
 
 

@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "players",
     "rankings.files",
     "rankings.history",
+    "rankings.audit",
     "rankings.moderation",
     "rankings.consistency",
     *JOB_APPS,
@@ -74,17 +75,16 @@ STATIC_URL = "/static/"
 # Served straight from the packages, so that there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
-# django-redis has no cluster client. Elsewhere the cache is each process's own memory.
-if REDIS_URL.startswith(("redis://", "rediss://")):
+# Without Redis, the cache is each process's own memory.
+if REDIS_URL:
     CACHES = {
         "default": {
             "BACKEND": "django_redis.cache.RedisCache",
-            "LOCATION": REDIS_URL,
-            "KEY_PREFIX": "rostrum-cache",
+            "LOCATION": "REDIS_URL",
+            "KEY_FUNCTION": "leaderboard_site.cache.make_key",
             "OPTIONS": {
+                "CONNECTION_FACTORY": "leaderboard_site.cache.ConnectionFactory",
                 "IGNORE_EXCEPTIONS": True,
-                "SOCKET_CONNECT_TIMEOUT": 1,
-                "SOCKET_TIMEOUT": 1,
             },
         }
     }

@@ -1,8 +1,8 @@
 """The audit trail. Each action writes its entry in the transaction that makes its change."""
 
 from players.profiles import clean_line
+from rankings.audit.models import AuditEntry
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.models import ApiKey
 from rankings.models.ledger import LONGEST_REASON
 

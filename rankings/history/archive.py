@@ -5,10 +5,10 @@ from two machines at once.
 """
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import Error
 from django.db.models import F, Q, QuerySet
@@ -19,8 +19,8 @@ from rankings.core import snapshots
 from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Moment
 from rankings.history import final_tables
-from rankings.history.models import FinalTable, Void
-from rankings.history.signals import finding_held_boards
+from rankings.history.models import FinalTable
+from rankings.history.signals import finding_held_boards, finding_held_seasons
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
 from rankings.webhooks.announce import announce
@@ -179,11 +179,9 @@ def _out_of_all_standings(season: Season, progress: Progress) -> Progress:
 
 def _is_half_changed(season: Season) -> bool:
     """A table made half way through a void or an import would be neither the old nor the new."""
-    voids = Void.objects.under_way().values_list("season_ids", flat=True)
-    if any(season.pk in season_ids for season_ids in voids):
+    if any(season.pk in ids for _, ids in finding_held_seasons.send(None)):
         return True
-    answers: Sequence[tuple[object, Any]] = finding_held_boards.send(None)
-    return any(season.board.slug in slugs for _, slugs in answers)
+    return any(season.board.slug in slugs for _, slugs in finding_held_boards.send(None))
 
 
 def _publish(season: Season, table: FinalTable, actor: str) -> bool:

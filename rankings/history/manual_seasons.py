@@ -12,7 +12,7 @@ from rankings.boards import board_actions
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.history import archive
-from rankings.history.models import Gap
+from rankings.history.models import Tombstone
 from rankings.index.stores import rank_store
 from rankings.models import Event
 from seasons import clock
@@ -119,7 +119,7 @@ def cancel_season(board_slug: str, slug: str, actor: str, reason: str = "") -> N
         if season.standings.exists():
             advice = "" if season.shut else "; close it instead"
             raise Refusal("board_conflict", f"{slug!r} has scores{advice}", "season")
-        Gap.objects.filter(table__season=season).delete()
+        Tombstone.objects.filter(table__season=season).delete()
         Season.objects.filter(pk=season.pk).delete()
         audit_trail.record(actor, "cancel season", str(season), reason)
     rank_store().drop(season)

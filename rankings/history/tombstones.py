@@ -5,27 +5,27 @@ moderator finds the player's row, or the chunk finds the player gone.
 """
 
 from rankings.core import sql
-from rankings.history.models import FinalRow, Gap
+from rankings.history.models import FinalRow, Tombstone
 from rankings.models import Standing
 
 
 def hide(user_id: str) -> None:
-    Gap.objects.bulk_create(_gaps_for(user_id), ignore_conflicts=True)
+    Tombstone.objects.bulk_create(_tombstones_for(user_id), ignore_conflicts=True)
 
 
 def unhide(user_id: str) -> None:
-    for gap in _gaps_for(user_id):
-        gap.delete()
+    for tombstone in _tombstones_for(user_id):
+        tombstone.delete()
 
 
-def _gaps_for(user_id: str) -> list[Gap]:
+def _tombstones_for(user_id: str) -> list[Tombstone]:
     played = Standing.objects.filter(player=user_id, season__shut=True)
     season_ids = list(played.values_list("season", flat=True))
     seasons = f"seasons_season WHERE id IN {sql.marks(len(season_ids))}"
     sql.fetch(f"SELECT id FROM {seasons} ORDER BY id{sql.FOR_UPDATE}", season_ids)
     rows = FinalRow.objects.filter(player=user_id)
     fields = rows.values("table_id", "position", "country", "country_position")
-    return [Gap(**each) for each in fields]
+    return [Tombstone(**each) for each in fields]
 
 
 def hold_edits(season_id: int) -> int:
@@ -44,8 +44,8 @@ def leave_for_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
             [season_id, *(row[3] for row in rows)],
         )
     )
-    Gap.objects.bulk_create(
-        Gap(table_id=table, position=position, country=country, country_position=at_home)
+    Tombstone.objects.bulk_create(
+        Tombstone(table_id=table, position=position, country=country, country_position=at_home)
         for table, position, _, user_id, _, country, at_home, _ in rows
         if is_banned.get(user_id, True)
     )

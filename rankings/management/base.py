@@ -61,5 +61,5 @@ def require_current_schema() -> None:
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     if sql.MYSQL:
-        raise CommandError("The database's tables are missing or old. Slice `rostrum migrate`.")
+        raise CommandError("The database's tables are missing or old. Run `rostrum migrate`.")
     call_command("migrate", interactive=False, verbosity=0)

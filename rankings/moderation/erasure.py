@@ -4,9 +4,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from rankings.history.models import AuditEntry, Void, VoidedEvent
+from rankings.audit.models import AuditEntry
 from rankings.models import Event
 from rankings.models.ledger import stored_event_id
+from rankings.moderation.models import Void, VoidedEvent
 from rankings.privacy.personal_data import ErasedPlayer, eraser
 from rankings.privacy.redaction import REDACTED
 

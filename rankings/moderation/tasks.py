@@ -2,9 +2,9 @@ import time
 
 from rankings.core import sql
 from rankings.core.progress import Progress
-from rankings.history.models import Void
 from rankings.jobs.registry import job
 from rankings.moderation import sqlite_files, voids
+from rankings.moderation.models import Void
 
 
 @job("Void or restore events", due=lambda: Void.objects.under_way().exists(), every=1)

@@ -19,12 +19,12 @@ from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
 from rankings.history import archive
-from rankings.history.models import Void, VoidedEvent
 from rankings.history.signals import restoring_void
 from rankings.index.journal import ChangeType
 from rankings.models import ApiKey, Event
 from rankings.moderation import ledger
 from rankings.moderation.ledger import EventFilter, Reach
+from rankings.moderation.models import Void, VoidedEvent
 from rankings.privacy.personal_data import hold_player
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import LockedPlayer

@@ -3,9 +3,9 @@
 import pytest
 
 from rankings.api import keys
+from rankings.audit.models import AuditEntry
 from rankings.boards import board_actions
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.models import ApiKey
 from seasons.models import Board
 from seasons.options import BoardOptions

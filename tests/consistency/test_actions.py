@@ -1,8 +1,8 @@
 import pytest
 
+from rankings.audit.models import AuditEntry
 from rankings.consistency import actions
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.jobs.models import Run
 
 

@@ -5,6 +5,7 @@ from threading import Event
 import pytest
 from django.core.management import CommandError, call_command
 
+from rankings.audit.models import AuditEntry
 from rankings.boards import board_actions
 from rankings.core import catalog, sql
 from rankings.core.progress import no_progress
@@ -12,7 +13,7 @@ from rankings.files import importing
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive, tombstones
-from rankings.history.models import AuditEntry, FinalRow, FinalTable
+from rankings.history.models import FinalRow, FinalTable
 from rankings.index.stores import rank_store
 from rankings.scoring import submit
 from rankings.webhooks.models import Delivery, Webhook

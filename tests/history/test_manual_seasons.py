@@ -4,8 +4,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from rankings.audit.models import AuditEntry
 from rankings.history import archive
-from rankings.history.models import AuditEntry
 from tests.client import refusal
 
 

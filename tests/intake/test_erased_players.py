@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from rankings.audit.models import AuditEntry
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.intake import unpublished
 from rankings.intake.messages import Message
 from rankings.intake.models import LetterPart

@@ -9,8 +9,8 @@ from django.core.management import call_command
 
 from leaderboard_site.cli import own_commands
 from rankings.audit.audit_trail import COMMAND_LINE
+from rankings.audit.models import AuditEntry
 from rankings.files.models import Import
-from rankings.history.models import AuditEntry
 from tests.api.test_access import stored
 
 # Each with the arguments to try it with, and a word that its entry must have.

@@ -5,8 +5,9 @@ import pytest
 
 from rankings.consistency.check import Check
 from rankings.history import archive
-from rankings.history.models import FinalTable, VoidedEvent
+from rankings.history.models import FinalTable
 from rankings.moderation import voids
+from rankings.moderation.models import VoidedEvent
 from tests.client import columns
 from tests.moderation.moderator import DAY, TABLE, together
 

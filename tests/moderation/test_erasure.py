@@ -9,16 +9,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.test import Client
 
+from rankings.audit.models import AuditEntry
 from rankings.consistency.check import Check
 from rankings.core import sql
 from rankings.core.progress import no_progress
 from rankings.history import archive
-from rankings.history.models import AuditEntry, Void
 from rankings.index import journal
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event, JournalEntry
 from rankings.moderation import tasks, voids
+from rankings.moderation.models import Void
 from rankings.pages.samples import sample_ranks
 from seasons import clock as seasons_clock
 from tests.client import columns, ok

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
+from rankings.audit.models import AuditEntry
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.moderation import bans, erasing, exports
 from tests.client import columns, ok, refusal
 from tests.moderation.moderator import DAY, TABLE, WITHOUT_A

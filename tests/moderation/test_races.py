@@ -6,10 +6,11 @@ from functools import partial
 import pytest
 
 from players.models import Player
+from rankings.audit.models import AuditEntry
 from rankings.consistency.check import Check
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry, Void
 from rankings.moderation import exports
+from rankings.moderation.models import Void
 from tests.client import columns
 from tests.moderation.moderator import together
 

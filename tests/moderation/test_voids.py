@@ -4,9 +4,10 @@ from datetime import timedelta
 import pytest
 
 from rankings.api import keys
+from rankings.audit.models import AuditEntry
 from rankings.history import archive
-from rankings.history.models import AuditEntry, Void
 from rankings.moderation import voids
+from rankings.moderation.models import Void
 from seasons.models import Season
 from tests.client import bearer, columns, ok, refusal
 from tests.moderation.moderator import DAY, TABLE, WITHOUT_A, Moderator, killed_after, together

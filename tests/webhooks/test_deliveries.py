@@ -11,8 +11,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.http import http_date
 
+from rankings.audit.models import AuditEntry
 from rankings.core.refusals import Refusal
-from rankings.history.models import AuditEntry
 from rankings.jobs.schedule import run_what_is_due
 from rankings.webhooks import actions, deliveries, retries, sending
 from rankings.webhooks.announce import announce, ping

@@ -16,10 +16,10 @@ from rankings.api.wire import path_id
 from rankings.audit import audit_trail
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.history.models import Void
 from rankings.moderation import bans, exports, ledger, records, voids
 from rankings.moderation.exports import PlayerExport
 from rankings.moderation.ledger import EventFilter, Reach, RowId
+from rankings.moderation.models import Void
 from rankings.moderation.records import LedgerEvent
 from seasons.models import DEFAULT_BOARD, Season
 from seasons.points import HIGHEST_SCORE

@@ -1,3 +1,5 @@
+"""The stored rankings of archived seasons."""
+
 from django.db import models
 
 from players.fields import BytesField
@@ -50,7 +52,7 @@ class FinalRow(models.Model):
         return f"position {self.position} of final table {self.table_id}"
 
 
-class Gap(models.Model):
+class Tombstone(models.Model):
     """The row of a banned or erased player. Readers close it up until the season is re-ranked."""
 
     pk = models.CompositePrimaryKey("table", "position")
@@ -59,5 +61,17 @@ class Gap(models.Model):
     country = models.CharField(max_length=2, blank=True)
     country_position = models.IntegerField()
 
+    class Meta:
+        db_table = "history_gap"
+
     def __str__(self) -> str:
-        return f"gap at {self.position} of final table {self.table_id}"
+        return f"tombstone at {self.position} of final table {self.table_id}"
+
+
+def __getattr__(name: str) -> type[models.Model]:
+    from importlib import import_module  # noqa: PLC0415
+
+    if name not in ("AuditEntry", "Void", "VoidedEvent"):
+        raise AttributeError(name)
+    app = "audit" if name == "AuditEntry" else "moderation"
+    return getattr(import_module(f"rankings.{app}.models"), name)

@@ -1,10 +1,14 @@
+"""Voids, and the events that each one covers."""
+
 from django.db import models
+from django.dispatch import receiver
 from django.utils import timezone
 
 from players.fields import ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
-from rankings.history.models.audit import LONGEST_ACTOR, OUTLIVES_PLAYER
+from rankings.audit.models import LONGEST_ACTOR, OUTLIVES_PLAYER
+from rankings.history.signals import finding_held_seasons
 from rankings.models.ledger import LONGEST_REASON
 from rankings.models.links import UNCHECKED
 
@@ -43,6 +47,10 @@ class Void(models.Model):
 
     objects = VoidQuerySet.as_manager()
 
+    class Meta:
+        # The label under which its table, its permissions and a player's export know it.
+        app_label = "history"
+
     def __str__(self) -> str:
         return f"void {self.pk}"
 
@@ -57,7 +65,13 @@ class VoidedEvent(models.Model):
     season_id = models.BigIntegerField()
 
     class Meta:
+        app_label = "history"
         indexes = [models.Index(fields=["player", "ledger_id"], name="voided_by_player")]
 
     def __str__(self) -> str:
         return f"event {self.ledger_id} in void {self.void_id}"
+
+
+@receiver(finding_held_seasons)
+def _seasons_being_voided(**_: object) -> set[int]:
+    return set().union(*Void.objects.under_way().values_list("season_ids", flat=True))

@@ -1,3 +1,5 @@
+"""The audit trail's one table."""
+
 from typing import Any
 
 from django.db import models
@@ -30,6 +32,8 @@ class AuditEntry(models.Model):
     reason = models.CharField(max_length=LONGEST_REASON, blank=True)
 
     class Meta:
+        # The label under which its table, its permissions and a player's export know it.
+        app_label = "history"
         verbose_name_plural = "audit trail"
 
     def __str__(self) -> str:
