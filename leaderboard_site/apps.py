@@ -1,3 +1,5 @@
+"""The site's Django app, which checks each new database connection for TLS."""
+
 from typing import Any
 
 from django.apps import AppConfig

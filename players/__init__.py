@@ -1,0 +1,1 @@
+"""Players: their ids, their profiles, and what is kept of them after an erasure."""

@@ -1,3 +1,5 @@
+"""Players, the index of the words in their names, and the record of erasures."""
+
 import hashlib
 import secrets
 from functools import cache
@@ -12,7 +14,7 @@ ERASURE_DIGEST_BYTES = 16
 
 
 class Player(models.Model):
-    """Also the lock: whatever changes a player's events or standings holds this row first."""
+    """A profile, and a lock: whatever changes a player's events or standings holds it first."""
 
     user_id = ExactTextField(max_length=LONGEST_ID, primary_key=True)
     user_name = models.CharField(max_length=LONGEST_NAME)
@@ -69,7 +71,7 @@ class Erasure(models.Model):
 
 
 class ErasureKey(models.Model):
-    """One row. It is not SECRET_KEY, since replacing that must not lift erased players' bans."""
+    """The key of erasures' hashes. Not SECRET_KEY, as replacing that must not lift their bans."""
 
     secret = BytesField(max_length=32)
 

@@ -1,0 +1,1 @@
+"""Boards and seasons: their options, their calendar and their scoring rules."""

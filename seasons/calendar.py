@@ -11,7 +11,7 @@ LAST_YEAR = 9000
 
 
 class Span(NamedTuple):
-    """Includes its start and excludes its end. All time has neither."""
+    """A period, which includes its start and excludes its end. All time has neither."""
 
     slug: str
     starts_at: datetime | None = None
@@ -32,13 +32,13 @@ _PERIODS = {
 }
 
 
-def span_at(period: str, timezone: str, moment: datetime) -> Span:
+def span_at(period: str, timezone: str, at: datetime) -> Span:
     if period == "none":
         return Span(ALL_TIME)
     zone = ZoneInfo(timezone)
-    span = _span_of_day(_PERIODS[period], zone, moment.astimezone(zone).date())
+    span = _span_of_day(_PERIODS[period], zone, at.astimezone(zone).date())
     # Where clocks go back over midnight, yesterday's date returns after today has begun.
-    if span.ends_at and moment >= span.ends_at:
+    if span.ends_at and at >= span.ends_at:
         return span_at(period, timezone, span.ends_at)
     return span
 

@@ -1,4 +1,4 @@
-"""Moments as whole microseconds since 1970, the form in which they are stored and compared."""
+"""Times as whole microseconds since 1970, the form in which they are stored and compared."""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -12,9 +12,9 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
-def from_datetime(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+def from_datetime(at: datetime) -> int:
+    return (at - _EPOCH) // _MICROSECOND
 
 
-def to_datetime(moment: int) -> datetime:
-    return _EPOCH + timedelta(0, 0, moment)
+def to_datetime(at: int) -> datetime:
+    return _EPOCH + timedelta(0, 0, at)

@@ -1,3 +1,5 @@
+"""A column for the bounds of a board's points."""
+
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 

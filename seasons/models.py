@@ -1,3 +1,5 @@
+"""Boards, and the seasons into which a board's time is divided."""
+
 import secrets
 from functools import cached_property
 from typing import Literal, get_args
@@ -22,6 +24,8 @@ def _one_of(values: object) -> "models.CharField[str, str]":
 
 
 class Board(models.Model):
+    """A leaderboard. `BoardOptions` describes its options."""
+
     slug = ExactTextField(max_length=50, unique=True)
     name = models.CharField(max_length=LONGEST_NAME, blank=True)
     rule = _one_of(options.Rule)
@@ -59,21 +63,23 @@ def new_index_name() -> str:
 
 
 class Season(models.Model):
+    """One period of a board, which has its own standings."""
+
     board = models.ForeignKey(Board, models.CASCADE, related_name="seasons")
     slug = ExactTextField(max_length=50)
     starts_at = models.DateTimeField(null=True)
     ends_at = models.DateTimeField(null=True)
     # Names its keys in Redis, which are made before it has an id.
     index_name = models.CharField(max_length=16, default=new_index_name, editable=False)
-    # Once shut, a season takes corrections and imports only, whatever a writer's clock says.
+    # Once frozen, a season takes corrections and imports only, whatever a writer's clock says.
     shut = models.BooleanField(default=False, editable=False)
-    # Counts changes to the standings since it was shut; a final table is right for one count.
+    # Counts changes to the standings since it was frozen; a final table is right for one count.
     edits = models.BigIntegerField(default=0, editable=False)
     # Counts the final tables published. Until the first, the rank index serves the season.
     revision = models.PositiveIntegerField(default=0, editable=False)
     # The count of edits that the published table was made from.
     ranked_edits = models.BigIntegerField(null=True, editable=False)
-    # The board's tie rule when the season was shut. Prizes were won under it, so it stays.
+    # The board's tie rule when the season was frozen. Prizes were won under it, so it stays.
     final_ties = models.CharField(max_length=10, blank=True, editable=False)
 
     class Meta:

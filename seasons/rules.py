@@ -49,13 +49,14 @@ _PRECEDENCE: dict[str, Callable[[Tally, int], tuple[int, ...]]] = {
 
 
 def combine(board: Board, held: Tally | None, event: Tally) -> Tally:
+    """The tally after one more event, under the board's rule."""
     if held is None:
         return event
     precedence = _PRECEDENCE[board.rule]
     sign = 1 if board.order == "high" else -1
-    held_claim = precedence(held, sign * held.points), held.event_id
-    event_claim = precedence(event, sign * event.points), event.event_id
-    decider = event if event_claim > held_claim else held
+    held_order = precedence(held, sign * held.points), held.event_id
+    event_order = precedence(event, sign * event.points), event.event_id
+    decider = event if event_order > held_order else held
     return replace(decider, score=held.score + event.score) if board.rule == "add" else decider
 
 

@@ -1,3 +1,5 @@
+"""Finds a board's season for a time or a name, without a query."""
+
 from copy import copy
 
 from seasons import calendar, clock
@@ -7,7 +9,7 @@ from seasons.models import Board, Season
 class Schedule:
     """A board and all its seasons, as they were at one revision of the board.
 
-    A calendar season has no row until its first score; until then its `pk` is None. A shut
+    A calendar season has no row until its first score; until then its `pk` is None. A frozen
     season's `board` has the tie rule that the season ended under.
     """
 
@@ -23,15 +25,15 @@ class Schedule:
         self._by_slug = {season.slug: season for season in self.seasons}
         self._last_found: Season | None = None
 
-    def season_at(self, moment: int) -> Season | None:
-        """None only on a manual board, between its seasons."""
+    def season_at(self, at: int) -> Season | None:
+        """The season at a time. None only on a manual board, between its seasons."""
         season = self._last_found
-        if season is None or not season.start <= moment < season.end:
-            season = self._last_found = self._find(moment)
+        if season is None or not season.start <= at < season.end:
+            season = self._last_found = self._find(at)
         return season
 
     def current(self, now: int) -> Season | None:
-        """Between manual seasons, players want the one just played, or else the first to come."""
+        """The season to show: between manual ones, the one just played, or else the first."""
         if season := self.season_at(now):
             return season
         begun = [season for season in self.seasons if season.start <= now]
@@ -49,11 +51,11 @@ class Schedule:
         span = calendar.span_named(self.board.period, self.board.timezone, slug)
         return self._of_span(span) if span else None
 
-    def _find(self, moment: int) -> Season | None:
+    def _find(self, at: int) -> Season | None:
         board = self.board
         if board.period == "manual":
-            return next((each for each in self.seasons if each.start <= moment < each.end), None)
-        span = calendar.span_at(board.period, board.timezone, clock.to_datetime(moment))
+            return next((each for each in self.seasons if each.start <= at < each.end), None)
+        span = calendar.span_at(board.period, board.timezone, clock.to_datetime(at))
         return self._of_span(span)
 
     def _of_span(self, span: calendar.Span) -> Season:

@@ -7,6 +7,8 @@ MOST_PARTITIONS = 256
 
 
 class Split(NamedTuple):
+    """One way of dividing a board: by player hash into `partitions`, or at `score_ranges`."""
+
     # The board's revision when it was chosen, so that no two splits ever share keys.
     id: int
     partitions: int

@@ -7,20 +7,26 @@ from rankings.core import sql
 
 
 @contextmanager
-def statements_run():
-    """The SQL sent in the block. Django's own tools miss what `sql.run` sends to MySQL."""
-    texts, run_on_mysql = [], sql._run_on_mysql
+def before_each_statement(notice):
+    """Calls `notice` with all SQL in the block. Django's own tools miss what `sql.run` sends."""
+    runner = "_run_on_mysql" if sql.MYSQL else "_run_on_sqlite"
+    run = getattr(sql, runner)
 
     def through_django(execute, text, *rest):
-        texts.append(text)
+        notice(text)
         return execute(text, *rest)
 
     def past_django(statements):
-        texts.extend(statement.text for statement in statements)
-        return run_on_mysql(statements)
+        for statement in statements:
+            notice(statement.text)
+        return run(statements)
 
-    with (
-        connection.execute_wrapper(through_django),
-        patch.object(sql, "_run_on_mysql", past_django),
-    ):
+    with connection.execute_wrapper(through_django), patch.object(sql, runner, past_django):
+        yield
+
+
+@contextmanager
+def statements_run():
+    texts = []
+    with before_each_statement(texts.append):
         yield texts

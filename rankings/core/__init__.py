@@ -1,0 +1,1 @@
+"""What every other layer uses: raw SQL, the sort key, errors and the cache of boards."""

@@ -21,7 +21,7 @@ def remembers(slug: str) -> bool:
 
 
 def remembered(slug: str) -> Schedule:
-    """The copy, which may be behind."""
+    """This process's copy of a board and its seasons, which may be behind the database."""
     schedule = _schedules.get(slug)
     if schedule is None:
         board = Board.objects.filter(slug=slug).first() if SLUG.fullmatch(slug) else None
@@ -32,6 +32,7 @@ def remembered(slug: str) -> Schedule:
 
 
 def current(slug: str) -> Schedule:
+    """A board and its seasons as the database has them now."""
     refresh([slug])
     return remembered(slug)
 
@@ -87,8 +88,9 @@ def revisions_of(slugs: Collection[str]) -> sql.Statement:
 
 
 def refresh(slugs: Collection[str]) -> None:
-    if held := [slug for slug in slugs if slug in _schedules]:
-        _drop_outdated(held, sql.fetch(*revisions_of(held)))
+    """Drops the copies of those of these boards that have changed."""
+    if cached := [slug for slug in slugs if slug in _schedules]:
+        _drop_outdated(cached, sql.fetch(*revisions_of(cached)))
 
 
 def still_hold(boards: Collection[Board], rows: sql.Rows) -> bool:
@@ -100,13 +102,13 @@ def still_hold(boards: Collection[Board], rows: sql.Rows) -> bool:
 def _drop_outdated(slugs: Collection[str], rows: sql.Rows) -> dict[str, tuple[int, int]]:
     revisions = {slug.decode(): (pk, revision) for slug, pk, revision in rows}
     for slug in slugs:
-        held = _schedules.get(slug)
-        if held and revisions.get(slug) != (held.board.pk, held.board.revision):
+        cached = _schedules.get(slug)
+        if cached and revisions.get(slug) != (cached.board.pk, cached.board.revision):
             _schedules.pop(slug, None)
     return revisions
 
 
 def forget() -> None:
-    """For when the whole database has been replaced."""
+    """Drops every copy, for when the whole database has been replaced."""
     _schedules.clear()
     erasure_key.cache_clear()

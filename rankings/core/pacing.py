@@ -1,3 +1,5 @@
+"""Pauses in long jobs, so that they do not starve the writers of scores."""
+
 import time
 
 from rankings.core import sql
@@ -8,5 +10,5 @@ PAUSE_SECONDS = 0.004 if sql.MYSQL else 0.03
 
 
 def let_writers_in() -> None:
-    """Between a job's chunks."""
+    """Pauses. Call it between a job's chunks."""
     time.sleep(PAUSE_SECONDS)

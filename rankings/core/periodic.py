@@ -12,7 +12,9 @@ from rankings.core.refusals import CannotAnswer
 logger = logging.getLogger(__name__)
 
 
-def repeat(step: Callable[[], None], seconds: float, stopping: threading.Event, what: str) -> None:
+def repeat(
+    step: Callable[[], None], seconds: float, stopping: threading.Event, what: str
+) -> threading.Thread:
     """Calls `step` with pauses of `seconds`, until `stopping` is set.
 
     A failure is logged as "Cannot `what`", once for as long as it stays the same.
@@ -33,4 +35,6 @@ def repeat(step: Callable[[], None], seconds: float, stopping: threading.Event, 
             stopping.wait(seconds)
         connection.close()
 
-    threading.Thread(target=run, name=what, daemon=True).start()
+    thread = threading.Thread(target=run, name=what, daemon=True)
+    thread.start()
+    return thread

@@ -1,3 +1,5 @@
+"""The errors that callers are meant to see, and the HTTP status of each."""
+
 from collections.abc import Callable
 
 STATUS_BY_CODE = {

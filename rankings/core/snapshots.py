@@ -1,4 +1,4 @@
-"""RankResult the database as it is now, or as it was at one moment, while this thread writes."""
+"""Reads the database as it is now, or in a snapshot, while this thread goes on writing."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 
 class Moment(Protocol):
+    """Runs a query against one view of the database."""
+
     def __call__(self, query: Callable[[], T]) -> T: ...
 
 
@@ -22,16 +24,16 @@ def now(query: Callable[[], T]) -> T:
 
 @contextmanager
 def frozen() -> Iterator[Moment]:
-    """The snapshot needs a connection of its own, and Django has one for each thread."""
+    """Opens a snapshot. It has a thread of its own, as Django has one connection for each."""
     with ThreadPoolExecutor(1, "snapshot") as thread:
 
-        def then(query: Callable[[], T]) -> T:
+        def in_snapshot(query: Callable[[], T]) -> T:
             return thread.submit(query).result()
 
-        held = ExitStack()
-        held.callback(connections.close_all)
+        cleanup = ExitStack()
+        cleanup.callback(connections.close_all)
         try:
-            then(lambda: held.enter_context(sql.snapshot()))
-            yield then
+            in_snapshot(lambda: cleanup.enter_context(sql.snapshot()))
+            yield in_snapshot
         finally:
-            then(held.close)
+            in_snapshot(cleanup.close)

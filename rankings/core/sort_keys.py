@@ -34,6 +34,7 @@ def key_of(member: bytes) -> bytes:
 
 
 def owner_of(member: bytes) -> bytes:
+    """The user id."""
     return key_of(member)[PLACE_BYTES:]
 
 
@@ -47,7 +48,7 @@ def tie_bytes(board: Board) -> int:
 
 
 def tie_prefix(board: Board, key: bytes) -> bytes:
-    """A player's rank is one more than the number of keys below this."""
+    """The part of a key that tied players share. Their rank is 1 + the keys below it."""
     return key[: tie_bytes(board)]
 
 

@@ -23,6 +23,7 @@ from django.db import (
     connections,
     transaction,
 )
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 Value = int | str | bytes | None
 Rows = Sequence[tuple[Any, ...]]
@@ -87,21 +88,27 @@ def fetch(text: str, values: Sequence[Value] = ()) -> Rows:
     return run(Statement(text, values))[0]
 
 
-def _run_on_sqlite(statements: Sequence[Statement]) -> list[Rows]:
-    with connection.cursor() as wrapper, connection.wrap_database_errors:
-        results: list[Rows] = []
-        for text, values in statements:
-            wrapper.execute(text, values)
-            cursor = wrapper.cursor
-            results.append(cursor.fetchall() if cursor.description else [(cursor.lastrowid,)])
-        return results
-
-
-def _run_on_mysql(statements: Sequence[Statement]) -> list[Rows]:
-    """On the driver's own connection: its cursor and Django's cost more than a look-up does."""
+def _connected() -> BaseDatabaseWrapper:
+    """This thread's connection. We use its driver, as Django's cursor costs more than a look-up."""
     database = connections[DEFAULT_DB_ALIAS]
     if database.connection is None:
         database.ensure_connection()
+    return database
+
+
+def _run_on_sqlite(statements: Sequence[Statement]) -> list[Rows]:
+    database = _connected()
+    execute = database.connection.cursor().execute
+    results: list[Rows] = []
+    with database.wrap_database_errors:
+        for text, values in statements:
+            cursor = execute(text.replace("%s", "?"), values)
+            results.append(cursor.fetchall() if cursor.description else [(cursor.lastrowid,)])
+    return results
+
+
+def _run_on_mysql(statements: Sequence[Statement]) -> list[Rows]:
+    database = _connected()
     driver = database.connection
     quote = driver.string_literal
     literals = [
@@ -128,12 +135,12 @@ def _run_on_mysql(statements: Sequence[Statement]) -> list[Rows]:
 
 @lru_cache(256)
 def marks(count: int) -> str:
-    """The list after IN. With no values it matches nothing."""
+    """The placeholders after IN. With no values it matches nothing."""
     return f"({','.join(['%s'] * count) or 'NULL'})"
 
 
 def using(index: str) -> str:
-    """Follows a table's name. MySQL would weigh every other index for each value in a list."""
+    """An index hint, to follow a table's name. MySQL would weigh every index for each value."""
     return f" FORCE INDEX ({index})" if MYSQL else ""
 
 
@@ -179,8 +186,9 @@ def insert(
     replacing_by: int = 0,
     keeping_existing: bool = False,
 ) -> Iterator[Statement]:
-    """With `replacing_by`, that many leading columns are a key, whose row may be updated.
+    """The statements that insert these rows.
 
+    With `replacing_by`, that many leading columns are a key, whose row may be updated.
     With `keeping_existing`, a row whose key is taken is left out.
     """
     for start in range(0, len(rows), _ROWS_IN_ONE_INSERT):
@@ -205,6 +213,7 @@ def _insert_around(table: str, columns: tuple[str, ...], replacing_by: int) -> t
 
 
 def time_capped(select: Statement, seconds: float | None) -> Statement:
+    """The SELECT, made to fail after this long, so that it cannot wait for a lock any longer."""
     if not MYSQL or seconds is None:
         return select
     if _is_mariadb():
@@ -236,7 +245,7 @@ def locked_keys(table: str, column: str, keys: Collection[K]) -> set[K]:
 
 
 def disconnect() -> None:
-    """After a failure: the next statement starts from a new connection."""
+    """Closes the connection after a failure, so that the next statement opens a new one."""
     if not connection.in_atomic_block:
         connection.close()
 
@@ -246,7 +255,7 @@ def roll_back() -> None:
 
 
 def _run_or_disconnect(statement: Statement) -> None:
-    """For undoing something in the session, which a new connection starts without."""
+    """Runs a statement that resets the session. If it fails, a new connection does as well."""
     try:
         run(statement)
     except Error:
@@ -280,7 +289,7 @@ def no_idle_limit() -> AbstractContextManager[None]:
 
 @contextmanager
 def own_transaction() -> Iterator[None]:
-    """For a block that sends BEGIN and COMMIT itself, along with its other statements."""
+    """Rolls back if the block fails. The block sends BEGIN and COMMIT with its other statements."""
     if connection.in_atomic_block:
         raise RuntimeError("This must commit by itself, so it cannot run in another transaction.")
     try:
@@ -319,7 +328,7 @@ def lost_connection(error: Error) -> bool:
 
 
 def reconnecting(repeatable: Callable[P, T]) -> Callable[P, T]:
-    """Long-lived threads find out that the server restarted, or timed them out, only by asking."""
+    """Calls again if the connection was lost: a thread learns of a restart only by asking."""
 
     @wraps(repeatable)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls.converters import StringConverter
 
@@ -67,5 +68,7 @@ class IdsInPaths:
         for name in _ID_PARAMETERS:
             if path.get(name) == ID_IN_QUERY and name in request.GET:
                 rest = request.GET.copy()
-                path[name] = rest.pop(name)[-1]
+                path[name], *others = rest.pop(name)
+                if others:
+                    raise BadRequest(f"In the query: this route takes only one {name}.")
                 request.META["QUERY_STRING"] = rest.urlencode()

@@ -17,6 +17,7 @@ from django.db import Error, connection
 from django.db.backends.signals import connection_created
 
 from rankings.core import sql
+from rankings.core.periodic import repeat
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ _TICK_SECONDS = 0.5
 
 
 class Watchdog:
+    """Pings MySQL twice a second, and cuts this process's connections while it is silent."""
+
     def __init__(self) -> None:
         self.database_hangs = False
         self._sockets: set[socket.socket] = set()
@@ -34,7 +37,7 @@ class Watchdog:
         """Watches the connections that are made from now on."""
         if sql.MYSQL:
             connection_created.connect(self._follow)
-            threading.Thread(target=self._watch, args=[stopping], daemon=True).start()
+            repeat(self._check, _TICK_SECONDS, stopping, "watch the database")
 
     def _follow(self, connection: Any, **_: Any) -> None:
         # A duplicate, since the driver's own number may go to another socket once it is closed.
@@ -48,17 +51,16 @@ class Watchdog:
             self._sockets.discard(duplicate)
             duplicate.close()
 
-    def _watch(self, stopping: threading.Event) -> None:
+    def _check(self) -> None:
         limits = {"connect_timeout": PATIENCE_SECONDS, "read_timeout": PATIENCE_SECONDS}
         shared = connection.settings_dict
         # `connection` is this thread's own.
         connection.settings_dict = shared | {"OPTIONS": shared["OPTIONS"] | limits}
-        while not stopping.wait(_TICK_SECONDS):
-            hung_before, self.database_hangs = self.database_hangs, _times_out()
-            if self.database_hangs:
-                self._cut_connections()
-                if not hung_before:
-                    logger.warning("The database has been silent for %d s", PATIENCE_SECONDS)
+        hung_before, self.database_hangs = self.database_hangs, _times_out()
+        if self.database_hangs:
+            self._cut_connections()
+            if not hung_before:
+                logger.warning("The database has been silent for %d s", PATIENCE_SECONDS)
 
     def _cut_connections(self) -> None:
         with self._lock:

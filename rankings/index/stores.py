@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def rank_store() -> RankStore:
+    """Redis if REDIS_URL is set, and otherwise this process's memory."""
     return _store_for(settings.REDIS_URL, settings.REDIS_REPLICA_URL)
 
 

@@ -1,3 +1,5 @@
+"""The tables that a write touches: keys, the ledger, standings and the journal."""
+
 from rankings.models.erasures import ErasedEvent
 from rankings.models.journal import JournalEntry, RedisNamespace
 from rankings.models.keys import ApiKey

@@ -1,3 +1,5 @@
+"""What is kept of an erased player's events."""
+
 from django.db import models
 
 from players.fields import BytesField

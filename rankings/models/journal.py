@@ -1,3 +1,5 @@
+"""The tables that the rank stores follow."""
+
 from django.db import models
 
 

@@ -1,3 +1,5 @@
+"""API keys. Only a hash of each is stored."""
+
 from django.db import models
 from django.utils import timezone
 

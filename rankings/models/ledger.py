@@ -1,3 +1,5 @@
+"""The ledger: every score that was accepted. Standings can be recomputed from it."""
+
 from django.db import models
 
 from players.fields import BytesField, ExactTextField

@@ -1,3 +1,5 @@
+"""Foreign keys that the database does not enforce."""
+
 from typing import Any
 
 from django.db import models

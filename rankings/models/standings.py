@@ -1,3 +1,5 @@
+"""Standings: each player's present score in each season."""
+
 from django.db import models
 
 from players.fields import MOST_BYTES_IN_A_CHARACTER, BytesField
@@ -9,14 +11,14 @@ from seasons.models import Season
 
 
 class Standing(models.Model):
-    """A player's tally in a season, folded from the ledger."""
+    """A player's tally in a season, computed from the ledger."""
 
     pk = models.CompositePrimaryKey("season", "player")
     season = models.ForeignKey(Season, related_name="standings", **UNCHECKED)
     player = models.ForeignKey(Player, db_column="user_id", related_name="standings", **UNCHECKED)
     # Null while the player is not ranked: banned, or with every event voided.
     sort_key = BytesField(max_length=LONGEST_SORT_KEY, null=True)
-    # The player's country, until the season is shut.
+    # The player's country, until the season is frozen.
     country = models.CharField(max_length=2, blank=True)
     # Grows with every change that the rank index must hear of.
     revision = models.BigIntegerField()

@@ -1,0 +1,1 @@
+"""The write path: from submitted scores to one commit. Start at `submit.py`."""

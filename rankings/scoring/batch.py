@@ -1,4 +1,4 @@
-"""Judges and folds submissions in memory, against what the transaction has locked and read."""
+"""Accepts or refuses submissions in memory, against what the transaction has locked and read."""
 
 from collections.abc import Sequence
 
@@ -21,6 +21,8 @@ from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
 
 
 class NewEvent(Struct, gc=False):
+    """An accepted score, on its way to the ledger."""
+
     pending: PendingScore
     submission: Submission
     season: Season
@@ -40,6 +42,8 @@ class _Draft:
 
 
 class WriteBatch:
+    """One transaction in memory: `load_batch` fills it, `enter` changes it, `commit` saves it."""
+
     def __init__(self, now: int) -> None:
         self.now = now
         self.players: dict[str, LockedPlayer] = {}
@@ -54,10 +58,11 @@ class WriteBatch:
         self.receipts: list[tuple[Receipt, LockedStanding]] = []
 
     def enter(
-        self, submission: Submission, pendings: Sequence[PendingScore]
+        self, submission: Submission, scores: Sequence[PendingScore]
     ) -> list[Receipt] | Refusal:
+        """Applies all of a submission's scores, or none of them if one is refused."""
         draft = _Draft()
-        for item, pending in enumerate(pendings):
+        for item, pending in enumerate(scores):
             try:
                 self._draft(pending, submission, draft)
             except Refusal as refusal:
@@ -68,7 +73,10 @@ class WriteBatch:
 
     def _draft(self, pending: PendingScore, submission: Submission, draft: _Draft) -> None:
         board, user_id, score = pending.schedule.board, pending.user_id, pending.score
-        points = scaled_points(pending)
+        try:
+            points = scaled_points(pending)
+        except Refusal as refusal:
+            raise _with_advice(refusal, pending) from None
         event_key = board.id, user_id, pending.event_id
         known = draft.known.get(event_key) or self.known.get(event_key)
         if known:
@@ -84,8 +92,10 @@ class WriteBatch:
         event = None
         if not known and not self._predates_erasure(pending, submission, event_key):
             is_correction = bool(score.correction)
-            pointer = "" if score.metadata is None else pending.event_id
-            event = rules.Tally(points, points, pending.at, score.version, is_correction, pointer)
+            metadata_id = "" if score.metadata is None else pending.event_id
+            event = rules.Tally(
+                points, points, pending.at, score.version, is_correction, metadata_id
+            )
             if is_correction and before and board.rule == "latest":
                 event = rules.overruling(before, event)
             after = draft.tallies[key] = rules.combine(board, before, event)
@@ -142,8 +152,17 @@ class WriteBatch:
             event.receipt.profile_ignored = True
 
     def seasons_without_rows(self) -> list[Season]:
+        """The seasons that get their first score here, and so must be created first."""
         seasons = (event.season for event in self.new_events if event.season.id is None)
         return list({(season.board_id, season.slug): season for season in seasons}.values())
+
+
+def _with_advice(refusal: Refusal, pending: PendingScore) -> Refusal:
+    """Quotes points that have too many decimals. An import words this in its own way."""
+    if refusal.code != "invalid":
+        return refusal
+    advice = "Round it before you send it, or use a board with the option rounding."
+    return Refusal("invalid", f"{pending.score.points!s:.40} {refusal.reason}. {advice}", "points")
 
 
 def _check_repeat(pending: PendingScore, points: int, known: KnownEvent) -> None:

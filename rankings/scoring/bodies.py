@@ -1,5 +1,8 @@
-"""The bodies that carry several scores, over HTTP and on the queue."""
+"""The bodies that carry scores, over HTTP and on the queue."""
 
+import json
+import re
+from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -8,9 +11,26 @@ from players import profiles
 from rankings.core.refusals import Refusal
 from rankings.scoring import values
 from rankings.scoring.scores import Id, Score, Submission, UserName, check_user_name
-from rankings.scoring.values import OptionalMoment, SentNumber, SentVersion
+from rankings.scoring.values import OptionalTime, SentNumber, SentVersion
 
 MOST_SCORES = 1000
+
+_NAME_FIELD = re.compile(rb'("user_?name"\s*:\s*)("(?:[^"\\]|\\.)*+")')
+
+
+def mend_names(body: bytes) -> bytes:
+    """Drops half characters from the names in a JSON body, which would make all of it unreadable.
+
+    A game that shortens a name may cut an emoji in two, and that must not cost the score.
+    """
+
+    def mend(field: re.Match[bytes]) -> bytes:
+        with suppress(ValueError):
+            name = json.loads(field[2].decode(errors="ignore")).encode(errors="ignore").decode()
+            return field[1] + json.dumps(name).encode()
+        return field[0]
+
+    return _NAME_FIELD.sub(mend, body)
 
 
 def _check_count(items: list[Any], field: str) -> None:
@@ -56,7 +76,7 @@ class Game(Struct, forbid_unknown_fields=True):
     players: Annotated[list[RatedPlayer], Meta(min_length=1)]
     board: Annotated[str, Meta(description="One with the rule latest; or time_control")] = ""
     time_control: Annotated[str, Meta(description="Another name for board")] = ""
-    at: OptionalMoment = None
+    at: OptionalTime = None
 
     def __post_init__(self) -> None:
         profiles.clean_id(self.game_id, "game_id")

@@ -1,4 +1,4 @@
-"""Changes to players other than new scores: a new profile, or standings folded afresh."""
+"""Changes to players other than new scores: a new profile, or standings recomputed."""
 
 from collections.abc import Callable, Collection
 from typing import TypeVar
@@ -62,17 +62,17 @@ def _changes(player: LockedPlayer) -> list[Change]:
 def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: str) -> Profile:
     """Sets these fields, and creates the player if need be. A blank name goes back to the id.
 
-    With `boards`, a limited key's, it is refused for a player who is on any other board.
+    With `boards`, a limited key's, it is refused for a player who is on any other board, and for
+    one who exists but is on none of these.
     """
     if "user_name" in fields:
         fields["user_name"] = clean_user_name(fields["user_name"]) or user_id
 
     def change(players: dict[str, LockedPlayer]) -> Profile:
         player = players[user_id]
-        if boards and not all(map(boards, boards_played([user_id])[user_id])):
-            reason = "This player is also on a board outside this key's boards"
-            raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
         player.profile = player.profile._replace(**fields)
+        if boards:
+            _require_own_player(player, boards)
         if player.stored_profile is None:
             sql.run(*add_players([player]))
         elif player.profile != player.stored_profile:
@@ -80,6 +80,17 @@ def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: st
         return player.profile
 
     return change_players([user_id], change)
+
+
+def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
+    played = boards_played([player.user_id])[player.user_id]
+    if not all(map(boards, played)):
+        reason = "This player is also on a board outside this key's boards"
+    elif not played and player.has_new_profile:
+        reason = "This player has a profile, and no score on this key's boards"
+    else:
+        return
+    raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
 
 
 def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, bytes], rules.Tally]:
@@ -95,13 +106,13 @@ def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, by
 def refold(
     players: dict[str, LockedPlayer], wanted: Collection[tuple[int, str]], why: ChangeType
 ) -> list[Season]:
-    """Within `change_players`, remakes these standings (season id, user id) from the ledger.
+    """Within `change_players`, recomputes these standings (season id, user id) from the ledger.
 
     Returns the seasons that they are in.
     """
     if not wanted:
         return []
-    seasons = _hold_seasons({season_id for season_id, _ in wanted})
+    seasons = _lock_seasons({season_id for season_id, _ in wanted})
     keys = [(user_id.encode(), season_id) for season_id, user_id in wanted]
     events = sql.select_by_key(
         f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event",
@@ -133,8 +144,8 @@ def refold(
     return list(seasons.values())
 
 
-def _hold_seasons(season_ids: set[int]) -> dict[int, Season]:
-    """Keeps these seasons from being shut, or their boards changed, until the commit."""
+def _lock_seasons(season_ids: set[int]) -> dict[int, Season]:
+    """Keeps these seasons from being frozen, or their boards changed, until the commit."""
     slugs = set(Season.objects.filter(pk__in=season_ids).values_list("board__slug", flat=True))
     boards = catalog.revisions_of(slugs)
     rows = sql.fetch(boards.text + sql.FOR_SHARE, boards.values)

@@ -63,6 +63,7 @@ def remember_events(user_id: str) -> None:
 
 
 def erased_among(events: Iterable[EventKey]) -> set[EventKey]:
+    """Those of these events that an erasure has deleted."""
     by_digest = {_event_digest(event): event for event in events}
     if not by_digest:
         return set()

@@ -18,34 +18,35 @@ _NOTHING = sql.Statement("")
 
 
 class Attempt(NamedTuple):
-    """How one try at a write's transaction goes about it."""
+    """The settings of one try at a write's transaction."""
 
     now: int
     saving: bool
     # The most seconds to wait for a lock.
-    patience: float | None
+    lock_timeout: float | None
     # Takes new players for never erased, which spares a round trip. The commit checks that.
     optimistic: bool
 
 
-def load_batch(pendings: Sequence[PendingScore], attempt: Attempt) -> WriteBatch:
-    patience = attempt.patience
+def load_batch(scores: Sequence[PendingScore], attempt: Attempt) -> WriteBatch:
+    """Begins the transaction, locks the scores' players, and reads all that decides the outcome."""
+    lock_timeout = attempt.lock_timeout
     # Before the transaction, since its first use stores it.
     erasure_key()
-    schedules = {pending.schedule for pending in pendings}
-    seasons = {pending.season.id: pending.season for pending in pendings if pending.season}
-    wanted = {(pending.season.id, pending.user_id) for pending in pendings if pending.season}
-    user_ids = {pending.user_id for pending in pendings}
+    schedules = {pending.schedule for pending in scores}
+    seasons = {pending.season.id: pending.season for pending in scores if pending.season}
+    wanted = {(pending.season.id, pending.user_id) for pending in scores if pending.season}
+    user_ids = {pending.user_id for pending in scores}
     boards = catalog.revisions_of({schedule.board.slug for schedule in schedules})
 
     _, player_rows, board_rows, standing_rows, event_rows = _run_those_needed(
         sql.BEGIN,
         # Players first, as in every change of state. The rest cannot move while they are held.
-        sql.time_capped(select_players(user_ids), patience),
-        # Shared, so that closing a season or changing a board waits for the writes in flight.
-        sql.time_capped(sql.Statement(boards.text + sql.FOR_SHARE, boards.values), patience),
+        sql.time_capped(select_players(user_ids), lock_timeout),
+        # Shared, so that freezing a season or changing a board waits for the writes in flight.
+        sql.time_capped(sql.Statement(boards.text + sql.FOR_SHARE, boards.values), lock_timeout),
         _select_standings(wanted),
-        _select_events(pendings),
+        _select_events(scores),
     )
     if not catalog.still_hold([schedule.board for schedule in schedules], board_rows):
         raise Outdated
@@ -58,22 +59,22 @@ def load_batch(pendings: Sequence[PendingScore], attempt: Attempt) -> WriteBatch
         (rows,) = _run_those_needed(_select_standings(elsewhere - wanted))
         _read_standings(batch, rows, {each.season.id: each.season for each in batch.known.values()})
     if not attempt.optimistic:
-        lock_erasures(batch.players.values(), patience)
+        lock_erasures(batch.players.values(), lock_timeout)
     if erased := {user_id for user_id, player in batch.players.items() if player.was_erased}:
         batch.erased = erased_among(
             (pending.schedule.board.id, pending.user_id, pending.event_id)
-            for pending in pendings
+            for pending in scores
             if pending.may_be_known and pending.user_id in erased
         )
-    if limited := {pending.user_id for pending in pendings if pending.sets_profile_within_limits}:
-        _read_boards_played(batch, [pending for pending in pendings if pending.user_id in limited])
+    if limited := {pending.user_id for pending in scores if pending.sets_profile_within_limits}:
+        _read_boards_played(batch, [pending for pending in scores if pending.user_id in limited])
     return batch
 
 
-def _read_boards_played(batch: WriteBatch, pendings: Sequence[PendingScore]) -> None:
+def _read_boards_played(batch: WriteBatch, scores: Sequence[PendingScore]) -> None:
     """Only of players whose profile may change: games send the same name with every score."""
     stored = set()
-    for pending in pendings:
+    for pending in scores:
         player = batch.players[pending.user_id]
         if pending.score.applied_to(player.profile) != player.profile:
             batch.boards_played[pending.user_id] = set()
@@ -96,10 +97,10 @@ def _select_standings(wanted: Collection[tuple[int | None, str]]) -> sql.Stateme
     return sql.select_by_key(select, ("season_id", "user_id"), keys) if keys else _NOTHING
 
 
-def _select_events(pendings: Sequence[PendingScore]) -> sql.Statement:
+def _select_events(scores: Sequence[PendingScore]) -> sql.Statement:
     keys = [
         (pending.event_id, pending.schedule.board.id, pending.user_id)
-        for pending in pendings
+        for pending in scores
         if pending.may_be_known
     ]
     select = "SELECT board_id, user_id, event_id, season_id, points FROM rankings_event"

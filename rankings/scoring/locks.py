@@ -15,25 +15,18 @@ class Blocked(Refusal):
         super().__init__("unavailable", "Another change holds this player or board. Try again.")
 
 
-def blocked_submissions(placed: Sequence[list[PendingScore] | Refusal]) -> set[int]:
-    """The places in the list of those that need a row which is locked at this moment."""
-    pending = {
-        number: pendings for number, pendings in enumerate(placed) if isinstance(pendings, list)
-    }
-    players = {pending.user_id.encode() for pendings in pending.values() for pending in pendings}
-    boards = {pending.schedule.board.id for pendings in pending.values() for pending in pendings}
-    digests = player_digests(user_id.decode() for user_id in players)
+def blocked_submissions(submissions: Sequence[list[PendingScore] | Refusal]) -> set[int]:
+    """The indexes of the submissions that need a row which is locked just now."""
+    scores = [
+        (number, score.user_id, score.schedule.board.id)
+        for number, submission in enumerate(submissions)
+        if isinstance(submission, list)
+        for score in submission
+    ]
+    digests = player_digests(user_id for _, user_id, _ in scores)
+    user_ids = [user_id.encode() for user_id in digests.values()]
 
-    locked_boards = sql.locked_keys("seasons_board", "id", boards)
-    locked_players = {
-        each.decode() for each in sql.locked_keys("players_player", "user_id", players)
-    }
-    locked_players |= {
-        digests[each] for each in sql.locked_keys("players_erasure", "digest", digests)
-    }
-    return {
-        number
-        for number, pendings in pending.items()
-        for pending in pendings
-        if pending.user_id in locked_players or pending.schedule.board.id in locked_boards
-    }
+    boards = sql.locked_keys("seasons_board", "id", {board_id for *_, board_id in scores})
+    players = {each.decode() for each in sql.locked_keys("players_player", "user_id", user_ids)}
+    players |= {digests[each] for each in sql.locked_keys("players_erasure", "digest", digests)}
+    return {n for n, user_id, board_id in scores if user_id in players or board_id in boards}

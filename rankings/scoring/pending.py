@@ -15,7 +15,7 @@ FURTHEST_AHEAD = 5 * 60 * clock.SECOND
 
 
 class PendingScore(Struct, gc=False):
-    """A score that has been placed, but not yet judged: it may turn out to be a duplicate."""
+    """A score with its board, season, time and id. It may yet be refused, or be a duplicate."""
 
     score: Score
     user_id: str
@@ -23,14 +23,14 @@ class PendingScore(Struct, gc=False):
     season: Season | None
     at: int
     event_id: str
-    # False for an id that was made a moment ago, and so cannot be in the ledger.
+    # False for an id that was just made, and so cannot be in the ledger.
     may_be_known: bool
     # Whether it brings a name, a country or an avatar, from a key that is limited to some boards.
     sets_profile_within_limits: bool = False
 
 
 class Placer:
-    """Places one call's scores. Given the same `now` and `nonce` it makes the same ids again."""
+    """Makes scores pending. The same `now` and `nonce` give the same ids, so a retry is safe."""
 
     def __init__(self, now: int, nonce: str, *, retrying: bool = False) -> None:
         self._now = now
@@ -40,7 +40,7 @@ class Placer:
         self._undated: dict[tuple[str, str], int] = {}
 
     def place(self, submission: Submission, number: int) -> list[PendingScore] | Refusal:
-        pendings = []
+        scores = []
         # A queued message may come again with the same ids. An import is never run twice.
         resubmits = self._retrying or (bool(submission.own_ids) and submission.import_id is None)
         for item, score in enumerate(submission.scores):
@@ -59,18 +59,19 @@ class Placer:
             may_be_known = score.event_id is not None or resubmits
             season = schedule.season_at(at)
             limited = submission.profile_boards is not None and score.has_profile()
-            pendings.append(
+            scores.append(
                 PendingScore(score, user_id, schedule, season, at, event_id, may_be_known, limited)
             )
-        return pendings
+        return scores
 
     def _now_for(self, board: str, user_id: str) -> int:
         """A player's later score in a list is later in time too, as a `latest` board expects."""
-        moment = self._undated[board, user_id] = self._undated.get((board, user_id), -1) + 1
-        return self._now + moment
+        offset = self._undated[board, user_id] = self._undated.get((board, user_id), -1) + 1
+        return self._now + offset
 
 
 def scaled_points(pending: PendingScore) -> int:
+    """The points as the board stores them, or a Refusal if they do not fit it."""
     board = pending.schedule.board
     try:
         return to_scaled(pending.score.points, board.decimals, board.rounding)

@@ -9,7 +9,7 @@ from rankings.scoring.state import NEVER, LockedPlayer, Outdated
 
 
 def select_players(user_ids: Collection[str]) -> sql.Statement:
-    """Locks those who exist. A new one is kept single by the insert that adds them."""
+    """Locks the players who exist. A new one is kept single by the insert that adds them."""
     return sql.Statement(
         "SELECT user_id, user_name, country, avatar_url, banned, erased_at FROM players_player"
         f"{sql.using('PRIMARY')} WHERE user_id IN {sql.marks(len(user_ids))}"
@@ -29,7 +29,7 @@ def players_from(user_ids: Collection[str], player_rows: sql.Rows) -> dict[str, 
     return players
 
 
-def lock_erasures(players: Iterable[LockedPlayer], patience: float | None = None) -> None:
+def lock_erasures(players: Iterable[LockedPlayer], lock_timeout: float | None = None) -> None:
     """Locks and reads the erasures of those who have no row: an erasure is its player's lock."""
     unstored = {each.user_id: each for each in players if each.stored_profile is None}
     if not unstored:
@@ -37,7 +37,7 @@ def lock_erasures(players: Iterable[LockedPlayer], patience: float | None = None
     by_digest = erasures.player_digests(unstored)
     select = erasures.select_erasures(by_digest)
     locking = sql.Statement(select.text + sql.FOR_UPDATE, select.values)
-    for digest, erased_at, banned in sql.fetch(*sql.time_capped(locking, patience)):
+    for digest, erased_at, banned in sql.fetch(*sql.time_capped(locking, lock_timeout)):
         player = unstored[by_digest[digest]]
         player.erased_at, player.banned = erased_at, bool(banned)
 
@@ -46,7 +46,7 @@ def lock_players(user_ids: Collection[str]) -> dict[str, LockedPlayer]:
     """These players as they are, and as they stay until the commit, erased ones too."""
     players = players_from(user_ids, sql.fetch(*select_players(user_ids)))
     lock_erasures(players.values())
-    erased = [a.user_id for a in players.values() if a.was_erased and a.stored_profile is None]
+    erased = [p.user_id for p in players.values() if p.was_erased and p.stored_profile is None]
     # Whoever held an erasure before us may have brought its player back.
     if erased and sql.fetch(*select_players(erased)):
         raise Outdated
@@ -54,9 +54,9 @@ def lock_players(user_ids: Collection[str]) -> dict[str, LockedPlayer]:
 
 
 def add_players(players: Collection[LockedPlayer]) -> Iterator[sql.Statement]:
-    """Loses the race if another transaction has added one of them since we looked."""
+    """Inserts players, and loses a race if one has been added or erased since we looked."""
     yield from tables.add_players(players)
-    yield from erasures.require_never_erased([a.user_id for a in players if not a.was_erased])
+    yield from erasures.require_never_erased([p.user_id for p in players if not p.was_erased])
 
 
 def boards_played(user_ids: Collection[str]) -> dict[str, set[str]]:

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
 from rankings.scoring import values
-from rankings.scoring.values import OptionalMoment, OptionalVersion, SentNumber
+from rankings.scoring.values import OptionalTime, OptionalVersion, SentNumber
 from seasons.models import DEFAULT_BOARD
 
 DEEPEST_METADATA = 32
@@ -33,7 +33,7 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
     points: Annotated[SentNumber, Meta(examples=[1])]
     board: str = DEFAULT_BOARD
     event_id: Annotated[Id | None, Meta(description="Makes a retry safe")] = None
-    at: Annotated[OptionalMoment, Meta(description="Picks the season; now if left out")] = None
+    at: Annotated[OptionalTime, Meta(description="Picks the season; now if left out")] = None
     version: Annotated[OptionalVersion, Meta(description="Orders results on a latest board")] = None
     user_name: UserName = None
     country: str | None = None
@@ -125,7 +125,9 @@ class Receipt(Struct, gc=False, omit_defaults=True):
     score: Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
     rank: Annotated[int | None, Meta(description="Null if banned, or if the index cannot answer")]
     changed: bool
-    duplicate: bool
+    duplicate: Annotated[
+        bool, Meta(description="Nothing was added: it is a repeat, or from before an erasure")
+    ]
     profile_ignored: Annotated[
         bool, Meta(description="Present if the score counted, but this key may not set the profile")
     ] = False

@@ -14,12 +14,12 @@ from seasons.rules import Tally
 EventKey = tuple[int, str, str]
 # Board id, season slug, user id: a season has no id until its first score is accepted.
 StandingKey = tuple[int, str, str]
-# Before every moment.
+# Earlier than any time.
 NEVER = LOWEST_SCORE
 
 
 class Outdated(Exception):
-    """What the transaction set out from has changed under it, and it must start again."""
+    """Something that the transaction relied on has changed, and it must start again."""
 
 
 class LockedPlayer(Struct, gc=False):
@@ -43,16 +43,21 @@ class LockedPlayer(Struct, gc=False):
 
 
 class KnownEvent(Struct, gc=False):
+    """An event that is in the ledger already, against which a repeat is compared."""
+
     season: Season
     points: int
 
 
 class LockedStanding(Struct, gc=False):
+    """A player's standing in one season. One that is not stored yet has the revision 0."""
+
     season: Season
     player: LockedPlayer
     tally: Tally | None = None
     country: str = ""
     revision: int = 0
+    # Its sort key before the transaction: empty if it had none, and None if that is not known.
     stored_key: bytes | None = None
 
     def sort_key(self) -> bytes | None:
@@ -62,6 +67,7 @@ class LockedStanding(Struct, gc=False):
         return sort_keys.sort_key(self.season.board, tally.score, tally.at, self.player.user_id)
 
     def revise(self, now: int) -> None:
+        """Gives it a new revision, and the player's country unless the season is frozen."""
         if not (self.season.shut and self.revision):
             self.country = self.player.profile.country
         # Starting from the clock puts a standing above whatever Redis remembers of an earlier
@@ -69,6 +75,7 @@ class LockedStanding(Struct, gc=False):
         self.revision = max(self.revision + 1, self.player.erased_at + 1, now)
 
     def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
+        """The standing as the journal records it."""
         season, tally, user_id = self.season, self.tally, self.player.user_id
         score, at = (tally.score, tally.at) if tally else (None, None)
         return Change(
@@ -76,6 +83,7 @@ class LockedStanding(Struct, gc=False):
         )
 
     def update(self) -> Update:
+        """The standing as a rank store takes it."""
         key, (name, _, avatar_url) = self.sort_key(), self.player.profile
         member = sort_keys.member(key, name, self.country, avatar_url) if key else b""
         return Update(self.player.user_id, self.revision, self.country, member, self.stored_key)

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 10
 # Other writes hold a lock for milliseconds. One that is held this long may be held for seconds.
-LOCK_PATIENCE_SECONDS = 0.1
+LOCK_TIMEOUT_SECONDS = 0.1
 
 Outcome = list[Receipt] | Refusal
 
@@ -45,7 +45,7 @@ def submit_scores(
     A refused submission changes nothing and does not affect the others. Without `wait`, one
     that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
-    outcomes, batch, entry = _record(submissions, wait=wait)
+    outcomes, batch, entry = _commit_with_retries(submissions, wait=wait)
     ranks = publish(entry, _live_updates(batch), ranked=ranked) if entry else {}
     if archived := [standing for standing in batch.standings.values() if standing.season.revision]:
         with _already_committed():
@@ -61,12 +61,12 @@ def submit_scores(
 
 def dry_run(submissions: Sequence[Submission]) -> list[Outcome]:
     """What `submit_scores` would answer now, without ranks and without saving anything."""
-    return _record(submissions, saving=False)[0]
+    return _commit_with_retries(submissions, saving=False)[0]
 
 
 @contextmanager
 def _already_committed() -> Iterator[None]:
-    """An error in answer to a score that is saved would have its sender count it twice."""
+    """Swallows errors, since one in answer to a saved score would have its sender send it again."""
     try:
         yield
     except (CannotAnswer, *sql.OUTAGES) as reason:
@@ -75,37 +75,37 @@ def _already_committed() -> Iterator[None]:
         logger.exception("Failed to rank scores that are saved")
 
 
-def _record(
+def _commit_with_retries(
     submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
 ) -> tuple[list[Outcome], WriteBatch, Entry | None]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear, optimistic = False, saving and sql.MYSQL
-    patience = None if wait else LOCK_PATIENCE_SECONDS
+    lock_timeout = None if wait else LOCK_TIMEOUT_SECONDS
     blocked: set[int] = set()
     while time.monotonic() < give_up_at:
         placer = Placer(now, nonce, retrying=commit_unclear)
         try:
-            placed = [
+            pending = [
                 Blocked() if number in blocked else placer.place(submission, number)
                 for number, submission in enumerate(submissions)
             ]
-            return _attempt(submissions, placed, Attempt(now, saving, patience, optimistic))
+            return _attempt(submissions, pending, Attempt(now, saving, lock_timeout, optimistic))
         except Outdated:
             pass
         except Error as error:
-            if patience and sql.timed_out(error):
-                if found := blocked_submissions(placed):
+            if lock_timeout and sql.timed_out(error):
+                if found := blocked_submissions(pending):
                     blocked |= found
                 else:
                     # With no lock to blame, the database is merely slow.
-                    patience *= 2
+                    lock_timeout *= 2
             elif sql.lost_connection(error) and not commit_unclear:
                 # The events keep their ids, so if the commit did go through they are duplicates.
                 sql.disconnect()
                 commit_unclear = True
                 # `Blocked` promises that nothing was saved.
-                patience = None
+                lock_timeout = None
             elif not sql.lost_a_race(error):
                 raise
         optimistic = False
@@ -114,29 +114,29 @@ def _record(
 
 def _attempt(
     submissions: Sequence[Submission],
-    placed: Sequence[list[PendingScore] | Refusal],
+    pending: Sequence[list[PendingScore] | Refusal],
     attempt: Attempt,
 ) -> tuple[list[Outcome], WriteBatch, Entry | None]:
     with sql.own_transaction():
-        batch = load_batch([c for each in placed if isinstance(each, list) for c in each], attempt)
+        batch = load_batch([s for each in pending if isinstance(each, list) for s in each], attempt)
         outcomes = [
-            pendings if isinstance(pendings, Refusal) else batch.enter(submission, pendings)
-            for submission, pendings in zip(submissions, placed, strict=True)
+            scores if isinstance(scores, Refusal) else batch.enter(submission, scores)
+            for submission, scores in zip(submissions, pending, strict=True)
         ]
-        unopened = batch.seasons_without_rows()
-        if attempt.saving and not unopened:
+        new_seasons = batch.seasons_without_rows()
+        if attempt.saving and not new_seasons:
             return outcomes, batch, commit(batch)
         sql.roll_back()
     if not attempt.saving:
         return outcomes, batch, None
     # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
     if not attempt.optimistic:
-        board_actions.open_season(*unopened)
+        board_actions.open_season(*new_seasons)
     raise Outdated
 
 
 def _live_updates(batch: WriteBatch) -> Updates:
-    """Of duplicates too: the attempt that committed them may have died before publishing."""
+    """What the rank store must hear. Of duplicates too, whose first writer may have died."""
     updates: dict[Season, list[Update]] = defaultdict(list)
     for standing in {id(standing): standing for _, standing in batch.receipts}.values():
         if standing.revision and not standing.season.archived:
@@ -145,7 +145,7 @@ def _live_updates(batch: WriteBatch) -> Updates:
 
 
 def _final_ranks(standings: Sequence[LockedStanding]) -> Ranks:
-    """A correction that is waiting for its season to be re-ranked has no rank yet."""
+    """Ranks in archived seasons. A correction has none until its season has been re-ranked."""
     keys: dict[Season, dict[str, bytes | None]] = defaultdict(dict)
     for standing in standings:
         keys[standing.season][standing.player.user_id] = standing.sort_key()

@@ -40,9 +40,9 @@ def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statem
         "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=2
     )
     # Tells the archiver that a final table made from the earlier standings is out of date.
-    if shut := sorted({each.season.id for each in standings if each.season.shut}):
-        text = f"UPDATE seasons_season SET edits = edits + 1 WHERE id IN {sql.marks(len(shut))}"
-        yield sql.Statement(text, shut)
+    if frozen := sorted({each.season.id for each in standings if each.season.shut}):
+        text = f"UPDATE seasons_season SET edits = edits + 1 WHERE id IN {sql.marks(len(frozen))}"
+        yield sql.Statement(text, frozen)
 
 
 def _save_players(players: Iterable[LockedPlayer], *, replacing_by: int) -> Iterator[sql.Statement]:
@@ -67,12 +67,12 @@ def _has_new_name(player: LockedPlayer) -> bool:
 
 
 def add_players(players: Iterable[LockedPlayer]) -> Iterator[sql.Statement]:
-    """Fails on the primary key if another transaction has added one since we looked."""
+    """Saves profiles, and revises the live standings, since a rank store holds profiles."""
     return _save_players(players, replacing_by=0)
 
 
 def change_profiles(players: Collection[LockedPlayer]) -> Iterator[sql.Statement]:
-    """Also revises each standing that the rank index holds, since its card shows the profile."""
+    """Saves profiles, and revises the live standings, since a rank store holds profiles."""
     if not players:
         return
     if renamed := [each.user_id.encode() for each in players if _has_new_name(each)]:

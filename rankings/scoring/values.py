@@ -34,7 +34,7 @@ _NULL_SCHEMA = {"type": "null"}
 SentNumber = Annotated[Any, _any_of({"type": "number"}, _NUMERAL_SCHEMA)]
 SentVersion = Annotated[Any, _any_of(_VERSION_SCHEMA, _NUMERAL_SCHEMA)]
 OptionalVersion = Annotated[Any, _any_of(_VERSION_SCHEMA, _NUMERAL_SCHEMA, _NULL_SCHEMA)]
-OptionalMoment = Annotated[
+OptionalTime = Annotated[
     Any,
     _any_of(
         {"type": "string", "format": "date-time"},
@@ -67,12 +67,12 @@ def clean_version(value: object, field: str) -> int:
 def clean_moment(value: object) -> datetime:
     """The time `at`, from RFC 3339 or from Unix seconds or milliseconds."""
     try:
-        moment: datetime = msgspec.convert(value, _AWARE_TIME)
+        time: datetime = msgspec.convert(value, _AWARE_TIME)
     except msgspec.ValidationError:
         return _from_unix_time(value)
-    if not FIRST_YEAR < moment.year < LAST_YEAR:
+    if not FIRST_YEAR < time.year < LAST_YEAR:
         raise ValueError(f"at must be between the years {FIRST_YEAR} and {LAST_YEAR}")
-    return moment
+    return time
 
 
 def _from_unix_time(value: object) -> datetime:

@@ -46,7 +46,6 @@ EXTREME_VALUES = {
     ],
     "user_id": [r'"\ud800"', "9" * 5000],
     "event_id": [r'"\udc00"'],
-    "user_name": [r'"a\ud800"'],
     "at": ['"9999-12-31T23:59:59-23:59"', '"0001-01-01T00:00:00+23:59"', "1e999999999", "-1e-999"],
     "metadata": [r'{"a": "\ud800"}', '{"a":' + "[" * 50_000 + "]" * 50_000 + "}"],
 }
@@ -171,3 +170,40 @@ def test_an_unknown_route_or_method_is_a_problem_too(api):
     assert refusal(api.get("/v1/boards/"))[0] == 404
     assert refusal(api.write("PATCH", "/v1/scores"))[0] == 405
     assert refusal(api.get("/v1/batches", headers=bearer(api.key)))[0] == 405
+
+
+@pytest.mark.usefixtures("unchanged")
+@pytest.mark.parametrize("query", ["board=cup", "t=1&user_id=bo", "season=", "board_id=cup"])
+def test_a_field_of_the_body_is_refused_in_the_query(api, board, query):
+    score = board.event("bo", 1)
+    for path, body in [("/v1/scores", score), ("/v1/batches", {"scores": [score]})]:
+        assert refusal(api.post(f"{path}?{query}", body)) == (400, "invalid")
+
+
+def test_a_games_own_parameter_on_a_write_is_ignored(api, board):
+    assert ok(api.post("/v1/scores?t=123", board.event("bo", 1)))["score"] == 1
+
+
+@pytest.mark.parametrize("name", [rb'"ab\ud83d"', rb'"\ude00ab"', b'"ab\xf0\x9f"'])
+def test_half_a_character_in_a_name_does_not_cost_the_score(api, board, name):
+    score = score_with(board, "user_name", "NAME").replace(b"NAME", name)
+
+    ok(api.post("/v1/scores", score))
+    ok(api.post("/v1/batches", b'{"scores": [%s]}' % score))
+
+    assert (board.standing("bo")["user_name"], board.standing("bo")["score"]) == ("ab", 2)
+
+
+def test_too_many_decimals_are_quoted_with_what_to_do(api):
+    detail = api.new_board(decimals=3).post("bo", "83.456001").json()["detail"]
+
+    assert detail.startswith("points 83.456001 has more than the board's 3 decimals.")
+    assert "rounding" in detail
+
+
+@pytest.mark.usefixtures("unchanged")
+@pytest.mark.parametrize(("method", "path"), [("DELETE", "-"), ("PUT", "-/ban")])
+def test_a_route_for_one_player_refuses_two(api, method, path):
+    response = api.write(method, f"/v1/players/{path}?user_id=bo&user_id=ann")
+
+    assert refusal(response) == (400, "invalid")

@@ -1,10 +1,11 @@
 """A key that is limited to some boards never changes what another board shows."""
 
 import json
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 
-from rankings.api import keys
 from rankings.api.wire import Call
 from rankings.api.writes import answer_writes
 from tests.client import Api, columns, ok, refusal
@@ -14,8 +15,9 @@ from tests.statements import statements_run
 
 def limited_to(board, scopes=("write",)):
     """The board, as seen with a key for it alone."""
-    key = keys.create_key("limited", scopes, [board.slug], actor="tests")
-    return Api(board.api.http, key).board(board.slug)
+    printed, options = StringIO(), [f"--scope={scope}" for scope in scopes]
+    call_command("create_key", board.slug, *options, f"--board={board.slug}", stdout=printed)
+    return Api(board.api.http, printed.getvalue().strip()).board(board.slug)
 
 
 def test_a_score_counts_but_leaves_the_profile_of_a_player_on_another_board(api, board):
@@ -24,6 +26,7 @@ def test_a_score_counts_but_leaves_the_profile_of_a_player_on_another_board(api,
 
     receipt = cup.send("p1", 0, user_name="Loser", country="NO")
 
+    assert columns(board.page(), "user_name", "country") == [("Ann", "SE")]
     assert (receipt["score"], receipt["profile_ignored"]) == (0, True)
     assert refusal(cup.api.put("/v1/players/p1", {"user_name": "Loser"})) == (403, "forbidden")
     assert columns(board.page(country="SE"), "user_name") == ["Ann"]
@@ -41,6 +44,20 @@ def test_it_sets_the_profile_of_a_player_who_is_on_its_boards_alone(board):
     assert columns(cup.page(), "user_name", "country") == [("Anna", "NO")]
 
 
+def test_it_cannot_change_a_player_who_has_signed_up_but_not_scored(api, board):
+    signed_up = {"user_name": "Real", "country": "DE"}
+    ok(api.put("/v1/players/new", signed_up))
+    cup = limited_to(api.new_board())
+
+    changed = cup.api.put("/v1/players/new", {"user_name": "Rude", "country": "FR"})
+    unchanged = cup.api.put("/v1/players/new", signed_up)
+    board.send("new", 1)
+
+    assert columns(board.page(), "user_name", "country") == [("Real", "DE")]
+    assert refusal(changed) == (403, "forbidden")
+    assert unchanged.status_code == 200
+
+
 def test_the_scope_profile_lifts_the_limit(api, board):
     board.send("p1", 5)
     cup = limited_to(api.new_board(), ["write", "profile"])
@@ -56,7 +73,10 @@ def test_a_void_score_on_another_board_still_guards_the_profile(django_api):
     board.send("p1", 5, event_id="m1")
     assert django_api.write("DELETE", f"/v1/events/m1?board={board.slug}").is_success
 
-    assert cup.send("p1", 1, user_name="Loser")["profile_ignored"]
+    receipt = cup.send("p1", 1, user_name="Loser")
+
+    assert ok(django_api.get("/v1/players/p1"))["user_name"] == "p1"
+    assert receipt["profile_ignored"]
 
 
 @pytest.mark.parametrize("known", [False, True])
@@ -70,8 +90,10 @@ def test_a_score_earlier_in_the_same_transaction_guards_the_profile(django_api, 
         for score in [each.event("p1", 1, user_name=name)]
     ]
 
-    assert json.loads(answer_writes(calls)[1].body)["profile_ignored"]
+    answers = answer_writes(calls)
+
     assert columns(board.page(), "user_name") == ["Ann"]
+    assert json.loads(answers[1].body)["profile_ignored"]
 
 
 def test_a_race_with_a_first_score_on_another_board_never_renames_there(served_api):

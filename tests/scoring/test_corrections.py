@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from django.db import DatabaseError, connection
 
-from rankings.history.models import AuditEntry
+from rankings.audit.models import AuditEntry
 from rankings.models import Event
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import dry_run, submit_scores

@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from players.models import Erasure, Player
 from rankings.api.wire import Call
@@ -27,10 +27,10 @@ import os, signal
 from rankings.scoring import submit
 from rankings.scoring.scores import Score, Submission
 
-def freeze(book, commit=submit.commit):
+def freeze(batch, commit=submit.commit):
     submit.commit = commit
     os.kill(os.getpid(), signal.SIGSTOP)
-    return commit(book)
+    return commit(batch)
 
 submit.commit, submit.RETRY_SECONDS = freeze, 300
 submit.submit_scores([Submission([Score("ann", 10, {board!r})])])
@@ -42,7 +42,9 @@ def held(lock):
     """Another connection runs `lock` in a transaction, which stays open until the block ends."""
 
     def hold():
-        with sql.no_idle_limit(), transaction.atomic():
+        if connection.mysql_is_mariadb:
+            connection.cursor().execute("SET idle_transaction_timeout=0")
+        with transaction.atomic():
             lock()
             yield
             transaction.set_rollback(True)
@@ -59,6 +61,18 @@ def held(lock):
 
 def lock_players():
     list(Player.objects.select_for_update())
+
+
+def test_a_transaction_that_is_left_idle_stops_blocking_its_players(served_api):
+    board = served_api.new_board()
+    board.send("ann", 1)
+
+    with suppress(OperationalError), transaction.atomic():
+        lock_players()
+        # Of three tries, the first two may come before the database's limit.
+        assert any(board.post("ann", 10).status_code == 200 for _ in range(3))
+
+    assert board.table() == [(1, "ann", 11)]
 
 
 def test_the_database_ends_a_frozen_writers_transaction_but_no_snapshot(django_api, stack):
@@ -128,7 +142,8 @@ def test_a_server_takes_other_scores_while_a_lock_is_held(served_api):
     with ThreadPoolExecutor(16) as clients:
         with held(lock_players):
             waiting = [clients.submit(board.post, "ann", 1) for _ in range(16)]
-            at_once(lambda _: board.send("bo", 1), range(100), threads=8)
+            others = at_once(lambda _: board.post("bo", 1).status_code, range(100), threads=8)
+            assert others == [200] * 100
         statuses = [each.result().status_code for each in waiting]
 
     assert set(statuses) <= {200, 503}
