@@ -26,7 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parse(arguments)
     if not shutil.which("wrk"):
         sys.exit("wrk is not installed.")
-    report.say(f"{options.players:,} players; the median of {options.runs} × {options.seconds} s\n")
+    runs = f"the median of {options.runs} × {options.seconds} s"
+    report.say(f"{options.setup.label}; {options.players:,} players; {runs}\n")
     try:
         if options.url:
             failed = run_scenarios(options, Target(options.url, options.key))
@@ -44,7 +45,7 @@ def run_on_private_stack(options: Namespace) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
         folder = Path(options.keep or scratch).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        with private_stack(folder, options.players, sqlite=options.sqlite) as stack:
+        with private_stack(folder, options.players, options.setup) as stack:
             if options.hold:
                 hold(stack, options.players)
             if "export" in options.only:
@@ -56,13 +57,14 @@ def run_on_private_stack(options: Namespace) -> list[str]:
                 if options.splits:
                     report_miscount(stack.target, options.players, options.seconds)
             report.say()
+            report.server_memory("afterwards", stack.resident_bytes())
             stack.check()
             return failed
 
 
 def run_scenarios(options: Namespace, ours: Target) -> list[str]:
     """The names of those that failed. The rest still run, as seeding again would take minutes."""
-    plan = Plan(options.players, options.seconds, options.runs)
+    plan = Plan(options.players, options.seconds, options.runs, options.setup)
     peer = Target(options.peer) if options.peer else None
     failed = []
     report.heading()

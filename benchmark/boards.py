@@ -1,5 +1,6 @@
 """Sets up and reads boards through the API, so that it works on any running Rostrum."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import httpx
 from benchmark.errors import BenchmarkFailed
 from benchmark.players import user_id
 from benchmark.wrk import Target
+from tests.servers import wait_until
 
 LARGEST_BATCH = 1000
 # `<board>` in load.lua draws from as many.
@@ -35,6 +37,20 @@ def create_many_boards(target: Target, players: int) -> None:
 def create_rated_board(target: Target, players: int) -> None:
     with client_for(target) as client:
         client.put("/v1/boards/blitz", json={"rule": "latest"})
+
+
+def wait_until_ready(target: Target) -> float:
+    """The `perf_counter` at which /readyz said that the ranks of `main` are ready."""
+    with client_for(target) as client:
+
+        def is_ready() -> bool:
+            return bool(client.get("/readyz").json()["index"] == "ready")
+
+        wait_until(is_ready, "the ranks are ready", seconds=1800)
+        ready_at = time.perf_counter()
+        # A season with no recent scores is loaded into memory only when it is asked for.
+        _total(client, "main")
+        return ready_at if is_ready() else wait_until_ready(target)
 
 
 def count_standings(target: Target) -> dict[str, int]:

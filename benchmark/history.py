@@ -130,9 +130,7 @@ def main() -> None:
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="benchmark-") as scratch,
-        private_stack(
-            Path(scratch), options.players, sqlite=False, first_commands=MANUAL_SEASON
-        ) as stack,
+        private_stack(Path(scratch), options.players, first_commands=MANUAL_SEASON) as stack,
     ):
         lengthen_ledger(stack, options.players, options.events_each)
         time_void(stack, options.players, options.voided)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from benchmark.scenarios import Scenario
+from benchmark.setups import Setup
 from benchmark.wrk import Figures, Load, Target, drive
 
 WARM_UP_SECONDS = 1
@@ -19,6 +20,7 @@ class Plan:
     players: int
     seconds: int
     runs: int
+    setup: Setup
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class Outcome:
     scenario: Scenario
     ours: list[Figures]
     peer: list[Figures]
+    setup: Setup = Setup.REDIS
+
+    @property
+    def goal_ratio(self) -> float | None:
+        in_memory = self.setup is not Setup.REDIS and self.scenario.goal_ratio_in_memory
+        return in_memory or self.scenario.goal_ratio
 
     @property
     def ratio(self) -> float | None:
@@ -45,8 +53,8 @@ class Outcome:
                 figures.per_second >= rate * HELD_SHARE and figures.p99_ms < scenario.goal_p99_ms
                 for figures, rate in zip(self.ours, offered, strict=True)
             )
-        if scenario.goal_ratio and self.ratio is not None:
-            return self.ratio >= scenario.goal_ratio
+        if self.goal_ratio and self.ratio is not None:
+            return self.ratio >= self.goal_ratio
         return None
 
 
@@ -70,7 +78,7 @@ def measure(scenario: Scenario, plan: Plan, ours: Target, peer: Target | None) -
         [Figures.median(runs) for runs in zip(*side_runs, strict=True)]
         for side_runs in zip(*rounds, strict=True)
     ]
-    return Outcome(scenario, ours=medians[0], peer=medians[1] if len(medians) > 1 else [])
+    return Outcome(scenario, medians[0], medians[1] if len(medians) > 1 else [], plan.setup)
 
 
 def loads(scenario: Scenario, players: int, *, on_peer: bool) -> list[Load]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmark import splits
 from benchmark.scenarios import SCENARIOS
+from benchmark.setups import Setup
 
 NAMES = [*(scenario.name for scenario in SCENARIOS), "export"]
 
@@ -17,27 +18,33 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         epilog=f"Names for --only: {', '.join(NAMES)}.",
     )
     add = parser.add_argument
-    add("--players", type=_positive, help="default: 1,000,000, or 100,000 with --sqlite")
+    add("--players", type=_positive, default=1_000_000, help="default: 1,000,000")
     add("--seconds", type=_positive, default=10, help="the length of one run (default: 10)")
     add("--runs", type=_positive, default=3, help="runs to take the median of (default: 3)")
     add("--only", type=_names, default=NAMES, metavar="NAME,NAME", help="measure only these")
     add("--peer", metavar="URL", help="a Nakama set up as in benchmark/nakama/README.md")
-    add("--sqlite", action="store_true", help="SQLite alone, in place of MariaDB and Redis")
+    add(
+        "--setup",
+        type=Setup,
+        choices=Setup,
+        help="a database alone, or MariaDB with Redis (default)",
+    )
+    add("--sqlite", dest="setup", action="store_const", const=Setup.SQLITE, help="--setup=sqlite")
     add("--splits", action="store_true", help="time the calls at 1, 4 and 16 partitions instead")
     add("--keep", type=Path, metavar="DIR", help="keep the seeded data here, or reuse it")
     add("--hold", action="store_true", help="seed and serve until Ctrl-C, for use with --url")
     add("--url", help="load, and write to, this running Rostrum, which holds the seeded players")
     add("--key", help="an API key for --url, with the scopes write and manage")
+    parser.set_defaults(setup=Setup.REDIS)
     options = parser.parse_args(arguments)
     if bool(options.url) != bool(options.key):
         parser.error("--url and --key go together")
-    if options.url and (options.keep or options.sqlite or options.hold):
-        parser.error("--url starts no servers, so it takes no --keep, --sqlite or --hold")
-    if options.splits and (options.url or options.sqlite):
-        parser.error("--splits needs a Redis of its own, so it takes no --url or --sqlite")
+    if options.url and (options.keep or options.hold):
+        parser.error("--url starts no servers, so it takes no --keep or --hold")
+    if options.splits and (options.url or options.setup is not Setup.REDIS):
+        parser.error("--splits needs a Redis of its own, so it takes no --url or other --setup")
     if options.splits and options.only == NAMES:
         options.only = splits.SCENARIO_NAMES
-    options.players = options.players or (100_000 if options.sqlite else 1_000_000)
     return options
 
 

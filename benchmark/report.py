@@ -21,8 +21,12 @@ def command(name: str, finished: Finished, rows: int, goal_per_second: int) -> N
     )
 
 
-def start_up(seconds: float) -> None:
-    say(f"{'start-up':<16}{seconds:>7.1f} s")
+def start_up(serving_seconds: float, ready_seconds: float) -> None:
+    say(f"{'start-up':<16}{serving_seconds:>7.1f} s; ranks ready after {ready_seconds:.1f} s")
+
+
+def server_memory(when: str, resident_bytes: int) -> None:
+    say(f"{'server memory':<16}{resident_bytes / 1e6:>7,.0f} MB {when}, over all its processes")
 
 
 def memory(bytes_per_player: float) -> None:
@@ -60,7 +64,7 @@ def _goal(result: Outcome) -> str:
     if scenario.goal_p99_ms:
         rate = f"{scenario.per_second:,}/s with " if scenario.per_second else ""
         return _verdict(f"{rate}p99 under {scenario.goal_p99_ms:g} ms", result.goal_met)
-    return _verdict(f"{scenario.goal_ratio:g}×", result.goal_met) if scenario.goal_ratio else ""
+    return _verdict(f"{result.goal_ratio:g}×", result.goal_met) if result.goal_ratio else ""
 
 
 def _verdict(goal: str, met: bool | None) -> str:

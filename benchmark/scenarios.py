@@ -28,6 +28,8 @@ class Scenario:
     prepare: Callable[[Target, int], None] | None = None
     max_players: int | None = None
     goal_ratio: float | None = None
+    # Where the goal is higher with no Redis.
+    goal_ratio_in_memory: float | None = None
     goal_p99_ms: float | None = None
 
 
@@ -92,14 +94,14 @@ BOARD_PATH = "/leaderboards/main"
 
 # Reads come first, so that they meet the players as they were seeded.
 SCENARIOS = [
-    Scenario("top", TOP, goal_ratio=5),
+    Scenario("top", TOP, goal_ratio=8),
     # Deep pages are slow on Nakama, so ours at any depth are held against its top 1,000.
-    Scenario("page", page(ours="<any_page>", peer="<top_page>"), goal_ratio=3),
+    Scenario("page", page(ours="<any_page>", peer="<top_page>"), goal_ratio=4),
     Scenario("page-deep", page(ours="<any_page>", peer="<any_page>")),
-    Scenario("rank", RANK, goal_ratio=3),
-    Scenario("around", AROUND, goal_ratio=3),
-    Scenario("friends", FRIENDS),
-    Scenario("rank-1", RANK, connections=1),
+    Scenario("rank", RANK, goal_ratio=4),
+    Scenario("around", AROUND, goal_ratio=8),
+    Scenario("friends", FRIENDS, goal_ratio=2),
+    Scenario("rank-1", RANK, connections=1, goal_ratio=1, goal_ratio_in_memory=1.5),
     Scenario("rank-512", RANK, connections=512),
     visit("site-board", f"{BOARD_PATH}?page=<any_page>"),
     visit("site-player", f"{BOARD_PATH}/players/<player>"),
@@ -114,7 +116,7 @@ SCENARIOS = [
     poll("poll-top", f"{BOARD_PATH}?part=rows&page=1"),
     poll("poll-any-page", f"{BOARD_PATH}?part=rows&page=<any_page>"),
     poll("poll-player", f"{BOARD_PATH}/players/<player>?part=rows"),
-    Scenario("write-1", write(), connections=1),
+    Scenario("write-1", write(), connections=1, goal_ratio=0.6, goal_ratio_in_memory=1),
     Scenario("write-512", write(), connections=512),
     Scenario("write-event-id", write(owner=None, fields=EVENT_ID)),
     Scenario("write-profile", write(owner=None, fields=EVENT_ID + PROFILE)),

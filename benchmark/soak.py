@@ -62,7 +62,7 @@ def main() -> None:
     load = Load(request, options.players, 128, options.per_second)
     with (
         tempfile.TemporaryDirectory(prefix="benchmark-") as scratch,
-        private_stack(Path(scratch), options.players, sqlite=False) as stack,
+        private_stack(Path(scratch), options.players) as stack,
     ):
         flat = soak(stack, load, 60 * options.minutes, options.scores_each)
         stack.check()

@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 import MySQLdb
 from redis import Redis
 
-from benchmark import boards, players, report
+from benchmark import boards, players, processes, report
 from benchmark.commands import Finished, rostrum
 from benchmark.errors import BenchmarkFailed
+from benchmark.setups import Setup
 from benchmark.wrk import Target
 from tests import servers
 
@@ -44,6 +45,9 @@ class Stack:
             cursor.execute(statement)
             return tuple(cursor.fetchall())
 
+    def resident_bytes(self) -> int:
+        return processes.resident_bytes_with_children(self.pid)
+
     def time_export(self) -> None:
         rows = boards.count_standings(self.target)["main"]
         report.command("export", rostrum(self.settings, "export_standings"), rows, BULK_GOAL)
@@ -55,15 +59,20 @@ class Stack:
 
 @contextmanager
 def private_stack(
-    folder: Path, player_count: int, *, sqlite: bool, first_commands: Sequence[str] = ()
+    folder: Path,
+    player_count: int,
+    setup: Setup = Setup.REDIS,
+    *,
+    first_commands: Sequence[str] = (),
 ) -> Iterator[Stack]:
-    description = _describe_seed(player_count, sqlite)
+    description = _describe_seed(player_count, setup)
     seeded = _is_seeded(folder, description)
     with ExitStack() as running:
         settings = {"ROSTRUM_DATA_DIR": str(folder / "rostrum")}
-        if not sqlite:
+        if setup is not Setup.SQLITE:
             database = running.enter_context(servers.mariadb(folder / "mariadb", *MARIADB_OPTIONS))
             settings["DATABASE_URL"] = database.url
+        if setup is Setup.REDIS:
             settings["REDIS_URL"] = running.enter_context(servers.redis(folder / "redis")).url
         rostrum(settings, "migrate")
         if not seeded:
@@ -72,24 +81,25 @@ def private_stack(
             _seed(settings, folder / "players.csv", player_count)
             (folder / "seeded").write_text(description)
         key = rostrum(settings, "create_key", _key_name(), "--scope=write", "--scope=manage").output
-        rebuilt = None if sqlite else _rebuild_from_empty(settings)
+        rebuilt = _rebuild_from_empty(settings) if setup is Setup.REDIS else None
 
         started = time.perf_counter()
         server = running.enter_context(servers.serve(settings))
-        report.start_up(time.perf_counter() - started)
-        target = Target(server.url, key)
+        serving, target = time.perf_counter(), Target(server.url, key)
+        report.start_up(serving - started, boards.wait_until_ready(target) - started)
+        stack = Stack(target, settings, server.pid)
+        report.server_memory("when ready", stack.resident_bytes())
         if rebuilt:
             finished, index_bytes = rebuilt
             rows = sum(boards.count_standings(target).values())
             report.command("rebuild", finished, rows, BULK_GOAL)
             report.memory(index_bytes / rows)
-        yield Stack(target, settings, server.pid)
+        yield stack
 
 
-def _describe_seed(player_count: int, sqlite: bool) -> str:
+def _describe_seed(player_count: int, setup: Setup) -> str:
     # `main` is a monthly board, so last month's players are of no use.
-    database = "SQLite" if sqlite else "MariaDB"
-    return f"{player_count} players on {database} in {datetime.now(UTC):%Y-%m}"
+    return f"{player_count} players on {setup.database} in {datetime.now(UTC):%Y-%m}"
 
 
 def _is_seeded(folder: Path, description: str) -> bool:

@@ -12,6 +12,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 HOST = "127.0.0.1"
 START_SECONDS = 90
@@ -116,6 +119,23 @@ class Server:
             return self._answers(self.port)
         except (OSError, http.client.HTTPException):
             return False
+
+
+def wait_until(
+    condition: Callable[[], T],
+    what: str,
+    *,
+    seconds: float = 60,
+    despite: tuple[type[Exception], ...] = (),
+) -> T:
+    """The first true result of `condition`. `seconds` only bounds a hang."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(*despite):
+            if result := condition():
+                return result
+        time.sleep(0.05)
+    raise TimeoutError(f"Gave up waiting until {what}.")
 
 
 def free_port() -> int:
