@@ -1,4 +1,8 @@
-from typing import NoReturn
+"""What is wrong with a file, what it leaves open, and which of its rows are left out."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, NoReturn
 
 from rankings.core.refusals import Refusal
 
@@ -6,11 +10,54 @@ _MOST_SHOWN = 10
 MOST_LISTED = 1000
 
 
-class Doubt(Refusal):
-    """A value with two readings. Its row is sound, so --skip-bad-rows does not settle it."""
+class Option(NamedTuple):
+    """An option of `import_scores` that a message offers. As text, it is what the user types."""
 
-    def __init__(self, reason: str, field: str = "") -> None:
-        super().__init__("invalid", reason, field)
+    # As in Python: "column", "date_order", "replace".
+    name: str
+    value: str = ""
+    # For "column", the field whose heading `value` is.
+    field: str = ""
+
+    def __str__(self) -> str:
+        value = f"{self.field}={self.value}" if self.field else self.value
+        return f"--{self.name.replace('_', '-')}" + (f" {shlex.quote(value)}" if value else "")
+
+
+SKIP_BAD_ROWS = Option("skip_bad_rows")
+
+
+def column_option(field: str, heading: str) -> Option:
+    """Takes the column with this heading for a field, or no column if the heading is empty."""
+    return Option("column", heading, field)
+
+
+class FileRefusal(Refusal):
+    """Its message holds each of `options` as text, which the admin swaps for its own words."""
+
+    def __init__(
+        self, reason: str, options: Iterable[Option] = (), field: str = "", code: str = "invalid"
+    ) -> None:
+        super().__init__(code, reason, field)
+        self.options = tuple(dict.fromkeys(options))
+
+
+class Ambiguity(FileRefusal):
+    """Something with two readings. No row is at fault, so --skip-bad-rows does not settle it."""
+
+
+def ambiguous_value(text: str, meanings: Mapping[Option, str], field: str) -> Ambiguity:
+    """Quotes a value, and says what it would mean with each option."""
+    choices = ", ".join(f"{meaning} with {option}" for option, meaning in meanings.items())
+    return Ambiguity(f"{text!r} is ambiguous: {choices}", meanings, field)
+
+
+def either(options: Iterable[Option]) -> str:
+    return " or ".join(map(str, options))
+
+
+def options_of(refusal: Refusal) -> tuple[Option, ...]:
+    return refusal.options if isinstance(refusal, FileRefusal) else ()
 
 
 class LeftOut:
@@ -42,17 +89,18 @@ class Faults:
         self.skip_bad_rows: bool | None = None
         self.left_out = LeftOut()
         self._found: list[tuple[int, str]] = []
+        self._options: list[Option] = []
         self._code = "invalid"
         self._all_can_be_skipped = True
 
     def add(self, line: int, refusal: Refusal) -> None:
-        """A fault or a doubt that stops the import, whatever the options."""
+        """A fault or an ambiguity that stops the import, even with --skip-bad-rows."""
         self._all_can_be_skipped = False
         self._add(line, refusal)
 
     def add_bad_row(self, line: int, refusal: Refusal) -> None:
         """A fault of one row alone, which --skip-bad-rows leaves out."""
-        if isinstance(refusal, Doubt):
+        if isinstance(refusal, Ambiguity):
             self.add(line, refusal)
         elif self.skip_bad_rows:
             self.left_out.add(line, f"Left out {self._sentence(line, refusal, self.unit.lower())}")
@@ -69,6 +117,7 @@ class Faults:
 
     def _add(self, line: int, refusal: Refusal) -> None:
         self._found.append((line, self._sentence(line, refusal, self.unit)))
+        self._options += options_of(refusal)
         self._code = refusal.code
         if len(self._found) == _MOST_SHOWN:
             self._refuse(f"Stopped looking after {_MOST_SHOWN} faults. Nothing was imported.")
@@ -80,5 +129,7 @@ class Faults:
 
     def _refuse(self, ending: str) -> NoReturn:
         if self.skip_bad_rows is False and self._all_can_be_skipped:
-            ending += " To import the other rows, use --skip-bad-rows."
-        raise Refusal(self._code, "\n".join([*(text for _, text in sorted(self._found)), ending]))
+            ending += f" To import the other rows, use {SKIP_BAD_ROWS}."
+            self._options.append(SKIP_BAD_ROWS)
+        sentences = [text for _, text in sorted(self._found)]
+        raise FileRefusal("\n".join([*sentences, ending]), self._options, code=self._code)

@@ -1,12 +1,11 @@
 """Which column holds which field: as --column says, or else the only one that could."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from rankings.core.refusals import Refusal
+from rankings.files.faults import Ambiguity, column_option, either
 from rankings.files.parsers import headings as known
 from rankings.files.parsers.candidates import Candidates
 from rankings.files.parsers.names import canonical_name
@@ -50,10 +49,6 @@ class Columns:
         return "+".join(self.taken[field])
 
 
-def column_option(field: str, heading: str) -> str:
-    return f"--column {shlex.quote(f'{field}={heading}')}"
-
-
 class ColumnChooser:
     """`taken` holds what was settled, even after `choose` has refused."""
 
@@ -78,7 +73,8 @@ class ColumnChooser:
             elif wanted or field in NEEDED:
                 questions.append(self._missing(field, wanted))
         if questions:
-            raise Refusal("invalid", ".\nAlso, ".join(questions))
+            options = [option for each in questions for option in each.options]
+            raise Ambiguity(".\nAlso, ".join(map(str, questions)), options)
         player = self.taken["user_id"]
         is_id = self._samples.is_headed(player, known.PLAYER_IDS | known.TEAM_IDS | {"userid"})
         telling_apart = [] if "user_id" in chosen else candidates.telling_people_apart()
@@ -103,7 +99,7 @@ class ColumnChooser:
         name = known.plain(wanted)
         return [heading for heading, each in self._samples.plain.items() if name and each == name]
 
-    def _rivals(self, field: str, found: Sequence[Choice]) -> str:
+    def _rivals(self, field: str, found: Sequence[Choice]) -> Ambiguity:
         headings = ["+".join(choice) for choice in found[:_MOST_RIVALS_SHOWN]]
         shown = [
             f"{heading!r} ({quoted(self._samples.values(choice)[:1]) or 'empty'})"
@@ -111,17 +107,18 @@ class ColumnChooser:
         ]
         options = [column_option(field, each) for each in headings + [""] * (field not in NEEDED)]
         names = f"{', '.join(shown[:-1])} and {shown[-1]}"
-        return f"{names} could each hold {field}. Say which: {' or '.join(options)}"
+        return Ambiguity(f"{names} could each hold {field}. Say which: {either(options)}", options)
 
-    def _missing(self, field: str, wanted: str | None) -> str:
+    def _missing(self, field: str, wanted: str | None) -> Ambiguity:
         near = get_close_matches(wanted or "", self._samples.cells, 1, 0.7)
         likely = near or ["+".join(each) for each in self._fitting(field)[:_MOST_RIVALS_SHOWN]]
         options = [column_option(field, heading) for heading in likely or [""]]
         label = FIELD_LABELS[field].lower()
         what = f"headed {wanted!r}" if wanted else f"known to hold the {label}"
-        return (
+        return Ambiguity(
             f"no column is {what}. The headings are {quoted(self._samples.cells)}."
-            f" Name the one for {field}, as with {' or '.join(options)}"
+            f" Name the one for {field}, as with {either(options)}",
+            options,
         )
 
     def _fitting(self, field: str) -> list[Choice]:

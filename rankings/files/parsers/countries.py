@@ -7,7 +7,7 @@ from django_countries import countries
 from django_countries.ioc_data import IOC_TO_ISO
 
 from players.profiles import COUNTRY_CODES
-from rankings.files.faults import Doubt
+from rankings.files.faults import Option, ambiguous_value
 from rankings.files.parsers.names import lookalike_key
 from rankings.files.parsers.options import CountryCodes
 
@@ -82,8 +82,8 @@ class Countries:
     def _codes_that_are_meant(self, text: str, readings: dict[CountryCodes, str]) -> CountryCodes:
         if len(self._codes_shown) == 1:
             return next(iter(self._codes_shown))
-        choices = (f"{countries.name(c)} with --country-codes {s}" for s, c in readings.items())
-        raise Doubt(f"{text!r} is ambiguous: {', '.join(choices)}", "country")
+        meanings = {Option("country_codes", s): countries.name(c) for s, c in readings.items()}
+        raise ambiguous_value(text, meanings, "country")
 
     @cached_property
     def _codes_shown(self) -> set[CountryCodes]:

@@ -9,7 +9,7 @@ from typing import get_args
 
 from dateutil import parser, tz
 
-from rankings.files.faults import Doubt
+from rankings.files.faults import Option, ambiguous_value
 from rankings.files.parsers.options import DateOrder
 from rankings.scoring.values import clean_moment
 from seasons import clock
@@ -127,8 +127,8 @@ class Dates:
             if numeric[2] == "." and "dmy" in readings:
                 readings.pop("mdy", None)
         if len(set(readings.values())) > 1:
-            choices = (f"{d.day} {d:%B %Y} with --date-order {o}" for o, d in readings.items())
-            raise Doubt(f"{numeric[0]!r} is ambiguous: {', '.join(choices)}", "at")
+            meanings = {Option("date_order", o): f"{d.day} {d:%B %Y}" for o, d in readings.items()}
+            raise ambiguous_value(numeric[0], meanings, "at")
         return readings.popitem()[1]
 
     @cached_property

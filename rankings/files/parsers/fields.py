@@ -13,8 +13,9 @@ from dateutil import parser
 from players.profiles import clean_user_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
+from rankings.files.faults import FileRefusal, column_option
 from rankings.files.formulas import as_typed
-from rankings.files.parsers.columns import NEEDED, column_option
+from rankings.files.parsers.columns import NEEDED
 from rankings.files.parsers.countries import Countries
 from rankings.files.parsers.dates import Dates
 from rankings.files.parsers.json_files import decode_json
@@ -151,8 +152,12 @@ def _current_board(slug: str) -> Board:
 
 
 def _refusal(field: str, reason: str, code: str = "invalid") -> Refusal:
-    advice = "" if field in NEEDED else f". To ignore this column, use {column_option(field, '')}"
-    return Refusal(code, reason.rstrip(".") + advice, field)
+    if field in NEEDED:
+        return Refusal(code, reason, field)
+    ignore = column_option(field, "")
+    return FileRefusal(
+        f"{reason.rstrip('.')}. To ignore this column, use {ignore}", [ignore], field, code
+    )
 
 
 def _time_of_day(cell: object) -> str:

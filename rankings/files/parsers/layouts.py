@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from rankings.core.refusals import Refusal
+from rankings.files.faults import options_of
 from rankings.files.parsers.columns import NEEDED, ColumnChooser, Columns
 from rankings.files.parsers.samples import Samples
 from rankings.files.parsers.tables import Cells, Record, Table, Unusable, fault_at
@@ -81,7 +82,9 @@ class Layouts:
                 table = self._table
                 has_header = table.header_line or table.is_json
                 reason = refusal if has_header else f"there is no header, and {refusal}"
-                raise fault_at(table.header_line or line, reason, table.unit) from None
+                raise fault_at(
+                    table.header_line or line, reason, table.unit, options_of(refusal)
+                ) from None
             if len(self._known) == _MOST_LAYOUTS_KEPT:
                 self._known.clear()
             self._known[headings] = layout

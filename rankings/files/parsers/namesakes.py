@@ -1,7 +1,7 @@
 """Notices when the column that was taken for the player would make one player of two people."""
 
-from rankings.files.faults import Doubt
-from rankings.files.parsers.columns import Columns, column_option
+from rankings.files.faults import Ambiguity, column_option
+from rankings.files.parsers.columns import Columns
 from rankings.files.parsers.layouts import Layout
 from rankings.files.parsers.names import lookalike_key
 from rankings.files.parsers.tables import Cells
@@ -34,16 +34,12 @@ class Namesakes:
             layout.columns.telling_apart, first_values, values, strict=False
         ):
             if then != now and then and now and lookalike_key(then) != lookalike_key(now):
-                raise Doubt(
+                player = layout.columns.heading("user_id")
+                is_name = layout.columns.taken.get("user_name") == (other,)
+                two = column_option("user_id", other if is_name else f"{player}+{other}")
+                one = column_option("user_id", player)
+                raise Ambiguity(
                     f"{score.user_id!r} has the {other} {now!r} here, and {then!r} on"
-                    f" {self._unit} {first_line}. {_advice(layout.columns, other)}"
+                    f" {self._unit} {first_line}. For two players use {two}, and for one use {one}",
+                    [two, one],
                 )
-
-
-def _advice(columns: Columns, other: str) -> str:
-    player = columns.heading("user_id")
-    apart = other if columns.taken.get("user_name") == (other,) else f"{player}+{other}"
-    return (
-        f"For two players use {column_option('user_id', apart)},"
-        f" and for one use {column_option('user_id', player)}"
-    )

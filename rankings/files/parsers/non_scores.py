@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from rankings.files.faults import Doubt
+from rankings.files.faults import Ambiguity, Option
 from rankings.files.parsers.layouts import Layout
 from rankings.files.parsers.options import FileOptions
 from rankings.files.parsers.tables import Cells
@@ -104,10 +104,9 @@ class Summaries:
             return None
         if self._choice == "skip" or not player or not is_number:
             return f"the summary row {label!r}"
-        raise Doubt(
-            f"{label!r} may be a summary of the other rows. Leave it out with"
-            " --summary-rows skip, or rank it with --summary-rows keep"
-        )
+        skip, keep = (Option("summary_rows", each) for each in ("skip", "keep"))
+        advice = f"Leave it out with {skip}, or rank it with {keep}"
+        raise Ambiguity(f"{label!r} may be a summary of the other rows. {advice}", [skip, keep])
 
     @cached_property
     def _footer(self) -> range:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cached_property
 
-from rankings.files.faults import Doubt
+from rankings.files.faults import Ambiguity, Option, ambiguous_value
 from rankings.files.parsers.options import DecimalMark
 from seasons.models import Board
 from seasons.points import Number
@@ -107,9 +107,8 @@ class Numbers:
             return readings.popitem()[1]
         mark = self._mark or self._mark_that_is_meant(cell, board)
         if mark is None:
-            point, comma = (f"{readings[each].normalize():f}" for each in _PATTERNS)
-            choices = f"{point} with --decimal point, {comma} with --decimal comma"
-            raise Doubt(f"{cell!r} is ambiguous: {choices}", "points")
+            meanings = {Option("decimal", m): f"{n.normalize():f}" for m, n in readings.items()}
+            raise ambiguous_value(cell, meanings, "points")
         return readings[mark]
 
     def _read_with_more_than_digits(self, cell: str, board: Board) -> Number:
@@ -127,7 +126,9 @@ class Numbers:
             raise ValueError(f"must be a number or a time such as 1:23.456, not {cell[:60]!r}")
         if unit and len(self._units) > 1:
             other = min(self._units - {unit}) or "no unit"
-            raise Doubt(f"{cell!r} is in {unit}, and others have {other}. Use one unit", "points")
+            raise Ambiguity(
+                f"{cell!r} is in {unit}, and others have {other}. Use one unit", field="points"
+            )
         return self.read(number, board)
 
     @cached_property

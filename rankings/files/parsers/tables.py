@@ -1,11 +1,11 @@
 """What every format is read into: records of cells, each with its line and its headings."""
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from rankings.core.refusals import Refusal
+from rankings.files.faults import Ambiguity, FileRefusal, Option
 from rankings.files.parsers.headings import Header
 
 # As many as Excel has.
@@ -34,8 +34,10 @@ class Unusable(str):
     """A cell that no field can take, and why."""
 
 
-def fault_at(line: int, reason: object, unit: str = "Line") -> Refusal:
-    return Refusal("invalid", f"{unit} {line}: {str(reason).rstrip('.')}.")
+def fault_at(
+    line: int, reason: object, unit: str = "Line", options: Iterable[Option] = ()
+) -> Refusal:
+    return FileRefusal(f"{unit} {line}: {str(reason).rstrip('.')}.", options)
 
 
 def empty_file() -> Refusal:
@@ -66,8 +68,9 @@ def choose_sheet(
         raise empty_file()
     titles = [title for title in sheets if likelihoods[title] == best]
     if len(titles) > 1:
-        advice = f"Choose one, as with --sheet {shlex.quote(titles[0])}"
-        raise Refusal("invalid", f"{quoted(titles)} could each hold the scores. {advice}")
+        first = Option("sheet", titles[0])
+        advice = f"Choose one, as with {first}"
+        raise Ambiguity(f"{quoted(titles)} could each hold the scores. {advice}", [first])
     return sheets[titles[0]]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from rankings.core.refusals import Refusal
+from rankings.files.faults import Option, either
 from rankings.files.parsers.tables import fault_at
 
 # Far above the widest row of valid fields.
@@ -57,10 +58,12 @@ class TextFile:
             if isinstance(error, UnicodeDecodeError):
                 line += len((error.object[: error.start] + b".").splitlines())
             name = self._encoding.upper().removesuffix("-SIG")
+            options = [Option("encoding", each) for each in ("cp1252", "utf-16-le")]
             raise fault_at(
                 max(line, 1),
                 f"this is not text in {name}. Save the file as CSV UTF-8 or xlsx, or name its"
-                " encoding, such as --encoding cp1252 or --encoding utf-16-le",
+                f" encoding, such as {either(options)}",
+                options=options,
             ) from None
 
 

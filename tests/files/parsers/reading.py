@@ -11,7 +11,7 @@ from openpyxl import Workbook
 from rankings.core import catalog
 from rankings.core.progress import no_progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Faults
+from rankings.files.faults import Faults, options_of
 from rankings.files.parsers.options import READING_OPTIONS, FileOptions
 from rankings.files.scorefiles import ScoreFile
 from tests.factories import BoardFactory
@@ -43,7 +43,9 @@ class Reader:
     def refusal(self, content, board_options=None, **options):
         with pytest.raises(Refusal) as caught:
             self(content, board_options, **options)
-        return str(caught.value)
+        message = str(caught.value)
+        assert sorted(map(str, options_of(caught.value))) == sorted(options_in(message))
+        return message
 
     def following(self, advice):
         """The last file's scores, with the options in `advice` typed as a shell would take them."""
