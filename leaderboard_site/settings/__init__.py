@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "rankings.files",
     "rankings.history",
     "rankings.audit",
+    "rankings.privacy",
     "rankings.moderation",
     "rankings.consistency",
     *JOB_APPS,
@@ -90,7 +91,9 @@ if REDIS_URL:
     }
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rankings.api.access.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rankings.api.access.HasScope"],
+    "EXCEPTION_HANDLER": "rankings.api.base.exception_handler",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -103,6 +106,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": version("rostrum"),
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "POSTPROCESSING_HOOKS": ["rankings.api.schema.add_components"],

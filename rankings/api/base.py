@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from msgspec import Struct
-from rest_framework import exceptions
+from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from rankings.api import keys, wire
+from rankings.api import wire
+from rankings.api.access import PUBLIC, allow
 from rankings.core.refusals import Refusal
 
 S = TypeVar("S", bound=Struct)
@@ -22,17 +23,6 @@ def respond(answer: wire.Answer) -> HttpResponse:
 
 def ok(content: object, status: int = 200) -> HttpResponse:
     return respond(wire.ok(content, status))
-
-
-def authorization_of(request: HttpRequest) -> str:
-    return str(request.META.get("HTTP_AUTHORIZATION", ""))
-
-
-def grant_of(request: HttpRequest, scope: str | None) -> keys.Grant:
-    grant = keys.authenticate(authorization_of(request))
-    if scope:
-        grant.require_scope(scope)
-    return grant
 
 
 def raw_body_of(request: HttpRequest) -> bytes:
@@ -60,14 +50,24 @@ class _AlwaysJson(BaseContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+def exception_handler(error: Exception, context: dict[str, Any]) -> HttpResponse:
+    """DRF's hook: every failure is answered as an RFC 9457 problem."""
+    if isinstance(error, MethodNotAllowed):
+        error = Refusal(
+            "method_not_allowed", f"Use {', '.join(context['view'].allowed_methods)} here."
+        )
+    return respond(wire.problem(error))
+
+
 class ApiView(APIView):
+    """Each method says who may call it, with `documented` or `allow`."""
+
     content_negotiation_class = _AlwaysJson
 
-    def handle_exception(self, exc: Exception) -> Any:
-        if isinstance(exc, exceptions.MethodNotAllowed):
-            exc = Refusal("method_not_allowed", f"Use {', '.join(self.allowed_methods)} here.")
-        return respond(wire.problem(exc))
+    def perform_authentication(self, request: Request) -> None:
+        """Left until a permission asks for the key, since a public route ignores a bad one."""
 
+    @allow(PUBLIC)
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         """Lets pages of any origin read. Writes are for game servers, which can keep a secret."""
         headers = {

@@ -114,13 +114,25 @@ def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
+def digest_in(authorization: str) -> bytes | None:
+    """The digest under which a well-formed key would be stored. It needs no query."""
+    bearer = _BEARER.fullmatch(authorization)
+    return _digest(bearer[1]) if bearer else None
+
+
+def valid_digests() -> set[bytes]:
+    """The digests of all the keys that have not been revoked."""
+    return set(map(bytes, ApiKey.objects.filter(revoked_at=None).values_list("digest", flat=True)))
+
+
 def authenticate(authorization: str) -> Grant:
+    """What the key in an Authorization header may do. A missing or bad one is refused."""
     now = time.monotonic()
     trusted = _trusted.get(authorization)
     if trusted and now < trusted[0]:
         return trusted[1]
-    bearer = _BEARER.fullmatch(authorization)
-    grant = _look_up(bearer[1]) if bearer else None
+    digest = digest_in(authorization)
+    grant = _look_up(digest) if digest else None
     if grant is None:
         _trusted.pop(authorization, None)
         raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
@@ -135,8 +147,8 @@ def was_valid_lately(authorization: str) -> bool:
 
 
 @sql.reconnecting
-def _look_up(key: str) -> Grant | None:
-    valid = ApiKey.objects.filter(digest=_digest(key), revoked_at=None)
+def _look_up(digest: bytes) -> Grant | None:
+    valid = ApiKey.objects.filter(digest=digest, revoked_at=None)
     found = valid.values_list("pk", "scopes", "boards").first()
     return Grant(*found) if found else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from drf_spectacular.generators import SchemaGenerator
@@ -10,9 +10,8 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from msgspec import Struct
 
+from rankings.api.access import ANY_KEY, PUBLIC, F, Scopes, allow
 from rankings.api.wire import Problem
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _REFERENCE = "#/components/schemas/{name}"
 _components: dict[str, Any] = {}
@@ -40,9 +39,9 @@ def documented(
     answers: dict[int, type[Struct] | None],
     query: type[Struct] | None = None,
     body: type[Struct] | None = None,
-    scope: str | None = None,
+    scopes: Scopes,
 ) -> Callable[[F], F]:
-    """`scope` is what the key needs: None for a public route, "" for any key."""
+    """Describes a view's method in the schema, and opens it to those whom `scopes` names."""
     responses: dict[Any, Any] = {
         status: OpenApiResponse(kind and _reference(kind), "Done")
         for status, kind in answers.items()
@@ -50,17 +49,19 @@ def documented(
     responses["default", "application/problem+json"] = OpenApiResponse(
         _reference(Problem), "Refused, and nothing has changed"
     )
-    security: list[Any] = [{}, {"key": []}] if scope is None else [{"key": []}]
-    return extend_schema(
+    security: list[Any] = [{}, {"key": []}] if scopes is PUBLIC else [{"key": []}]
+    needed = "` or `".join(scopes) if scopes and scopes != ANY_KEY else ""
+    describe = extend_schema(
         operation_id=name,
         summary=summary,
-        description=f"Needs a key with the scope `{scope}`." if scope else "",
+        description=f"Needs a key with the scope `{needed}`." if needed else "",
         tags=[tag],
         parameters=_parameters(query) if query else None,
         request={"application/json": _reference(body)} if body else None,
         responses=responses,
         auth=security,
     )
+    return lambda handler: allow(scopes)(describe(handler))
 
 
 @cache

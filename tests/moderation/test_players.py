@@ -3,10 +3,11 @@ from datetime import timedelta
 
 import pytest
 
+from rankings.api.views.exports import MOST_DOWNLOADS, download_player
 from rankings.audit.models import AuditEntry
 from rankings.core.refusals import Refusal
-from rankings.moderation import bans, erasing, exports
-from tests.client import columns, ok, refusal
+from rankings.moderation import bans, erasure, exports
+from tests.client import bearer, columns, ok, refusal
 from tests.moderation.moderator import DAY, TABLE, WITHOUT_A
 from tests.moderation.storage import everything_stored  # noqa: F401
 
@@ -108,7 +109,7 @@ def test_an_export_that_an_erasure_overtakes_does_not_end_as_if_whole(daily, mod
 
 
 def test_a_repeated_ban_lift_or_erasure_says_that_it_changed_nothing(daily):
-    for action in bans.ban_player, bans.unban_player, erasing.erase_player:
+    for action in bans.ban_player, bans.unban_player, erasure.erase_player:
         assert [action("a", "test") for _ in range(2)] == [True, False]
     trail = AuditEntry.objects.filter(actor="test").order_by("pk")
     assert [entry.action for entry in trail] == ["ban", "lift ban", "erase"]
@@ -140,3 +141,16 @@ def test_after_an_erasure_old_events_stay_out_and_a_ban_holds(daily, moderator, 
     moderator.unban("a")
     clock.shift(timedelta(minutes=1))
     assert daily.send("a", 30)["rank"] == TABLE[0][0]
+
+
+def test_exports_of_players_leave_threads_for_other_requests(django_api):
+    django_api.board("main").send("a", 1)
+    path, key = "/v1/players/a/export", bearer(django_api.key)
+    for _ in range(MOST_DOWNLOADS):
+        assert refusal(django_api.get("/v1/players/nobody/export", key)) == (404, "unknown_player")
+    unread = [download_player("a", "test", "") for _ in range(MOST_DOWNLOADS)]
+    one_more = django_api.get(path, key)
+    for response in unread:
+        response.close()
+    assert refusal(one_more) == (503, "unavailable")
+    assert ok(django_api.get(path, key))["user_id"] == "a"

@@ -1,3 +1,5 @@
+"""The routes for boards and their seasons."""
+
 from datetime import datetime
 from typing import Annotated
 
@@ -5,7 +7,8 @@ from django.http import HttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
+from rankings.api.access import PUBLIC, grant_of
+from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
@@ -66,14 +69,14 @@ def season_details(season: Season) -> SeasonDetails:
 
 
 class BoardsView(ApiView):
-    @documented("list_boards", "Every board", tag="Boards", answers={200: Boards})
+    @documented("list_boards", "Every board", tag="Boards", answers={200: Boards}, scopes=PUBLIC)
     def get(self, request: Request) -> HttpResponse:
         query_of(request, NoQuery)
         return ok(Boards([_board_details(schedule) for schedule in catalog.all_current()]))
 
 
 class BoardView(ApiView):
-    @documented("get_board", "One board", tag="Boards", answers={200: BoardDetails})
+    @documented("get_board", "One board", tag="Boards", answers={200: BoardDetails}, scopes=PUBLIC)
     def get(self, request: Request, slug: str) -> HttpResponse:
         query_of(request, NoQuery)
         return ok(_board_details(catalog.current(slug)))
@@ -84,10 +87,10 @@ class BoardView(ApiView):
         tag="Boards",
         body=BoardChange,
         answers={200: BoardDetails},
-        scope="manage",
+        scopes=("manage",),
     )
     def put(self, request: Request, slug: str) -> HttpResponse:
-        grant = grant_of(request, "manage")
+        grant = grant_of(request)
         grant.require_board(slug)
         change = body_of(request, BoardChange)
         if change.slug not in (UNSET, slug):
@@ -97,7 +100,9 @@ class BoardView(ApiView):
 
 
 class SeasonsView(ApiView):
-    @documented("list_seasons", "A board's seasons", tag="Boards", answers={200: Seasons})
+    @documented(
+        "list_seasons", "A board's seasons", tag="Boards", answers={200: Seasons}, scopes=PUBLIC
+    )
     def get(self, request: Request, slug: str) -> HttpResponse:
         query_of(request, NoQuery)
         seasons = catalog.current(slug).newest_first(clock.now())

@@ -1,3 +1,5 @@
+"""Downloads of standings and of a player's data, of which only a few may run at once."""
+
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from decimal import Decimal
@@ -10,10 +12,12 @@ from django.utils.http import content_disposition_header
 from msgspec import Meta, Struct
 from rest_framework.request import Request
 
-from rankings.api.base import ApiView, grant_of, query_of
+from rankings.api.access import ANY_KEY, grant_of
+from rankings.api.base import ApiView, query_of
 from rankings.api.schema import documented
 from rankings.core.refusals import Refusal
 from rankings.files.exporting import Format, export_standings
+from rankings.moderation.exports import export_player
 
 # A download keeps one of the server's few threads for as long as its client takes.
 MOST_DOWNLOADS = 4
@@ -30,11 +34,27 @@ class ExportQuery(Struct, frozen=True, forbid_unknown_fields=True):
     format: Format = "csv"
 
 
-def _pieces(pieces: Iterable[str], held: ExitStack) -> Generator[str, None, None]:
-    """Starts with an empty piece. Once that is taken, closing this lets go of all that is held."""
-    with held:
-        yield ""
-        yield from pieces
+def _take_slot() -> ExitStack:
+    if not _slots.acquire(blocking=False):
+        raise Refusal("unavailable", "Too many downloads are under way. Try again.")
+    held = ExitStack()
+    held.callback(_slots.release)
+    return held
+
+
+def _stream(
+    pieces: Iterable[str | bytes], headers: dict[str, str], held: ExitStack
+) -> StreamingHttpResponse:
+    """A response that releases `held` when it is closed, whether or not it has been read."""
+
+    def content() -> Generator[str | bytes, None, None]:
+        with held:
+            yield ""
+            yield from pieces
+
+    # Closing a generator that has not started would skip its `with`.
+    next(started := content())
+    return StreamingHttpResponse(started, headers=headers)
 
 
 def download(
@@ -44,10 +64,7 @@ def download(
 
     A failure later on drops the connection, so that a part cannot pass for the whole.
     """
-    if not _slots.acquire(blocking=False):
-        raise Refusal("unavailable", "Too many downloads are under way. Try again.")
-    with ExitStack() as held:
-        held.callback(_slots.release)
+    with _take_slot() as held:
         export = held.enter_context(
             export_standings(
                 board, season, query.top_percent, query.format, wait_seconds=WAIT_SECONDS
@@ -64,9 +81,14 @@ def download(
             "Rostrum-Revision": str(export.revision),
         }
         mark = ["\ufeff"] if byte_order_mark and query.format == "csv" else []
-        pieces = _pieces(chain(mark, export.pieces), held.pop_all())
-    next(pieces)
-    return StreamingHttpResponse(pieces, headers=headers)
+        return _stream(chain(mark, export.pieces), headers, held.pop_all())
+
+
+def download_player(user_id: str, actor: str, reason: str) -> StreamingHttpResponse:
+    """All that is stored about one player, as JSON."""
+    headers = {"Content-Type": "application/json", "Cache-Control": "no-store"}
+    with _take_slot() as held:
+        return _stream(export_player(user_id, actor, reason), headers, held.pop_all())
 
 
 class ExportView(ApiView):
@@ -76,8 +98,8 @@ class ExportView(ApiView):
         tag="Boards",
         query=ExportQuery,
         answers={200: None},
-        scope="",
+        scopes=ANY_KEY,
     )
     def get(self, request: Request, slug: str, season: str) -> StreamingHttpResponse:
-        grant_of(request, None).require_board(slug)
+        grant_of(request).require_board(slug)
         return download(slug, season, query_of(request, ExportQuery))

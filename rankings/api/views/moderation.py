@@ -9,14 +9,16 @@ from django.http import HttpResponse, StreamingHttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings.api.base import ApiView, body_of, grant_of, ok, query_of, raw_body_of
+from rankings.api.access import F, grant_of
+from rankings.api.base import ApiView, body_of, ok, query_of, raw_body_of
 from rankings.api.keys import Grant
-from rankings.api.schema import F, documented
+from rankings.api.schema import documented
+from rankings.api.views.exports import download_player
 from rankings.api.wire import path_id
 from rankings.audit import audit_trail
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.moderation import bans, exports, ledger, records, voids
+from rankings.moderation import bans, ledger, records, voids
 from rankings.moderation.exports import PlayerExport
 from rankings.moderation.ledger import EventFilter, Reach, RowId
 from rankings.moderation.models import Void
@@ -108,10 +110,6 @@ class Voids(Struct):
     next_cursor: _NextCursor
 
 
-def _moderator(request: Request) -> Grant:
-    return grant_of(request, "moderate")
-
-
 def _actor_and_reason(request: Request, grant: Grant) -> tuple[str, str]:
     why = body_of(request, Why) if raw_body_of(request) else query_of(request, Why)
     return audit_trail.key_actor(grant.key_id), why.reason
@@ -119,7 +117,7 @@ def _actor_and_reason(request: Request, grant: Grant) -> tuple[str, str]:
 
 def about_a_player(request: Request, user_id: str) -> tuple[str, str, str]:
     """The user id, the actor and the reason."""
-    grant = _moderator(request)
+    grant = grant_of(request)
     grant.require_every_board()
     return path_id(user_id), *_actor_and_reason(request, grant)
 
@@ -210,13 +208,13 @@ def for_moderators(
     name: str, summary: str, answer: type[Struct] | None, **more: Any
 ) -> Callable[[F], F]:
     answers = {200 if answer else 204: answer}
-    return documented(name, summary, tag=_TAG, scope="moderate", answers=answers, **more)
+    return documented(name, summary, tag=_TAG, scopes=("moderate",), answers=answers, **more)
 
 
 class EventsView(ApiView):
     @for_moderators("list_events", "The ledger", Events, query=LedgerQuery)
     def get(self, request: Request) -> HttpResponse:
-        grant, query = _moderator(request), query_of(request, LedgerQuery)
+        grant, query = grant_of(request), query_of(request, LedgerQuery)
         events = ledger.matching(query, _boards_within(grant, query.board))
         page, next_cursor = ledger.page_of(events, query.cursor, query.limit)
         return ok(Events(records.ledger_events(page), next_cursor))
@@ -227,7 +225,7 @@ class EventView(ApiView):
         "void_match", "Void a match, for all its players or one", Voided, query=MatchQuery
     )
     def delete(self, request: Request, event_id: str) -> HttpResponse:
-        grant, query = _moderator(request), query_of(request, MatchQuery)
+        grant, query = grant_of(request), query_of(request, MatchQuery)
         within = _boards_within(grant, query.board)
         user_id = None if query.user_id is None else path_id(query.user_id)
         match = query.board, path_id(event_id, "event_id"), user_id
@@ -241,7 +239,7 @@ class EventView(ApiView):
 class VoidsView(ApiView):
     @for_moderators("list_voids", "Every void", Voids, query=VoidsQuery)
     def get(self, request: Request) -> HttpResponse:
-        grant, query = _moderator(request), query_of(request, VoidsQuery)
+        grant, query = grant_of(request), query_of(request, VoidsQuery)
         found = list(islice(_allowed_voids(grant, query), query.limit + 1))
         page = [_details(void, grant) for void in found[: query.limit]]
         return ok(Voids(page, str(page[-1].id) if len(found) > query.limit else None))
@@ -250,7 +248,7 @@ class VoidsView(ApiView):
         "void_events", "Void, or count, all that matches", VoidDetails, body=VoidRequest
     )
     def post(self, request: Request) -> HttpResponse:
-        grant, wanted = _moderator(request), body_of(request, VoidRequest)
+        grant, wanted = grant_of(request), body_of(request, VoidRequest)
         within = _boards_within(grant, wanted.board)
         if wanted.dry_run:
             return ok(_dry_run(voids.preview_void(wanted, within)))
@@ -261,12 +259,12 @@ class VoidsView(ApiView):
 class VoidView(ApiView):
     @for_moderators("get_void", "A void and its progress", VoidDetails)
     def get(self, request: Request, void_id: int) -> HttpResponse:
-        grant = _moderator(request)
+        grant = grant_of(request)
         return ok(_details(_allowed_void(grant, void_id), grant))
 
     @for_moderators("restore_void", "Restore what a void took back", VoidDetails, query=Why)
     def delete(self, request: Request, void_id: int) -> HttpResponse:
-        grant = _moderator(request)
+        grant = grant_of(request)
         _allowed_void(grant, void_id)
         return ok(_details(voids.restore_void(void_id, *_actor_and_reason(request, grant)), grant))
 
@@ -286,7 +284,4 @@ class BanView(ApiView):
 class PlayerExportView(ApiView):
     @for_moderators("export_player", "All that is held on a player", PlayerExport, query=Why)
     def get(self, request: Request, user_id: str) -> StreamingHttpResponse:
-        pieces = exports.export_player(*about_a_player(request, user_id))
-        return StreamingHttpResponse(
-            pieces, content_type="application/json", headers={"Cache-Control": "no-store"}
-        )
+        return download_player(*about_a_player(request, user_id))

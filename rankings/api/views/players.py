@@ -1,3 +1,5 @@
+"""The routes for one player: their profile, their finishes and their erasure."""
+
 from typing import Annotated
 
 from django.http import HttpResponse
@@ -6,11 +8,12 @@ from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from players import profiles
-from rankings.api.base import ApiView, body_of, grant_of, ok, query_of
+from rankings.api.access import PUBLIC, grant_of
+from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.api.views.moderation import Why, about_a_player, for_moderators, no_content
 from rankings.api.wire import path_id
-from rankings.moderation.erasing import erase_player
+from rankings.moderation.erasure import erase_player
 from rankings.queries.careers import MOST_FINISHES, Finish, page_of_finishes, visible_player
 from rankings.queries.entries import percentile
 from rankings.scoring.changes import set_profile
@@ -91,6 +94,7 @@ class PlayerView(ApiView):
         tag="Players",
         query=CareerQuery,
         answers={200: Career},
+        scopes=PUBLIC,
     )
     def get(self, request: Request, user_id: str) -> HttpResponse:
         query = query_of(request, CareerQuery)
@@ -105,15 +109,12 @@ class PlayerView(ApiView):
         tag="Players",
         body=ProfileChange,
         answers={200: PlayerProfile},
-        scope="write",
+        scopes=("write", "profile"),
     )
     def put(self, request: Request, user_id: str) -> HttpResponse:
-        grant = grant_of(request, None)
-        if "profile" not in grant.scopes:
-            grant.require_scope("write")
         given = asdict(body_of(request, ProfileChange))
         fields = {name: value or "" for name, value in given.items() if value is not UNSET}
-        profile = set_profile(path_id(user_id), grant.profile_boards, **fields)
+        profile = set_profile(path_id(user_id), grant_of(request).profile_boards, **fields)
         return ok(PlayerProfile(*_shown(user_id, profile)))
 
     @for_moderators("erase_player", "Erase a player everywhere", None, query=Why)

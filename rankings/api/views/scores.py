@@ -4,12 +4,16 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from rankings.api import reads
-from rankings.api.base import ApiView, authorization_of, raw_body_of, raw_query_of, respond
+from rankings.api.access import PUBLIC, authorization_of
+from rankings.api.base import ApiView, raw_body_of, raw_query_of, respond
 from rankings.api.schema import documented
 from rankings.api.wire import Call
 from rankings.api.writes import Receipts, answer_writes
 from rankings.scoring.bodies import Batch, Game
 from rankings.scoring.scores import Receipt, Score
+
+# Which of the two each score needs is checked once the body is read.
+_WRITERS = ("write", "moderate")
 
 
 def _read(request: Request, route: str, user_id: str = "") -> HttpResponse:
@@ -18,7 +22,7 @@ def _read(request: Request, route: str, user_id: str = "") -> HttpResponse:
 
 
 def _write(request: Request, route: str) -> HttpResponse:
-    call = Call(route, authorization=authorization_of(request), body=raw_body_of(request))
+    call = Call(route, "", raw_query_of(request), authorization_of(request), raw_body_of(request))
     return respond(answer_writes([call])[0])
 
 
@@ -29,6 +33,7 @@ class ScoresView(ApiView):
         tag="Reading",
         query=reads.ListQuery,
         answers={200: reads.Listing},
+        scopes=PUBLIC,
     )
     def get(self, request: Request) -> HttpResponse:
         return _read(request, "scores")
@@ -39,7 +44,7 @@ class ScoresView(ApiView):
         tag="Writing",
         body=Score,
         answers={200: Receipt},
-        scope="write",
+        scopes=_WRITERS,
     )
     def post(self, request: Request) -> HttpResponse:
         return _write(request, "score")
@@ -52,6 +57,7 @@ class PlayerScoreView(ApiView):
         tag="Reading",
         query=reads.SeasonQuery,
         answers={200: reads.PlayerStanding},
+        scopes=PUBLIC,
     )
     def get(self, request: Request, user_id: str) -> HttpResponse:
         return _read(request, "player", user_id)
@@ -64,6 +70,7 @@ class AroundView(ApiView):
         tag="Reading",
         query=reads.AroundQuery,
         answers={200: reads.Listing},
+        scopes=PUBLIC,
     )
     def get(self, request: Request, user_id: str) -> HttpResponse:
         return _read(request, "around", user_id)
@@ -76,7 +83,7 @@ class BatchesView(ApiView):
         tag="Writing",
         body=Batch,
         answers={200: Receipts},
-        scope="write",
+        scopes=_WRITERS,
     )
     def post(self, request: Request) -> HttpResponse:
         return _write(request, "batch")
@@ -89,7 +96,7 @@ class GamesView(ApiView):
         tag="Writing",
         body=Game,
         answers={200: Receipts},
-        scope="write",
+        scopes=_WRITERS,
     )
     def post(self, request: Request) -> HttpResponse:
         return _write(request, "game")
