@@ -148,6 +148,24 @@ class Queues:
     def acknowledge(self, letter: Message, *, and_earlier: bool = False) -> None:
         self._channel.basic_ack(letter.tag, multiple=and_earlier)
 
+    def wait_for_acknowledgements(self, name: str, other_consumers: int) -> None:
+        """Returns once a quorum queue has them all. Any that it lacks at a close come back.
+
+        The broker passes on only 32 at a time. Until a message taken with `basic.get` has its
+        acknowledgement, the queue counts it as a consumer.
+        """
+        deadline = time.monotonic() + HEARTBEAT_SECONDS
+        while self.measure(name).consumers > other_consumers:
+            if time.monotonic() > deadline:
+                raise TimeoutError(
+                    f"{name} is slow to take acknowledgements, or has a new consumer"
+                )
+            time.sleep(0.005)
+
+    def backlog(self) -> int:
+        """How many messages wait in the main queue, or have arrived and not been received."""
+        return self.measure(self.name).messages + len(self._arrived)
+
     def dead_letters(self, most: int, most_bytes: int) -> list[Message]:
         """Takes the oldest, each with its `refusal`. They come back unless acknowledged."""
         letters: list[Message] = []

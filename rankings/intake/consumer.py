@@ -16,6 +16,8 @@ from rankings.core.refusals import Refusal
 from rankings.intake import broker, counting, deduplication, renewal, unpublished
 from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
+from rankings.intake.redaction import without_erased_players
+from rankings.intake.watermark import Watermark
 from rankings.scoring.write_probe import try_a_write
 
 logger = logging.getLogger(__name__)
@@ -39,6 +41,7 @@ class Consumer:
         self._has_connected = False
         self._tidy_at = 0.0
         self._publisher = Publisher()
+        self._watermark = Watermark()
 
     def run(self, prepare: Callable[[], None]) -> None:
         """Until `stopping` is set. `prepare` runs once the database answers."""
@@ -57,6 +60,7 @@ class Consumer:
                 self._wait("broker", error)
 
     def _consume(self, queues: broker.Queues) -> None:
+        self._patiently(queues, self._watermark.load)
         # Twice a batch, so that the next one travels while this one is committed.
         queues.subscribe(2 * MESSAGES_IN_A_BATCH)
         self._has_connected, self._fault = True, ""
@@ -67,10 +71,12 @@ class Consumer:
                 self._settle(queues, letters)
             else:
                 self._tidy()
+            self._watermark.advance(queues, len(letters))
         # Handed back, these would be marked as redelivered, and so some of them put in doubt.
         queues.unsubscribe()
         while letters := queues.receive(MESSAGES_IN_A_BATCH, 0.01):
             self._settle(queues, letters)
+        self._watermark.finish(queues)
 
     def _settle(self, queues: broker.Queues, letters: list[Message]) -> None:
         if any(letter.redelivered for letter in letters):
@@ -79,12 +85,15 @@ class Consumer:
                 letters += more
             letters = renewal.renew(queues, self._publisher, letters)
         for letter in letters:
+            if letter.sent_at == letter.received_at:
+                letter.sent_after = self._watermark.time
             letter.open()
         if anonymous := [letter for letter in letters if letter.anonymous]:
             self._refuse_the_doubtful(queues, anonymous)
         for part in counting.in_transactions(letters):
             self._patiently(queues, partial(counting.count, part))
             if refused := [letter for letter in part if letter.refusal]:
+                refused = self._patiently(queues, partial(without_erased_players, refused))
                 if left := self._publisher.set_aside(refused):
                     self._patiently(queues, partial(unpublished.store, left))
                 _log_dead_letters(refused)

@@ -13,12 +13,12 @@ from msgspec import structs
 from rankings.audit import audit_trail
 from rankings.intake import broker, counting, renewal, unpublished
 from rankings.intake.consumer import MAYBE_COUNTED, MESSAGES_IN_A_BATCH
-from rankings.intake.erasure import without_erased_players
 from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
+from rankings.intake.redaction import without_erased_players
 
 # Late results enter ended seasons as an import does, though there is no file to name.
-_IMPORT_WITHOUT_A_FILE = 0
+_NO_IMPORT_ID = 0
 _BYTES_AT_ONCE = 8 * 1024 * 1024
 
 
@@ -32,6 +32,11 @@ def show_each(code: str | None, show: Callable[[Message], None]) -> None:
         return letters
 
     _review_all(review)
+
+
+def cut_erased_players() -> None:
+    """Takes erased players out of every dead letter, and changes nothing else."""
+    _review_all(lambda letters: letters)
 
 
 def discard(code: str, actor: str) -> int:
@@ -79,7 +84,7 @@ def _count(letters: list[Message], *, late: bool) -> None:
     for letter in letters:
         letter.open()
         if late and letter.submission:
-            letter.submission.import_id = _IMPORT_WITHOUT_A_FILE
+            letter.submission.import_id = _NO_IMPORT_ID
     for part in counting.in_transactions(letters):
         counting.count(part)
 
@@ -102,7 +107,7 @@ def _review_all(review: unpublished.Review) -> None:
     with broker.connected() as queues, Publisher() as publisher:
         unpublished.publish_some(publisher)
         in_database = list(unpublished.rows().values_list("pk", flat=True))
-        left = queues.measure(queues.dead_name).messages
+        left, other_consumers = queues.measure(queues.dead_name)
         while letters := queues.dead_letters(min(left, MESSAGES_IN_A_BATCH), _BYTES_AT_ONCE):
             left -= len(letters)
             kept = letters
@@ -117,7 +122,6 @@ def _review_all(review: unpublished.Review) -> None:
                 if not_published := publisher.set_aside(kept):
                     unpublished.store(not_published)
                 queues.acknowledge(letters[-1], and_earlier=True)
-                # A round trip, so that the broker has that before an error drops the connection.
-                queues.confirm_still_held()
+                queues.wait_for_acknowledgements(queues.dead_name, other_consumers)
         unpublished.review_rows(in_database, reviewed)
         unpublished.publish_some(publisher)

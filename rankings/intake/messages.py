@@ -33,6 +33,8 @@ class Message(Struct):
     received_at: int = 0
     # Whether it is a copy that took the place of a message near the delivery limit.
     renewed: bool = False
+    # Without a timestamp, all that is known is that it was sent after this.
+    sent_after: int | None = None
     # Set once erased players' scores have been cut out of the body.
     origin: Origin | None = None
 
@@ -41,6 +43,11 @@ class Message(Struct):
     refusal: Refusal | None = None
     # Whether some score has no id by which to know it again, from its body or from the message.
     anonymous: bool = False
+
+    @property
+    def earliest_sent_at(self) -> int:
+        """What an erasure is compared with, so that a doubt goes in the player's favour."""
+        return self.sent_at if self.sent_after is None else min(self.sent_after, self.sent_at)
 
     def open(self) -> None:
         """Sets `submission` or `refusal`."""
@@ -53,7 +60,7 @@ class Message(Struct):
         except Refusal as refusal:
             self.refuse(refusal)
             return
-        submission.sent_at = self.sent_at
+        submission.sent_at = self.earliest_sent_at
         if any(score.event_id is None for score in submission.scores):
             self.anonymous = not self.message_id
             self.message_id = self.message_id or secrets.token_hex(16)

@@ -1,10 +1,12 @@
+"""What consumers keep in the database."""
+
 from django.db import models
 
 from players.fields import BytesField, ExactTextField
 
 
 class SeenBody(models.Model):
-    """A message without ids that a consumer has set about counting. See `doubts.py`."""
+    """A message without ids that a consumer has set about counting. See `deduplication.py`."""
 
     digest = BytesField(max_length=16, primary_key=True)
     seen_at = models.BigIntegerField()
@@ -33,3 +35,13 @@ class LetterPart(models.Model):
 
     def __str__(self) -> str:
         return f"part {self.pk}"
+
+
+class QueueWatermark(models.Model):
+    """A time before which every message sent to a queue has been consumed. See `watermark.py`."""
+
+    queue = ExactTextField(max_length=200, primary_key=True)
+    time = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return self.queue

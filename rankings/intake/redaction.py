@@ -9,10 +9,7 @@ import msgspec
 from msgspec import Raw, structs
 
 from rankings.core.refusals import Refusal
-from rankings.intake import unpublished
 from rankings.intake.messages import Message, Origin
-from rankings.intake.models import UnpublishedLetter
-from rankings.privacy.personal_data import ErasedPlayer, eraser
 from rankings.scoring.bodies import MOST_SCORES
 from rankings.scoring.erasures import erasure_times
 
@@ -25,32 +22,21 @@ _POSSIBLE_ID = re.compile(rb'id"\s*:\s*(-?\d+)|(?=("(?:[^"\\]|\\.){1,400}+"))', 
 
 def without_erased_players(letters: list[Message]) -> list[Message]:
     """The letters, less what was sent about players before their erasure. Emptied ones go."""
-    named = [_ids_in_message(letter.body) for letter in letters]
+    named = [ids_in_message(letter.body) for letter in letters]
     everyone = list(set().union(*named))
     erased_at: dict[str, int] = {}
     for start in range(0, len(everyone), MOST_SCORES):
         erased_at |= erasure_times(everyone[start : start + MOST_SCORES])
     kept = [
-        _without(letter, {each for each in user_ids if letter.sent_at < erased_at.get(each, 0)})
+        without_players(
+            letter, {each for each in user_ids if letter.earliest_sent_at < erased_at.get(each, 0)}
+        )
         for letter, user_ids in zip(letters, named, strict=True)
     ]
     return [letter for letter in kept if letter]
 
 
-@eraser
-def erase_from_unpublished_letters(player: ErasedPlayer) -> None:
-    for row in UnpublishedLetter.objects.select_for_update():
-        letter = unpublished.read(row)
-        if player.user_id not in _ids_in_message(letter.body):
-            continue
-        if rest := _without(letter, {player.user_id}):
-            row.parts.all().delete()
-            unpublished.write(row, rest)
-        else:
-            row.delete()
-
-
-def _without(letter: Message, user_ids: Collection[str]) -> Message | None:
+def without_players(letter: Message, user_ids: Collection[str]) -> Message | None:
     if not user_ids:
         return letter
     assert letter.refusal is not None
@@ -80,7 +66,7 @@ def _parse(body: bytes) -> tuple[dict[str, Raw], str, list[Raw]] | None:
     return None
 
 
-def _ids_in_message(body: bytes) -> set[str]:
+def ids_in_message(body: bytes) -> set[str]:
     if (parsed := _parse(body)) is None:
         return _possible_ids(body)
     return set().union(*map(_ids_in_item, parsed[2]))

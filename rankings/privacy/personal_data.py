@@ -18,16 +18,32 @@ from django.db.models import QuerySet
 from django.utils.module_loading import autodiscover_modules
 
 from players.models import Player
-from rankings.privacy.redaction import Redactor
+from players.words import search_key
+from rankings.privacy.models import FormerName
+from rankings.privacy.redaction import Redactor, is_lone_word
+
+# Each name is a pattern to try on every reason, while the player is locked.
+MOST_FORMER_NAMES = 100
 
 
 class ErasedPlayer:
-    """The player who is being erased. `redact` takes their id and name out of typed text."""
+    """The player who is being erased. `redact` takes their id and names out of typed text.
+
+    Players choose their names. So that no choice can blank what was written about others, a lone
+    word and a name that another player has count only where the text shows them to be this player.
+    """
 
     def __init__(self, user_id: str, user_name: str) -> None:
         self.user_id = user_id
         self.user_name = user_name
-        self.redact = Redactor(user_id, user_name).redact
+        former = FormerName.objects.filter(player=user_id).order_by("-pk")
+        self.names = {user_name, *former.values_list("name", flat=True)[:MOST_FORMER_NAMES]}
+        ambiguous = {name for name in self.names if is_lone_word(name) or self._is_shared(name)}
+        self.redact = Redactor(user_id, *self.names - ambiguous, ambiguous=ambiguous).redact
+
+    def _is_shared(self, name: str) -> bool:
+        others = Player.objects.filter(search_key=search_key(name), user_name__iexact=name)
+        return others.exclude(pk=self.user_id).exists()
 
 
 Eraser = Callable[[ErasedPlayer], None]

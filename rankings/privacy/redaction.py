@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 
 REDACTED = "…"
@@ -11,26 +12,33 @@ SHORTEST_CERTAIN_NUMBER = 7
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Thai, Lao, Khmer, kana, Han and Hangul: a name is written straight against the next word.
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W{_UNSPACED}]"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+# File names and handles have these in place of a space.
+_BETWEEN_WORDS = r"[\s_.-]+"
 _BEFORE_AN_ID = r"(?:\b(?:player|user|account|(?:player|user)[ _]?id)[\s:=#'\"(]*|@)"
 
 
 class Redactor:
     """Matches whole words, in any letter case and with or without accents.
 
-    A short number or a single letter may be anything, so it is a mention only after a word such
-    as "player", or beside the player's other name. With `certain`, it always is.
+    A short number, a single letter or one of the `ambiguous` names may be anything, so it is a
+    mention only after a word such as "player", or in brackets with another of the player's names.
+    With `certain`, it always is.
     """
 
-    def __init__(self, *names: str, certain: bool = False) -> None:
-        folded = sorted({_fold(name).strip() for name in names} - {""}, key=len, reverse=True)
+    def __init__(self, *names: str, ambiguous: Collection[str] = (), certain: bool = False) -> None:
+        given = {_fold(name).strip() for name in names}
+        folded = given.union(_fold(name).strip() for name in ambiguous) - {""}
+        clear = folded if certain else {name for name in given & folded if not _is_ambiguous(name)}
         self._first_words = [name.split()[0] for name in folded]
-        clear = [_as_word(name) for name in folded if certain or not _is_ambiguous(name)]
-        patterns = [f"({word})" for word in clear]
-        for word in (_as_word(name) for name in folded if not certain and _is_ambiguous(name)):
-            patterns.append(f"{_BEFORE_AN_ID}({word})")
-            for other in clear:
-                patterns += [rf"{other}\s*\(({word})\)", rf"({word})\s*\({other}\)"]
+        patterns = [f"({_as_word(name)})" for name in clear]
+        for name in folded - clear:
+            word, other = _as_word(name), "|".join(map(_as_word, folded - {name})) or "(?!)"
+            patterns += [
+                f"{_BEFORE_AN_ID}({word})",
+                rf"(?:{other})\s*\(({word})\)",
+                rf"({word})\s*\((?:{other})\)",
+            ]
         self._patterns = [re.compile(pattern) for pattern in patterns]
 
     def redact(self, text: str) -> str:
@@ -50,6 +58,11 @@ class Redactor:
                 redacted += composed[kept_from : places[start]] + REDACTED
             kept_from = max(kept_from, places[end - 1] + 1)
         return redacted + composed[kept_from:]
+
+
+def is_lone_word(name: str) -> bool:
+    """Whether a name is one word of letters, and so may be an everyday word such as "Refund"."""
+    return _fold(name).isalpha() and not re.search(f"[{_UNSPACED}]", name)
 
 
 def _fold(text: str) -> str:
@@ -76,4 +89,4 @@ def _as_word(name: str) -> str:
     after = f"(?!{_LETTER})" if re.match(_LETTER, name[-1]) else ""
     if name.isdigit():
         after += r"(?![.,]\d|\s*(?:points?|pts)\b)"
-    return before + r"\s+".join(map(re.escape, name.split())) + after
+    return before + _BETWEEN_WORDS.join(map(re.escape, name.split())) + after

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from subprocess import PIPE, Popen
 
 import pytest
 from django.db import OperationalError
@@ -10,6 +11,7 @@ from rankings.intake import broker as brokers
 from rankings.intake import counting, publisher, unpublished
 from rankings.models import Event
 from rankings.scoring.write_probe import try_a_write
+from tests import servers
 from tests.concurrency import wait_until
 from tests.intake.operating import command, consuming, dead_letters, drain
 
@@ -71,6 +73,24 @@ def test_no_number_of_commands_loses_a_letter(quorum, args):
         command(*args)
     assert len(before) == 3
     assert dead_letters() == before
+
+
+def test_listing_hundreds_of_letters_changes_nothing(quorum):
+    quorum.publish(score(n, board="gone") for n in range(600))
+    with consuming():
+        wait_until(lambda: quorum.waiting(".dead") == 600, "all are set aside")
+    assert [len(dead_letters()) for _ in range(4)] == [600] * 4
+    assert quorum.waiting(".dead") == 600
+
+
+def test_a_listing_ends_quietly_when_its_reader_has_had_enough(queue, stack):
+    queue.publish([b"?"])
+    drain(queue)
+    listing = servers.rostrum_command("list_dead_letters")
+    env = servers.environment(stack.env | queue.env)
+    with Popen(listing, env=env, stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_replays_that_fail_or_are_killed_lose_no_letter(quorum, django_api, monkeypatch):

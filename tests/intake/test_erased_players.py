@@ -10,9 +10,11 @@ from rankings.core.refusals import Refusal
 from rankings.intake import unpublished
 from rankings.intake.messages import Message
 from rankings.intake.models import LetterPart
+from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event
-from rankings.moderation.erasing import erase_player
-from tests.intake.operating import command, dead_letters, drain
+from rankings.moderation.erasure import erase_player
+from tests.concurrency import wait_until
+from tests.intake.operating import command, consuming, dead_letters, drain
 
 pytestmark = pytest.mark.stack("mysql")
 
@@ -89,6 +91,33 @@ def test_what_waited_in_the_queue_stays_out_and_what_came_after_counts(queue, ma
     drain(queue)
     assert Event.objects.filter(player="cheat7").count() == 1
     assert [json.loads(letter["body"]) for letter in dead_letters()] == [later(MIA)]
+
+
+def test_a_backlog_without_timestamps_brings_nobody_back(queue, main):
+    queue.publish([{"scores": [MIA, BO]}, later(MIA, BO)])
+    erase_player("cheat7", "test")
+    drain(queue)
+    assert main.table() == [(1, "bo", 42), (2, "42", 1)]
+    assert [json.loads(letter["body"]) for letter in dead_letters()] == [later(BO)]
+
+
+def test_a_running_consumer_counts_a_player_who_comes_back(queue, main):
+    def is_back():
+        queue.publish([{"scores": [MIA]}])
+        return Event.objects.filter(player="cheat7").exists()
+
+    with consuming():
+        erase_player("cheat7", "test")
+        wait_until(is_back, "a later score counts, though the queue is never idle")
+
+
+def test_a_job_takes_an_erased_player_out_of_the_broker(queue, main):
+    queue.publish([later(MIA, BO)])
+    drain(queue)
+    erase_player("cheat7", "test")
+    run_what_is_due()
+    with queue.channel() as channel:
+        assert json.loads(channel.basic_get(f"{queue.name}.dead").body) == later(BO)
 
 
 def test_an_erasure_reaches_letters_that_wait_in_the_database(main):

@@ -10,7 +10,7 @@ from rankings.files import importing, replacing, undoing
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive
-from rankings.moderation import bans, erasing, voids
+from rankings.moderation import bans, erasure, voids
 from tests.client import columns, ok, refusal
 from tests.moderation.moderator import Killed
 from tests.scoring.reference import Event
@@ -91,7 +91,7 @@ class Actions:
         user_id, now = self._player(), self._now
         return Action(
             f"erase {user_id}",
-            lambda: erasing.erase_player(user_id, "tests"),
+            lambda: erasure.erase_player(user_id, "tests"),
             lambda model: model.erase(user_id, now),
         )
 

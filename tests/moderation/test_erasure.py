@@ -180,3 +180,30 @@ def test_a_job_clears_the_log_that_a_long_read_kept_in_use(daily, moderator):
     expire_the_journal()
     run_what_is_due()
     assert places_naming(WORDS, None) == set()
+
+
+def test_no_choice_of_name_blanks_what_was_written_about_others(daily, moderator):
+    for user_id, name in [("u1", "Refund"), ("u2", "Dark Shadow"), ("u3", "Dark Shadow")]:
+        daily.send(user_id, 1, user_name=name)
+    daily.send("bo", 1, correction="Refund of 42 points: Dark Shadow lost")
+    daily.send("bo", 2, correction="by player Refund, and Dark Shadow (u2)")
+
+    moderator.erase("u1")
+    moderator.erase("u2")
+
+    assert columns(moderator.events(user_id="bo"), "correction") == [
+        "by player …, and … (…)",
+        "Refund of 42 points: Dark Shadow lost",
+    ]
+
+
+def test_a_former_name_is_erased_too(daily, moderator):
+    daily.send("cheat7", 1, user_name="Mia Voss")
+    daily.send("bo", 5, correction="stolen by Mia Voss, or Zed Zee")
+    daily.send("cheat7", 1, user_name="Zed Zee")
+    ok(daily.api.put("/v1/players/cheat7", {"user_name": "zzz"}))
+
+    moderator.erase("cheat7")
+
+    assert columns(moderator.events(user_id="bo"), "correction") == ["stolen by …, or …"]
+    assert not AuditEntry.objects.filter(reason__contains="Voss").exists()

@@ -16,6 +16,12 @@ from rankings.privacy.redaction import Redactor
         (("a.b", "[ABC] Bob"), "ask [abc] bob or a.b, not axb", "ask … or …, not axb"),
         (("mia", "Mia Voss"), "Mia Voss", "…"),
         (
+            ("cheat7", "Mia Voss"),
+            "mia_voss_results.csv, cheat7_log.txt",
+            "…_results.csv, …_log.txt",
+        ),
+        (("u1", "Ben Ng"), "Ben-Ng or ben.ng", "… or …"),
+        (
             ("42", "42"),
             "by player 42, user_id=42, @42; ticket 42",
             "by player …, user_id=…, @…; ticket 42",
@@ -36,7 +42,7 @@ def test_a_mention_is_replaced_however_it_was_typed(names, text, expected):
         (("1000000", "1000000"), "Refund of 1000000 points"),
         (("a", "a"), "a test match"),
         (("u1", "-"), "late - or early"),
-        (("cheat7", "Bo"), "cheat70 and cheat7_alt on the board"),
+        (("cheat7", "Bo"), "cheat70 on the board"),
         (("u1", "김민수"), "김민숙 e\u0301"),
     ],
 )

@@ -1,4 +1,5 @@
 import json
+import os
 from argparse import ArgumentParser
 from tempfile import TemporaryFile
 from typing import Any
@@ -20,8 +21,13 @@ class Command(QueueCommand):
         with TemporaryFile("w+", encoding="utf-8") as lines:
             dead_letters.show_each(code, lambda letter: print(_line(letter), file=lines))
             lines.seek(0)
-            for line in lines:
-                self.stdout.write(line)
+            try:
+                for line in lines:
+                    self.stdout.write(line)
+                self.stdout.flush()
+            except BrokenPipeError:
+                # The reader has had enough, as `head` does. Python flushes once more at its exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self.stdout.fileno())
 
 
 def _line(letter: Message) -> str:
