@@ -1,6 +1,6 @@
 """The Celery app: a task for each job, and a schedule that starts and stops with a worker.
 
-The schedule stands in for Celery's beat, of which only one may run, and which fires by the
+The scheduler replaces Celery's beat, of which only one may run, and which fires by the
 clock's tick rather than by what is due.
 """
 
@@ -25,7 +25,7 @@ from rankings.jobs import running  # noqa: E402
 from rankings.jobs.lease import Lease  # noqa: E402
 from rankings.jobs.models import Run  # noqa: E402
 from rankings.jobs.registry import Job, all_jobs  # noqa: E402
-from rankings.jobs.schedule import Schedule, keep_ticking  # noqa: E402
+from rankings.jobs.schedule import Scheduler, keep_ticking  # noqa: E402
 
 # A message can be lost, or reach a worker that has no room, so it is sent until a run is taken.
 RESEND_SECONDS = 3
@@ -67,15 +67,15 @@ for _job in all_jobs().values():
 
 class _Dispatcher:
     def __init__(self) -> None:
-        self._schedule = Schedule()
+        self._scheduler = Scheduler()
         self._sent_at: dict[int, float] = {}
 
     def tick(self) -> None:
-        if not _lease.hold():
+        if not _lease.acquire():
             return
         now = time.monotonic()
         self._sent_at = {pk: at for pk, at in self._sent_at.items() if now - at < RESEND_SECONDS}
-        for run in self._schedule.tick():
+        for run in self._scheduler.tick():
             if run.pk not in self._sent_at:
                 app.send_task(f"rostrum.{run.job}", [run.pk])
                 self._sent_at[run.pk] = now
@@ -95,7 +95,7 @@ def _interrupt_jobs(**_: Any) -> None:
 @signals.worker_shutdown.connect
 def _hand_over_the_schedule(**_: Any) -> None:
     with suppress(*sql.OUTAGES):
-        _lease.give_up()
+        _lease.release()
 
 
 @signals.setup_logging.connect

@@ -1,4 +1,6 @@
-from django.core.exceptions import DisallowedHost
+"""Django's handlers for 400, 404 and 500."""
+
+from django.core.exceptions import BadRequest, DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
 from rankings.api.base import respond
@@ -11,6 +13,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     detail = "The request cannot be understood."
     if isinstance(exception, DisallowedHost):
         detail = "The Host header is not one of the names in the setting ALLOWED_HOSTS."
+    elif type(exception) is BadRequest:
+        detail = str(exception)
     return respond(problem(Refusal("invalid", detail)))
 
 

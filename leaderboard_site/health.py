@@ -1,3 +1,5 @@
+"""/healthz and /readyz, for load balancers."""
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from leaderboard_site.monitoring.write_check import write_check

@@ -1,3 +1,5 @@
+"""Every route, by its prefix."""
+
 from django.urls import include, path, register_converter
 
 from leaderboard_site import errors, health

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from leaderboard_site.demo.world import BOARDS, World
+from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.boards.board_actions import save_board
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
@@ -22,7 +23,7 @@ Game = Callable[[datetime], list[Score]]
 
 def play_the_past(world: World) -> None:
     for slug, options in BOARDS.items():
-        save_board(slug, options)
+        save_board(slug, options, COMMAND_LINE)
     # Only an import may fill seasons that have ended.
     record = Import.objects.create(
         name="generated results", digest=b"", boards=list(BOARDS), rows=0, started_at=clock.now()

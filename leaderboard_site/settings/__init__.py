@@ -1,3 +1,5 @@
+"""Django's settings, read from the environment. docs/reference.md lists the variables."""
+
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any

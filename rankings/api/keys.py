@@ -154,4 +154,5 @@ def _look_up(digest: bytes) -> Grant | None:
 
 
 def forget() -> None:
+    """Empties this process's cache of keys."""
     _trusted.clear()

@@ -72,6 +72,7 @@ def openapi_json() -> bytes:
 
 
 def add_components(result: dict[str, Any], **_context: Any) -> dict[str, Any]:
+    """drf-spectacular's hook: adds the structs' schemas and the bearer key."""
     result["components"] = {
         "schemas": dict(sorted(_components.items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},

@@ -1,3 +1,5 @@
+"""The routes under /v1."""
+
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt

@@ -1,0 +1,1 @@
+"""The actions that create and change boards."""

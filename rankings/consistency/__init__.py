@@ -1,0 +1,1 @@
+"""Checking ranks against the ledger, and repairing or rebuilding them."""

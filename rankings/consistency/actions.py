@@ -4,8 +4,7 @@ from django.db import transaction
 
 from rankings.audit import audit_trail
 from rankings.consistency import tasks
-from rankings.consistency.check import Check
-from rankings.core import catalog
+from rankings.consistency.check import Report, check_ranks
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
 from rankings.index.stores import rank_store
@@ -20,10 +19,10 @@ def start_check(actor: str, reason: str = "", *, repair: bool = False) -> None:
 
 def check_now(
     actor: str, reason: str = "", *, repair: bool = False, progress: Progress = no_progress
-) -> Check:
-    """Runs one pass of a check in this thread."""
+) -> Report:
+    """Runs a check of the ranks in this thread."""
     _record_check(actor, reason, repair)
-    return Check(repair=repair, progress=progress).run()
+    return check_ranks(progress, repair=repair)
 
 
 def _record_check(actor: str, reason: str, repair: bool) -> None:
@@ -50,10 +49,10 @@ def rebuild_now(
 
 
 def _nothing_to_rebuild(board: str) -> str:
-    seasons = catalog.current(board).live_seasons if board else catalog.live_seasons()
+    seasons = tasks.live_seasons(board)
     if not rank_store().is_shared:
         return "REDIS_URL is not set, so each server loads its own ranks: nothing to rebuild."
-    return "" if seasons else "No season is live: nothing to rebuild."
+    return "" if seasons else tasks.NO_LIVE_SEASON
 
 
 def _record_rebuild(actor: str, reason: str, board: str) -> None:

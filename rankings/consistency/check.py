@@ -73,7 +73,7 @@ class Check:
                     final_tables.discard(table)
         if self._repair:
             for season in archive.unranked().filter(revision__gt=0):
-                archive.rank_season(season, self._progress)
+                archive.rank_season(season, None, self._progress)
 
     def _check_players_after(self, after: bytes, comparison: Comparison) -> list[bytes]:
         with sql.snapshot():
@@ -147,3 +147,26 @@ def _rows_of_players(after: bytes, last: bytes) -> list[sql.Rows]:
         sql.Statement(f"{events} {among} AND void_id IS NULL", [after, last]),
         sql.Statement(f"{standings} {among}", [after, last]),
     )
+
+
+class Report(NamedTuple):
+    """What a check found, in words for a job's outcome or a terminal."""
+
+    differences: int
+    # The differences that stay, which is all of them unless there was a repair.
+    left: int
+    examples: list[str]
+    summary: str
+
+
+def check_ranks(progress: Progress, *, repair: bool) -> Report:
+    """Checks everything. After a repair it checks again, so that it reports no false success."""
+    check = Check(repair=repair, progress=progress).run()
+    found = left = check.differences
+    summary = f"Differences found: {found:,}."
+    if not found:
+        summary = f"Checked {check.standings_checked:,} standings: no differences."
+    elif repair:
+        left = Check(progress=progress).run().differences
+        summary += f" Left after the repair: {left:,}." if left else " All are repaired."
+    return Report(found, left, list(map(str, check.examples)), summary)

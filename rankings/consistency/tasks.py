@@ -1,12 +1,13 @@
 """The jobs that look after the rank index."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from rankings.consistency.check import Check
+from rankings.consistency.check import check_ranks
 from rankings.core import catalog, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress
@@ -16,6 +17,9 @@ from rankings.index.stores import rank_store
 from rankings.jobs.models import Run
 from rankings.jobs.registry import job
 from rankings.moderation.tasks import clear_sqlite_files
+from seasons.models import Season
+
+NO_LIVE_SEASON = "No season is live: nothing to rebuild."
 
 
 @job("Prune the journal", due=retention.has_expired, every=600)
@@ -29,23 +33,23 @@ def prune_journal(progress: Progress) -> None:
 
 @job("Rebuild Redis")
 def rebuild_index(progress: Progress, board: str = "") -> str:
-    seasons = catalog.current(board).live_seasons if board else catalog.live_seasons()
-    rebuild = rank_store().rebuild
+    rebuild, seasons = rank_store().rebuild, live_seasons(board)
     lines = [f"Rebuilt {season}: {rebuild(season, progress):,} players." for season in seasons]
-    return "\n".join(lines) or "No season is live, so there is nothing to rebuild."
+    return "\n".join(lines) or NO_LIVE_SEASON
+
+
+def live_seasons(board: str) -> Sequence[Season]:
+    """Those of one board, or with "" of all."""
+    return catalog.current(board).live_seasons if board else catalog.live_seasons()
 
 
 @job("Check")
 def check_index(progress: Progress, repair: bool = False) -> str:
-    check = Check(repair=repair, progress=progress).run()
-    if not check.differences:
-        return f"Checked {check.standings_checked:,} standings: no differences."
-    found = "\n".join([f"Differences found: {check.differences:,}.", *map(str, check.examples)])
-    if not repair:
-        raise Refusal("internal", found)
-    if left := Check(progress=progress).run().differences:
-        raise Refusal("internal", f"{found}\nLeft after the repair: {left:,}.")
-    return f"{found}\nAll are repaired."
+    report = check_ranks(progress, repair=repair)
+    outcome = "\n".join([report.summary, *report.examples])
+    if report.left:
+        raise Refusal("internal", outcome)
+    return outcome
 
 
 def _a_night_has_passed() -> bool:

@@ -1,0 +1,1 @@
+"""Seasons that have ended: freezing them, and storing their final tables."""

@@ -52,7 +52,7 @@ class TableStatus(NamedTuple):
 
 
 def table_status(season: Season) -> TableStatus:
-    """Asks the database, not the copy given. Within `sql.snapshot()` it holds for that moment."""
+    """Asks the database, not the copy given. Within `sql.snapshot()` it holds for that snapshot."""
     stored = Season.objects.select_related("board").filter(pk=season.pk).first() or season
     is_half_changed = _is_half_changed(stored)
     is_out_of_date = stored.archived and (is_half_changed or is_edited(stored))
@@ -64,15 +64,17 @@ def is_edited(season: Season) -> bool:
     return season.ranked_edits != season.edits
 
 
-def archive_due(progress: Progress = no_progress, actor: str = "") -> list[Season]:
-    """Archives each season past its grace and re-ranks each edited one. Returns those published.
+def archive_due(progress: Progress = no_progress) -> list[Season]:
+    """The job's pass, which nobody has asked for and so leaves no entry in the audit trail."""
+    return archive_now(None, progress)
 
-    With an `actor`, who has asked for this by hand, each is recorded in the audit trail.
-    """
+
+def archive_now(actor: str | None, progress: Progress = no_progress) -> list[Season]:
+    """Archives each season past its grace and re-ranks each edited one. Returns those published."""
     for season in _past_their_grace():
-        _shut_if_due(season)
+        _freeze_if_due(season)
     waiting = unranked().order_by("revision", "ends_at")
-    published = [season for season in waiting if rank_season(season, progress, actor)]
+    published = [season for season in waiting if rank_season(season, actor, progress)]
     for table in final_tables.superseded():
         final_tables.delete(table)
     return published
@@ -95,23 +97,23 @@ def overdue() -> list[Season]:
 
 
 def unranked() -> QuerySet[Season]:
-    """Shut seasons whose final table is missing, or older than their standings."""
+    """Frozen seasons whose final table is missing, or older than their standings."""
     behind = Q(ranked_edits=None) | Q(ranked_edits__lt=F("edits"))
     return Season.objects.filter(behind, shut=True).select_related("board")
 
 
 def settle(seasons: Collection[Season]) -> None:
     """After a committed edit: re-ranks the small archives now, and leaves the rest to the job."""
-    shut_ids = [season.pk for season in seasons if season.shut]
-    if not shut_ids:
+    frozen_ids = [season.pk for season in seasons if season.shut]
+    if not frozen_ids:
         return
     rows_left = ROWS_IN_A_REQUEST
     try:
-        for season in unranked().filter(pk__in=shut_ids).order_by("-ends_at"):
+        for season in unranked().filter(pk__in=frozen_ids).order_by("-ends_at"):
             rows = season.standings.all()[: max(rows_left, 0)].count() + _ROWS_FOR_A_SEASON
             if rows <= rows_left:
                 rows_left -= rows
-                rank_season(season)
+                rank_season(season, None)
                 for table in final_tables.superseded():
                     if table.season_id == season.pk:
                         final_tables.delete(table)
@@ -119,34 +121,34 @@ def settle(seasons: Collection[Season]) -> None:
         logger.warning("Left the re-ranking of an archive to its job: %s", error)
 
 
-def _shut_if_due(season: Season) -> None:
+def _freeze_if_due(season: Season) -> None:
     with suppress(_NotDue), board_actions.changing(season.board.slug) as board:
         # It may have been extended, or its grace, since we looked.
-        held = board.seasons.filter(pk=season.pk, shut=False).first()
-        if held is None or held.takes_results(clock.now()):
+        locked = board.seasons.filter(pk=season.pk, shut=False).first()
+        if locked is None or locked.takes_results(clock.now()):
             raise _NotDue
-        shut(board, held)
+        freeze(board, locked)
 
 
-def shut(board: Board, season: Season) -> None:
-    """Within `boards.changing`, which has waited for the writes in flight."""
+def freeze(board: Board, season: Season) -> None:
+    """Stops a season from taking results. Call it within `board_actions.changing`."""
     season.shut, season.final_ties = True, board.ties
     season.save(update_fields=["shut", "final_ties"])
 
 
-def rank_season(season: Season, progress: Progress = no_progress, actor: str = "") -> bool:
-    """Publishes a newer table for a shut season, if one is due. Says if this call did.
+def rank_season(season: Season, actor: str | None, progress: Progress = no_progress) -> bool:
+    """Publishes a newer table for a frozen season, if one is due. Says if this call did.
 
     An edit makes it start again, so that the table has that too. Since edits may never stop, the
     last attempt reads from a snapshot, and leaves later ones to the next table.
     """
     for attempt in range(_RESTARTS + 1):
-        with snapshots.frozen() if attempt == _RESTARTS else nullcontext(snapshots.now) as moment:
-            edits = moment(partial(_edits_to_rank, season))
+        with snapshots.frozen() if attempt == _RESTARTS else nullcontext(snapshots.now) as read:
+            edits = read(partial(_edits_to_rank, season))
             if edits is None:
                 return False
             table, _created = FinalTable.objects.get_or_create(season=season, edits=edits)
-            is_sound = _make(table, _out_of_all_standings(season, progress), moment)
+            is_sound = _make(table, _out_of_all_standings(season, progress), read)
         if is_sound:
             return _publish(season, table, actor)
     return False
@@ -157,11 +159,11 @@ def _edits_to_rank(season: Season) -> int | None:
     return None if edits is None or _is_half_changed(season) else edits
 
 
-def _make(table: FinalTable, progress: Progress, moment: Moment) -> bool:
+def _make(table: FinalTable, progress: Progress, read: Moment) -> bool:
     is_current = partial(final_tables.is_current, table)
-    final_tables.fill(table, progress, moment)
-    matches = moment(is_current) and final_tables.matches_standings(table, moment)
-    if not moment(is_current):
+    final_tables.fill(table, progress, read)
+    matches = read(is_current) and final_tables.matches_standings(table, read)
+    if not read(is_current):
         return False
     # If it is gone, another archiver has published a newer one.
     if not matches and FinalTable.objects.filter(pk=table.pk).exists():
@@ -184,7 +186,7 @@ def _is_half_changed(season: Season) -> bool:
     return any(season.board.slug in slugs for _, slugs in finding_held_boards.send(None))
 
 
-def _publish(season: Season, table: FinalTable, actor: str) -> bool:
+def _publish(season: Season, table: FinalTable, actor: str | None) -> bool:
     changes: list[Change] = []
     try:
         with board_actions.changing(season.board.slug, changes) as board:

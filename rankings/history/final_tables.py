@@ -1,5 +1,6 @@
 """Filling, checking and deleting final tables, a chunk at a time."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from django.db.models import F
@@ -11,6 +12,7 @@ from rankings.core.snapshots import Moment
 from rankings.core.sort_keys import PLACE_BYTES, SCORE_BYTES
 from rankings.history import tombstones
 from rankings.history.models import FinalTable
+from rankings.index.ties import RankCounter
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 
@@ -29,23 +31,29 @@ def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
         f" ORDER BY sort_key LIMIT {ROWS_IN_A_CHUNK}",
         [table.season_id, bytes(table.last_key)],
     )
-    table_id, totals, last_ties = table.pk, table.totals, table.last_ties
-
-    def count_in(country: str, score: str) -> tuple[int, int]:
-        position = totals[country] = totals.get(country, 0) + 1
-        tie = last_ties.get(country)
-        if tie is None or tie[0] != score:
-            tie = last_ties[country] = [score, position]
-        return position, tie[1]
-
+    keys_by_country = {"": [key for key, _ in standings]} if standings else {}
+    for key, country in standings:
+        if country:
+            keys_by_country.setdefault(country, []).append(key)
+    places = {country: _count(table, country, keys) for country, keys in keys_by_country.items()}
     rows: list[tuple[sql.Value, ...]] = []
     for key, country in standings:
-        score = key[:SCORE_BYTES].hex()
-        overall, at_home = count_in("", score), count_in(country, score) if country else (0, 0)
-        rows.append((table_id, *overall, key[PLACE_BYTES:], key[:PLACE_BYTES], country, *at_home))
+        overall, in_country = next(places[""]), next(places[country]) if country else (0, 0)
+        user_id, place = key[PLACE_BYTES:], key[:PLACE_BYTES]
+        rows.append((table.pk, *overall, user_id, place, country, *in_country))
     if standings:
         table.last_key = standings[-1][0]
     return rows
+
+
+def _count(table: FinalTable, country: str, keys: list[bytes]) -> Iterator[tuple[int, int]]:
+    """The position and the shared rank of each of the next keys of one country, or of all."""
+    before, (score, rank) = table.totals.get(country, 0), table.last_ties.get(country, ("", 0))
+    counter = RankCounter(SCORE_BYTES, before, rank, bytes.fromhex(score))
+    ranks = counter.count(keys)
+    table.totals[country] = counter.position
+    table.last_ties[country] = [counter.tie_prefix.hex(), counter.rank]
+    return enumerate(ranks, before + 1)
 
 
 def is_current(table: FinalTable) -> bool:
@@ -53,50 +61,50 @@ def is_current(table: FinalTable) -> bool:
     return Season.objects.filter(pk=table.season_id, edits=table.edits).exists()
 
 
-def fill(table: FinalTable, progress: Progress, moment: Moment) -> None:
+def fill(table: FinalTable, progress: Progress, read: Moment) -> None:
     """Each chunk commits with the table's place, so any number of callers share the one job."""
     while True:
         with sql.atomic():
-            held = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
-            is_behind = tombstones.hold_edits(table.season_id) != table.edits
-            if held is None or (is_behind and not moment(partial(is_current, table))):
+            locked = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
+            is_behind = tombstones.lock_edits(table.season_id) != table.edits
+            if locked is None or (is_behind and not read(partial(is_current, table))):
                 return
-            rows = moment(partial(_rank_next_chunk, held))
+            rows = read(partial(_rank_next_chunk, locked))
             if not rows:
                 return
-            kept = tombstones.leave_for_departed(table.season_id, rows) if is_behind else rows
+            kept = tombstones.mark_departed(table.season_id, rows) if is_behind else rows
             if kept:
                 sql.run(*sql.insert("history_finalrow", _COLUMNS, kept))
-            held.save(update_fields=["totals", "last_key", "last_ties"])
-        progress(held.totals[""], 0)
+            locked.save(update_fields=["totals", "last_key", "last_ties"])
+        progress(locked.totals[""], 0)
         if len(rows) < ROWS_IN_A_CHUNK:
             return
         let_writers_in()
 
 
-def matches_standings(table: FinalTable, moment: Moment = snapshots.now) -> bool:
+def matches_standings(table: FinalTable, read: Moment = snapshots.now) -> bool:
     """Ranks afresh and compares every row. The answer holds only if the table is still current."""
     fresh = FinalTable(pk=table.pk, season_id=table.season_id)
     while True:
         after = fresh.totals.get("", 0)
-        rows = moment(partial(_rank_next_chunk, fresh))
+        rows = read(partial(_rank_next_chunk, fresh))
         is_last = len(rows) < ROWS_IN_A_CHUNK
         stored = sql.fetch(
             f"SELECT {','.join(_COLUMNS)} FROM history_finalrow WHERE table_id = %s"
             " AND position > %s AND position <= %s ORDER BY position",
             [table.pk, after, HIGHEST_SCORE if is_last else after + ROWS_IN_A_CHUNK],
         )
-        if list(stored) != rows and not _differ_only_in_gaps(table, stored, rows):
+        if list(stored) != rows and not _differ_only_in_tombstones(table, stored, rows):
             return False
         if is_last:
             totals = FinalTable.objects.filter(pk=table.pk).values_list("totals", flat=True)
-            has_stray_gaps = table.gaps.exists() and is_current(table)
-            return totals.first() == fresh.totals and not has_stray_gaps
+            has_stray_tombstones = table.gaps.exists() and is_current(table)
+            return totals.first() == fresh.totals and not has_stray_tombstones
         if sql.MYSQL:
             let_writers_in()
 
 
-def _differ_only_in_gaps(table: FinalTable, stored: sql.Rows, rows: sql.Rows) -> bool:
+def _differ_only_in_tombstones(table: FinalTable, stored: sql.Rows, rows: sql.Rows) -> bool:
     positions = {row[1] for row in set(stored) ^ set(rows)}
     return table.gaps.filter(position__in=positions).count() == len(positions)
 
@@ -107,6 +115,7 @@ def discard(table: FinalTable) -> None:
 
 
 def published_and_current() -> list[FinalTable]:
+    """The published tables whose standings have not been edited since."""
     published = FinalTable.objects.filter(edits=F("season__ranked_edits"))
     return list(published.filter(edits=F("season__edits")).select_related("season__board"))
 

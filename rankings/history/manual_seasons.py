@@ -57,7 +57,7 @@ def extend_season(
     board_slug: str, slug: str, ends_at: datetime, actor: str, reason: str = ""
 ) -> Season:
     with _changing(board_slug, slug) as season:
-        _require_not_shut(season)
+        _require_not_frozen(season)
         if ends_at <= (so_far := clock.to_datetime(season.end)):
             raise Refusal("invalid", f"must be after {_shown(so_far, _zone(season))}", "ends_at")
         _set_dates(season, clock.to_datetime(season.start), ends_at)
@@ -97,7 +97,7 @@ def close_season(
 ) -> Season:
     """Ends it now. Late results still count during the board's grace, unless that is skipped."""
     with _changing(board_slug, slug) as season:
-        _require_not_shut(season)
+        _require_not_frozen(season)
         now = clock.now()
         if now < season.start:
             raise Refusal("invalid", f"{slug!r} has not begun; cancel it instead", "season")
@@ -107,7 +107,7 @@ def close_season(
         season.ends_at = clock.to_datetime(min(season.end, now))
         season.save(update_fields=["ends_at"])
         if skip_grace or not season.board.grace:
-            archive.shut(season.board, season)
+            archive.freeze(season.board, season)
         audit_trail.record(actor, "close season", str(season), reason)
     archive.settle([season])
     return Season.objects.get(pk=season.pk)
@@ -137,7 +137,7 @@ def _changing(board_slug: str, slug: str) -> Iterator[Season]:
         yield season
 
 
-def _require_not_shut(season: Season) -> None:
+def _require_not_frozen(season: Season) -> None:
     if season.shut:
         raise Refusal("season_closed", f"{season.slug!r} has closed", "season")
 
@@ -159,8 +159,8 @@ def _require_no_scores(season: Season, field: str, **outside: int) -> None:
 
 def _set_dates(season: Season, starts_at: datetime, ends_at: datetime) -> None:
     """Checks the times, and sets them in memory."""
-    for field, moment in ("starts_at", starts_at), ("ends_at", ends_at):
-        if not FIRST_YEAR < moment.year < LAST_YEAR:
+    for field, time in ("starts_at", starts_at), ("ends_at", ends_at):
+        if not FIRST_YEAR < time.year < LAST_YEAR:
             raise Refusal("invalid", f"must be between {FIRST_YEAR} and {LAST_YEAR}", field)
     others = season.board.seasons.exclude(slug=season.slug)
     # "Close now" ends a season within a minute, and people give a start to the minute.
@@ -175,13 +175,13 @@ def _set_dates(season: Season, starts_at: datetime, ends_at: datetime) -> None:
 
 
 def dates_of(season: Season, zone: tzinfo = UTC) -> str:
-    moments = season.starts_at, season.ends_at
-    return " to ".join(_shown(moment, zone) for moment in moments if moment)
+    times = season.starts_at, season.ends_at
+    return " to ".join(_shown(time, zone) for time in times if time)
 
 
 def _zone(season: Season) -> tzinfo:
     return ZoneInfo(season.board.timezone)
 
 
-def _shown(moment: datetime, zone: tzinfo) -> str:
-    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S} {zone}"
+def _shown(time: datetime, zone: tzinfo) -> str:
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S} {zone}"

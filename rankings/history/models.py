@@ -10,7 +10,7 @@ from seasons.models import Season
 
 
 class FinalTable(models.Model):
-    """A ranking of a shut season. The one whose `edits` is its `ranked_edits` is published."""
+    """A ranking of a frozen season. The one whose `edits` is its `ranked_edits` is published."""
 
     season = models.ForeignKey(Season, models.CASCADE, related_name="final_tables")
     edits = models.BigIntegerField()
@@ -69,7 +69,7 @@ class Tombstone(models.Model):
 
 
 def __getattr__(name: str) -> type[models.Model]:
-    from importlib import import_module  # noqa: PLC0415
+    from importlib import import_module
 
     if name not in ("AuditEntry", "Void", "VoidedEvent"):
         raise AttributeError(name)

@@ -1,3 +1,5 @@
+"""The job that archives seasons."""
+
 from rankings.core.progress import Progress
 from rankings.history import archive
 from rankings.jobs.registry import job

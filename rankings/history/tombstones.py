@@ -10,10 +10,12 @@ from rankings.models import Standing
 
 
 def hide(user_id: str) -> None:
+    """Puts a tombstone on each of the player's rows in the final tables."""
     Tombstone.objects.bulk_create(_tombstones_for(user_id), ignore_conflicts=True)
 
 
 def unhide(user_id: str) -> None:
+    """Takes the tombstones off the player's rows again."""
     for tombstone in _tombstones_for(user_id):
         tombstone.delete()
 
@@ -28,14 +30,14 @@ def _tombstones_for(user_id: str) -> list[Tombstone]:
     return [Tombstone(**each) for each in fields]
 
 
-def hold_edits(season_id: int) -> int:
+def lock_edits(season_id: int) -> int:
     """The season's count of edits. No other edit can commit until this transaction has."""
     select = f"SELECT edits FROM seasons_season WHERE id = %s{sql.FOR_SHARE}"
     return int(sql.fetch(select, [season_id])[0][0])
 
 
-def leave_for_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
-    """For rows read from an earlier moment. Returns those to store: none of an erased player."""
+def mark_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
+    """For rows read from a snapshot. Returns those to store: none of an erased player."""
     is_banned: dict[bytes, bool] = dict(
         sql.fetch(
             f"SELECT s.user_id, p.banned FROM rankings_standing s{sql.using('PRIMARY')}"
@@ -45,8 +47,8 @@ def leave_for_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
         )
     )
     Tombstone.objects.bulk_create(
-        Tombstone(table_id=table, position=position, country=country, country_position=at_home)
-        for table, position, _, user_id, _, country, at_home, _ in rows
+        Tombstone(table_id=table, position=position, country=country, country_position=in_country)
+        for table, position, _, user_id, _, country, in_country, _ in rows
         if is_banned.get(user_id, True)
     )
     return [row for row in rows if row[3] in is_banned]

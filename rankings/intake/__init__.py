@@ -1,0 +1,1 @@
+"""Scores that come through RabbitMQ, and the messages that are refused."""

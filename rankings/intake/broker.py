@@ -37,13 +37,13 @@ def dead_queue_name() -> str:
 
 
 @contextmanager
-def connected(patience: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
+def connected(timeout: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
     """Whatever is not acknowledged by the end goes back to its queue."""
     if not settings.QUEUE_URL:
         raise Refusal("invalid", "is not set; it looks like amqp://user:password@host", "QUEUE_URL")
     connection = _connect(settings.QUEUE_URL.split(";"))
     try:
-        connection.connection.sock.settimeout(patience)
+        connection.connection.sock.settimeout(timeout)
         yield Queues(connection.connection)
         # Waits for the broker's reply, and so for it to have taken the acknowledgements.
         connection.release()
@@ -90,6 +90,8 @@ def _forgiving_frame_handler(connection: Any, callback: Any) -> Callable[[Any], 
 
 
 class Queues:
+    """The main queue and its dead-letter queue, on one connection."""
+
     def __init__(self, connection: Any) -> None:
         self.name: str = settings.QUEUE_NAME
         self.dead_name = dead_queue_name()
@@ -137,16 +139,16 @@ class Queues:
             with self._connection.transport.having_timeout(0.002):
                 while len(self._arrived) < most and time.monotonic() < until:
                     self._connection.drain_events()
-        letters, self._arrived = self._arrived[:most], self._arrived[most:]
-        return letters
+        messages, self._arrived = self._arrived[:most], self._arrived[most:]
+        return messages
 
     def keep_alive(self) -> None:
         with suppress(TimeoutError):
             self._connection.drain_events(timeout=0.001)
         self._connection.heartbeat_tick()
 
-    def acknowledge(self, letter: Message, *, and_earlier: bool = False) -> None:
-        self._channel.basic_ack(letter.tag, multiple=and_earlier)
+    def acknowledge(self, message: Message, *, and_earlier: bool = False) -> None:
+        self._channel.basic_ack(message.tag, multiple=and_earlier)
 
     def wait_for_acknowledgements(self, name: str, other_consumers: int) -> None:
         """Returns once a quorum queue has them all. Any that it lacks at a close come back.
@@ -168,13 +170,13 @@ class Queues:
 
     def dead_letters(self, most: int, most_bytes: int) -> list[Message]:
         """Takes the oldest, each with its `refusal`. They come back unless acknowledged."""
-        letters: list[Message] = []
-        while len(letters) < most and most_bytes > 0:
-            if (message := self._channel.basic_get(self.dead_name)) is None:
+        messages: list[Message] = []
+        while len(messages) < most and most_bytes > 0:
+            if (delivered := self._channel.basic_get(self.dead_name)) is None:
                 break
-            letters.append(properties.received_dead(message))
-            most_bytes -= len(letters[-1].body)
-        return letters
+            messages.append(properties.received_dead(delivered))
+            most_bytes -= len(messages[-1].body)
+        return messages
 
     def publish(self, name: str, messages: Sequence[amqp.Message]) -> list[bool]:
         """Whether the broker has stored each. Never use it on a connection that consumes.

@@ -27,7 +27,7 @@ T = TypeVar("T")
 MAYBE_COUNTED = "maybe_counted"
 MESSAGES_IN_A_BATCH = 500
 _WAIT_SECONDS = 0.5
-_TIDY_EVERY_SECONDS = 600
+_PRUNE_EVERY_SECONDS = 600
 
 
 class _GaveUp(Exception):
@@ -35,11 +35,13 @@ class _GaveUp(Exception):
 
 
 class Consumer:
+    """The loop of `rostrum consume`. It outlasts outages of the broker and the database."""
+
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
         self._fault = ""
         self._has_connected = False
-        self._tidy_at = 0.0
+        self._prune_at = 0.0
         self._publisher = Publisher()
         self._watermark = Watermark()
 
@@ -48,9 +50,9 @@ class Consumer:
         while not self._stopping.is_set():
             try:
                 with broker.connected() as queues, self._publisher:
-                    self._patiently(queues, prepare)
+                    self._with_retries(queues, prepare)
                     # Messages that are taken and handed back count towards a delivery limit.
-                    self._patiently(queues, try_a_write)
+                    self._with_retries(queues, try_a_write)
                     self._consume(queues)
             except _GaveUp:
                 return
@@ -60,64 +62,64 @@ class Consumer:
                 self._wait("broker", error)
 
     def _consume(self, queues: broker.Queues) -> None:
-        self._patiently(queues, self._watermark.load)
+        self._with_retries(queues, self._watermark.load)
         # Twice a batch, so that the next one travels while this one is committed.
         queues.subscribe(2 * MESSAGES_IN_A_BATCH)
         self._has_connected, self._fault = True, ""
-        self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
+        self._prune_at = time.monotonic() + _PRUNE_EVERY_SECONDS
         logger.info("Taking messages from the queue %s", queues.name)
         while not self._stopping.is_set():
-            if letters := queues.receive(MESSAGES_IN_A_BATCH, _WAIT_SECONDS):
-                self._settle(queues, letters)
+            if messages := queues.receive(MESSAGES_IN_A_BATCH, _WAIT_SECONDS):
+                self._process(queues, messages)
             else:
-                self._tidy()
-            self._watermark.advance(queues, len(letters))
-        # Handed back, these would be marked as redelivered, and so some of them put in doubt.
+                self._do_housekeeping()
+            self._watermark.advance(queues, len(messages))
+        # Handed back, these would be marked as redelivered, and some refused as maybe counted.
         queues.unsubscribe()
-        while letters := queues.receive(MESSAGES_IN_A_BATCH, 0.01):
-            self._settle(queues, letters)
+        while messages := queues.receive(MESSAGES_IN_A_BATCH, 0.01):
+            self._process(queues, messages)
         self._watermark.finish(queues)
 
-    def _settle(self, queues: broker.Queues, letters: list[Message]) -> None:
-        if any(letter.redelivered for letter in letters):
+    def _process(self, queues: broker.Queues, messages: list[Message]) -> None:
+        if any(message.redelivered for message in messages):
             # All that were sent to this consumer come back if it dies, so it looks at them all.
             while more := queues.receive(MESSAGES_IN_A_BATCH, 0.05):
-                letters += more
-            letters = renewal.renew(queues, self._publisher, letters)
-        for letter in letters:
-            if letter.sent_at == letter.received_at:
-                letter.sent_after = self._watermark.time
-            letter.open()
-        if anonymous := [letter for letter in letters if letter.anonymous]:
-            self._refuse_the_doubtful(queues, anonymous)
-        for part in counting.in_transactions(letters):
-            self._patiently(queues, partial(counting.count, part))
-            if refused := [letter for letter in part if letter.refusal]:
-                refused = self._patiently(queues, partial(without_erased_players, refused))
+                messages += more
+            messages = renewal.renew(queues, self._publisher, messages)
+        for message in messages:
+            if message.sent_at == message.received_at:
+                message.sent_after = self._watermark.time
+            message.decode()
+        if anonymous := [message for message in messages if message.anonymous]:
+            self._refuse_possible_repeats(queues, anonymous)
+        for part in counting.in_transactions(messages):
+            self._with_retries(queues, partial(counting.count, part))
+            if refused := [message for message in part if message.refusal]:
+                refused = self._with_retries(queues, partial(without_erased_players, refused))
                 if left := self._publisher.set_aside(refused):
-                    self._patiently(queues, partial(unpublished.store, left))
+                    self._with_retries(queues, partial(unpublished.store, left))
                 _log_dead_letters(refused)
             queues.acknowledge(part[-1], and_earlier=True)
 
-    def _refuse_the_doubtful(self, queues: broker.Queues, letters: Sequence[Message]) -> None:
-        repeats = {letter.digest() for letter in letters if letter.redelivered}
+    def _refuse_possible_repeats(self, queues: broker.Queues, messages: Sequence[Message]) -> None:
+        repeats = {message.digest() for message in messages if message.redelivered}
         noted = (
-            self._patiently(queues, partial(deduplication.noted_among, repeats))
+            self._with_retries(queues, partial(deduplication.noted_among, repeats))
             if repeats
             else set()
         )
-        self._patiently(
-            queues, partial(deduplication.note, {letter.digest() for letter in letters})
+        self._with_retries(
+            queues, partial(deduplication.note, {message.digest() for message in messages})
         )
-        # Whoever gets these messages after this moment will find the notes.
+        # Whoever gets these messages after this point will find the notes.
         queues.confirm_still_held()
-        for letter in letters:
+        for message in messages:
             # A renewal that is cut short leaves both the message and its copy.
-            if letter.renewed or (letter.redelivered and letter.digest() in noted):
+            if message.renewed or (message.redelivered and message.digest() in noted):
                 reason = "It came again with no event_id or message_id, and may have been counted."
-                letter.refuse(Refusal(MAYBE_COUNTED, reason))
+                message.refuse(Refusal(MAYBE_COUNTED, reason))
 
-    def _patiently(self, queues: broker.Queues, step: Callable[[], T]) -> T:
+    def _with_retries(self, queues: broker.Queues, step: Callable[[], T]) -> T:
         """Holds on to the messages for as long as the database is away."""
         while True:
             try:
@@ -142,17 +144,17 @@ class Consumer:
             logger.warning("Waiting for the %s: %s", for_what, error)
         self._stopping.wait(_WAIT_SECONDS)
 
-    def _tidy(self) -> None:
+    def _do_housekeeping(self) -> None:
         try:
             unpublished.publish_some(self._publisher)
             self._publisher.close_if_idle()
-            if time.monotonic() > self._tidy_at:
-                self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
+            if time.monotonic() > self._prune_at:
+                self._prune_at = time.monotonic() + _PRUNE_EVERY_SECONDS
                 deduplication.forget_old()
         except Error:
             sql.disconnect()
 
 
-def _log_dead_letters(letters: Sequence[Message]) -> None:
-    for code, count in Counter(each.refusal.code for each in letters if each.refusal).items():
+def _log_dead_letters(messages: Sequence[Message]) -> None:
+    for code, count in Counter(each.refusal.code for each in messages if each.refusal).items():
         logger.warning("Dead letters: %d more, as %s", count, code, extra={"code": code})

@@ -1,4 +1,4 @@
-"""Submits letters' scores. Each step is safe to run again after an outage."""
+"""Submits messages' scores. Each step is safe to run again after an outage."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -26,12 +26,13 @@ def is_outage(error: Exception) -> bool:
     return isinstance(error, Error) and not isinstance(error, DataError)
 
 
-def in_transactions(letters: Sequence[Message]) -> Iterator[list[Message]]:
+def in_transactions(messages: Sequence[Message]) -> Iterator[list[Message]]:
+    """Splits messages into groups, each with few enough scores for one transaction."""
     part: list[Message] = []
     scores = 0
-    for letter in letters:
-        part.append(letter)
-        scores += len(letter.submission.scores) if letter.submission else 0
+    for message in messages:
+        part.append(message)
+        scores += len(message.submission.scores) if message.submission else 0
         if scores >= _SCORES_IN_A_TRANSACTION:
             yield part
             part, scores = [], 0
@@ -39,44 +40,44 @@ def in_transactions(letters: Sequence[Message]) -> Iterator[list[Message]]:
         yield part
 
 
-def count(letters: Sequence[Message]) -> None:
-    """Afterwards each letter is either committed or has a `refusal`. An outage is raised."""
-    opened = [(letter, letter.submission) for letter in letters if letter.submission]
-    if not opened:
+def count(messages: Sequence[Message]) -> None:
+    """Afterwards each message is either committed or has a `refusal`. An outage is raised."""
+    decoded = [(message, message.submission) for message in messages if message.submission]
+    if not decoded:
         return
     try:
-        _keep_in_their_seasons(letters)
-        outcomes = submit_scores([submission for _, submission in opened], ranked=False)
+        _keep_in_their_seasons(messages)
+        outcomes = submit_scores([submission for _, submission in decoded], ranked=False)
     except Exception as error:
         if is_outage(error):
             raise
-        _find_the_culprit([letter for letter, _ in opened], error)
+        _isolate_failure([message for message, _ in decoded], error)
         return
-    for (letter, _), outcome in zip(opened, outcomes, strict=True):
+    for (message, _), outcome in zip(decoded, outcomes, strict=True):
         if isinstance(outcome, Refusal):
-            letter.refuse(outcome)
+            message.refuse(outcome)
 
 
-def _find_the_culprit(letters: Sequence[Message], error: Exception) -> None:
-    if len(letters) > 1:
-        count(letters[: len(letters) // 2])
-        count(letters[len(letters) // 2 :])
+def _isolate_failure(messages: Sequence[Message], error: Exception) -> None:
+    if len(messages) > 1:
+        count(messages[: len(messages) // 2])
+        count(messages[len(messages) // 2 :])
         return
     logger.error("A message could not be counted", exc_info=error)
-    letters[0].refuse(Refusal("internal", "The consumer failed. Its log has the cause."))
+    messages[0].refuse(Refusal("internal", "The consumer failed. Its log has the cause."))
 
 
-def _keep_in_their_seasons(letters: Sequence[Message]) -> None:
+def _keep_in_their_seasons(messages: Sequence[Message]) -> None:
     """Dates the scores that waited over a season's end.
 
     A renewed message went to the back of the queue, so it is dated when it first came. The rest
     are left to be dated now, which keeps their order: a timestamp has whole seconds.
     """
     undated: list[tuple[Score, Message]] = [
-        (score, letter)
-        for letter in letters
-        if letter.submission
-        for score in letter.submission.scores
+        (score, message)
+        for message in messages
+        if message.submission
+        for score in message.submission.scores
         if score.at is None
     ]
     catalog.refresh({score.board for score, _ in undated})
@@ -91,10 +92,10 @@ def _keep_in_their_seasons(letters: Sequence[Message]) -> None:
         return season is not None and season.end <= now
 
     last_renewed = 0
-    for place, (score, letter) in enumerate(undated):
-        second = letter.sent_at // clock.SECOND
+    for place, (score, message) in enumerate(undated):
+        second = message.sent_at // clock.SECOND
         if season_has_ended(score.board, second):
             score.at = clock.to_datetime(second * clock.SECOND + place)
-        elif letter.renewed:
-            last_renewed = max(letter.received_at, last_renewed + 1)
+        elif message.renewed:
+            last_renewed = max(message.received_at, last_renewed + 1)
             score.at = clock.to_datetime(last_renewed)

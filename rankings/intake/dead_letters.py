@@ -1,7 +1,7 @@
 """What an operator can do with the messages that were set aside.
 
-No command hands a letter back to the broker, which would count towards a quorum queue's delivery
-limit. Each goes once through the queue, and puts a copy of every letter that stays at its back.
+No command hands a message back to the broker, which would count towards a quorum queue's delivery
+limit. Each goes once through the queue, and puts a copy of every message that stays at its back.
 """
 
 from collections import Counter
@@ -23,29 +23,29 @@ _BYTES_AT_ONCE = 8 * 1024 * 1024
 
 
 def show_each(code: str | None, show: Callable[[Message], None]) -> None:
-    """Calls `show` with each letter, oldest first, or with each that has the code."""
+    """Calls `show` with each dead letter, oldest first, or with each that has the code."""
 
-    def review(letters: list[Message]) -> list[Message]:
-        for letter in letters:
-            if code in (None, _code(letter)):
-                show(letter)
-        return letters
+    def review(messages: list[Message]) -> list[Message]:
+        for message in messages:
+            if code in (None, _code(message)):
+                show(message)
+        return messages
 
     _review_all(review)
 
 
 def cut_erased_players() -> None:
     """Takes erased players out of every dead letter, and changes nothing else."""
-    _review_all(lambda letters: letters)
+    _review_all(lambda messages: messages)
 
 
 def discard(code: str, actor: str) -> int:
-    """Deletes the letters with that code, and returns how many there were."""
+    """Deletes the dead letters with that code, and returns how many there were."""
     counts = []
 
-    def review(letters: list[Message]) -> list[Message]:
-        kept = [letter for letter in letters if _code(letter) != code]
-        if count := len(letters) - len(kept):
+    def review(messages: list[Message]) -> list[Message]:
+        kept = [message for message in messages if _code(message) != code]
+        if count := len(messages) - len(kept):
             _record(actor, "discard dead letters", f"{count:,} as {code}")
             counts.append(count)
         return kept
@@ -55,42 +55,42 @@ def discard(code: str, actor: str) -> int:
 
 
 def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
-    """Counts the letters here and now. One that is refused again stays, with its new reason.
+    """Counts the dead letters here and now. One that is refused again stays, with its new reason.
 
     Returns how many were refused with each code, and under "" how many were counted. Those that
     may have been counted already are replayed only when `code` names them.
     """
     outcomes: Counter[str] = Counter()
 
-    def review(letters: list[Message]) -> list[Message]:
+    def review(messages: list[Message]) -> list[Message]:
         attempts = {
-            letter.tag: structs.replace(letter, refusal=None)
-            for letter in letters
-            if (_code(letter) == code if code else _code(letter) != MAYBE_COUNTED)
+            message.tag: structs.replace(message, refusal=None)
+            for message in messages
+            if (_code(message) == code if code else _code(message) != MAYBE_COUNTED)
         }
         if attempts:
             which = f"{len(attempts):,}{f' as {code}' if code else ''}"
             _record(actor, "replay dead letters", f"{which}, late" if late else which)
             _count(list(attempts.values()), late=late)
             outcomes.update(map(_code, attempts.values()))
-        latest = [attempts.get(letter.tag, letter) for letter in letters]
-        return [letter for letter in latest if letter.refusal]
+        latest = [attempts.get(message.tag, message) for message in messages]
+        return [message for message in latest if message.refusal]
 
     _review_all(review)
     return outcomes
 
 
-def _count(letters: list[Message], *, late: bool) -> None:
-    for letter in letters:
-        letter.open()
-        if late and letter.submission:
-            letter.submission.import_id = _NO_IMPORT_ID
-    for part in counting.in_transactions(letters):
+def _count(messages: list[Message], *, late: bool) -> None:
+    for message in messages:
+        message.decode()
+        if late and message.submission:
+            message.submission.import_id = _NO_IMPORT_ID
+    for part in counting.in_transactions(messages):
         counting.count(part)
 
 
-def _code(letter: Message) -> str:
-    return letter.refusal.code if letter.refusal else ""
+def _code(message: Message) -> str:
+    return message.refusal.code if message.refusal else ""
 
 
 def _record(actor: str, action: str, which: str) -> None:
@@ -99,29 +99,29 @@ def _record(actor: str, action: str, which: str) -> None:
 
 
 def _review_all(review: unpublished.Review) -> None:
-    """Passes every letter through `review`, in chunks, with erased players cut out first."""
+    """Passes every dead letter through `review`, in chunks, with erased players cut out first."""
 
-    def reviewed(letters: list[Message]) -> list[Message]:
-        return review(without_erased_players(letters))
+    def reviewed(messages: list[Message]) -> list[Message]:
+        return review(without_erased_players(messages))
 
     with broker.connected() as queues, Publisher() as publisher:
         unpublished.publish_some(publisher)
         in_database = list(unpublished.rows().values_list("pk", flat=True))
         left, other_consumers = queues.measure(queues.dead_name)
-        while letters := queues.dead_letters(min(left, MESSAGES_IN_A_BATCH), _BYTES_AT_ONCE):
-            left -= len(letters)
-            kept = letters
+        while messages := queues.dead_letters(min(left, MESSAGES_IN_A_BATCH), _BYTES_AT_ONCE):
+            left -= len(messages)
+            kept = messages
             try:
-                if any(map(renewal.keeps_coming_back, letters)):
+                if any(map(renewal.keeps_coming_back, messages)):
                     # Earlier commands were killed over these, so they are made safe first.
-                    in_database += unpublished.store(without_erased_players(letters))
+                    in_database += unpublished.store(without_erased_players(messages))
                     kept = []
                 else:
-                    kept = reviewed(letters)
+                    kept = reviewed(messages)
             finally:
                 if not_published := publisher.set_aside(kept):
                     unpublished.store(not_published)
-                queues.acknowledge(letters[-1], and_earlier=True)
+                queues.acknowledge(messages[-1], and_earlier=True)
                 queues.wait_for_acknowledgements(queues.dead_name, other_consumers)
         unpublished.review_rows(in_database, reviewed)
         unpublished.publish_some(publisher)

@@ -2,7 +2,7 @@
 
 Two such messages may be equal and both count, so nothing can recognise a repeat for certain.
 But the broker says when it may have delivered one before, and a consumer notes a body before it
-counts it. Only a redelivered message whose body has been noted is in doubt.
+counts it. Only a redelivered message whose body has been noted may be a repeat.
 """
 
 from collections.abc import Collection
@@ -16,11 +16,11 @@ _REMEMBERED = 3600 * clock.SECOND
 
 
 def noted_among(digests: Collection[bytes]) -> set[bytes]:
-    text = f"SELECT digest FROM intake_seenbody WHERE digest IN {sql.marks(len(digests))}"
-    return {digest for (digest,) in sql.fetch(text, list(digests))}
+    return set(map(bytes, SeenBody.objects.filter(pk__in=digests).values_list("pk", flat=True)))
 
 
 def note(digests: Collection[bytes]) -> None:
+    """Records that messages with these bodies are about to be counted."""
     now = clock.now()
     rows = [(digest, now) for digest in sorted(digests)]
     sql.run(*sql.insert("intake_seenbody", ("digest", "seen_at"), rows, replacing_by=1))

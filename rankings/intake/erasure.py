@@ -11,10 +11,10 @@ from rankings.privacy.personal_data import ErasedPlayer, eraser
 @eraser
 def erase_from_dead_letters(player: ErasedPlayer) -> None:
     for row in UnpublishedLetter.objects.select_for_update():
-        letter = unpublished.read(row)
-        if player.user_id not in ids_in_message(letter.body):
+        message = unpublished.read(row)
+        if player.user_id not in ids_in_message(message.body):
             continue
-        if rest := without_players(letter, {player.user_id}):
+        if rest := without_players(message, {player.user_id}):
             row.parts.all().delete()
             unpublished.write(row, rest)
         else:

@@ -7,6 +7,7 @@ from hashlib import blake2s
 from msgspec import Raw, Struct
 
 from rankings.api import wire
+from rankings.api.writes import decode_scores
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.scoring.bodies import Batch, Game
@@ -22,6 +23,8 @@ class Origin(Struct, array_like=True):
 
 
 class Message(Struct):
+    """One message from the broker, with its scores or the reason why it was refused."""
+
     tag: int
     body: bytes
     message_id: str
@@ -46,13 +49,13 @@ class Message(Struct):
 
     @property
     def earliest_sent_at(self) -> int:
-        """What an erasure is compared with, so that a doubt goes in the player's favour."""
+        """What an erasure is compared with, so that a message of unknown age is left out."""
         return self.sent_at if self.sent_after is None else min(self.sent_after, self.sent_at)
 
-    def open(self) -> None:
+    def decode(self) -> None:
         """Sets `submission` or `refusal`."""
         try:
-            self.submission = submission = self._decode().submission()
+            self.submission = submission = self._decode_body().submission()
             for item, score in enumerate(submission.scores):
                 if score.correction:
                     reason = "needs a key with the scope moderate, so send it over HTTP"
@@ -79,12 +82,12 @@ class Message(Struct):
     def digest(self, prefix: str = "") -> bytes:
         return blake2s(ascii(prefix).encode() + self.body, digest_size=16).digest()
 
-    def _decode(self) -> Batch | Game:
+    def _decode_body(self) -> Batch | Game:
         if len(self.body) > wire.LARGEST_BODY:
             raise wire.too_large()
-        if wire.decode_body(self.body, _Shape).scores:
+        if decode_scores(self.body, _Shape).scores:
             self.kind = Batch
-        return wire.decode_body(self.body, self.kind)
+        return decode_scores(self.body, self.kind)
 
 
 class _Shape(Struct):

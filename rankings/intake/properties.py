@@ -1,4 +1,4 @@
-"""Turns AMQP messages into letters, and letters into the copies that Rostrum publishes."""
+"""Turns py-amqp's deliveries into messages, and messages into the copies to publish."""
 
 import secrets
 from contextlib import suppress
@@ -20,51 +20,51 @@ _LONGEST_REASON = 1000
 _YEAR_2001 = 1_000_000_000
 
 
-def received(message: Any) -> Message:
-    properties, delivery, now = message.properties, message.delivery_info, clock.now()
-    letter = Message(
+def received(delivered: Any) -> Message:
+    properties, delivery, now = delivered.properties, delivered.delivery_info, clock.now()
+    message = Message(
         delivery["delivery_tag"],
-        message.body or b"",
+        delivered.body or b"",
         properties.get("message_id", ""),
         _sent_at(properties.get("timestamp", 0), now),
         delivery.get("redelivered", False),
         received_at=now,
     )
     if headers := properties.get("application_headers"):
-        letter.returns = returns if isinstance(returns := headers.get(_RETURNS), int) else 0
-        letter.sent_at = _past_moment(headers.get(_SENT_AT), now) or letter.sent_at
-        if first_received_at := _past_moment(headers.get(_RECEIVED_AT), now):
-            letter.renewed, letter.received_at = True, first_received_at
+        message.returns = returns if isinstance(returns := headers.get(_RETURNS), int) else 0
+        message.sent_at = _past_time(headers.get(_SENT_AT), now) or message.sent_at
+        if first_received_at := _past_time(headers.get(_RECEIVED_AT), now):
+            message.renewed, message.received_at = True, first_received_at
         # An operator may have moved a dead letter back to the main queue.
         with suppress(KeyError, TypeError, msgspec.DecodeError):
-            letter.origin = msgspec.json.decode(headers[_ORIGIN], type=Origin)
-    return letter
+            message.origin = msgspec.json.decode(headers[_ORIGIN], type=Origin)
+    return message
 
 
-def received_dead(message: Any) -> Message:
-    letter, headers = received(message), message.headers or {}
-    letter.refusal = Refusal(str(headers.get(_CODE, "unknown")), str(headers.get(_REASON, "")))
+def received_dead(delivered: Any) -> Message:
+    message, headers = received(delivered), delivered.headers or {}
+    message.refusal = Refusal(str(headers.get(_CODE, "unknown")), str(headers.get(_REASON, "")))
     # With an id of its own, replaying it is safe to repeat.
-    letter.message_id = letter.message_id or secrets.token_hex(16)
-    return letter
+    message.message_id = message.message_id or secrets.token_hex(16)
+    return message
 
 
-def copy_of(letter: Message) -> amqp.Message:
+def copy_of(message: Message) -> amqp.Message:
     """For the dead-letter queue if it has a `refusal`, and otherwise for the main one."""
-    headers: dict[str, Any] = {_SENT_AT: letter.sent_at}
-    message_id = letter.message_id
-    if letter.refusal:
-        headers |= {_CODE: letter.refusal.code, _REASON: str(letter.refusal)[:_LONGEST_REASON]}
+    headers: dict[str, Any] = {_SENT_AT: message.sent_at}
+    message_id = message.message_id
+    if message.refusal:
+        headers |= {_CODE: message.refusal.code, _REASON: str(message.refusal)[:_LONGEST_REASON]}
         message_id = message_id or secrets.token_hex(16)
     else:
-        headers[_RECEIVED_AT] = letter.received_at
-    if letter.origin:
-        headers[_ORIGIN] = msgspec.json.encode(letter.origin).decode()
+        headers[_RECEIVED_AT] = message.received_at
+    if message.origin:
+        headers[_ORIGIN] = msgspec.json.encode(message.origin).decode()
     return amqp.Message(
-        letter.body,
+        message.body,
         delivery_mode=_PERSISTENT,
         message_id=message_id,
-        timestamp=letter.sent_at // clock.SECOND,
+        timestamp=message.sent_at // clock.SECOND,
         application_headers=headers,
     )
 
@@ -72,9 +72,9 @@ def copy_of(letter: Message) -> amqp.Message:
 def _sent_at(timestamp: int, now: int) -> int:
     """AMQP counts in seconds, but some clients send milliseconds."""
     per_second = 1000 if timestamp > 1000 * _YEAR_2001 else 1
-    return _past_moment(timestamp * clock.SECOND // per_second, now) or now
+    return _past_time(timestamp * clock.SECOND // per_second, now) or now
 
 
-def _past_moment(value: object, now: int) -> int | None:
+def _past_time(value: object, now: int) -> int | None:
     """A time in microseconds, brought back to `now` if another machine's clock is ahead."""
     return min(value, now) if isinstance(value, int) and value > _YEAR_2001 * clock.SECOND else None

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 RETRY_SECONDS = 5.0
 # Nothing sends this connection's heartbeats, so it is not kept for as long as one may be missed.
 _IDLE_SECONDS = broker.HEARTBEAT_SECONDS / 2
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 class Publisher:
@@ -31,33 +31,35 @@ class Publisher:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def set_aside(self, letters: Sequence[Message]) -> list[Message]:
+    def set_aside(self, messages: Sequence[Message]) -> list[Message]:
         """Publishes to the dead-letter queue, and returns those that the broker did not store."""
-        return self.publish(broker.dead_queue_name(), letters)
+        return self.publish(broker.dead_queue_name(), messages)
 
-    def publish(self, queue: str, letters: Sequence[Message]) -> list[Message]:
+    def publish(self, queue: str, messages: Sequence[Message]) -> list[Message]:
         """Returns those that the broker did not store."""
-        if not letters or not self.is_worth_trying():
-            return list(letters)
+        if not messages or not self.is_worth_trying():
+            return list(messages)
         self.close_if_idle()
-        messages = [properties.copy_of(letter) for letter in letters]
+        copies = [properties.copy_of(message) for message in messages]
         try:
             # A failure leaves this block with the connection, and so drops it without a goodbye.
             with self._connection as connection:
                 queues, self._queues = self._queues, None
-                queues = queues or connection.enter_context(broker.connected(_PATIENCE_SECONDS))
-                stored = queues.publish(queue, messages)
+                queues = queues or connection.enter_context(broker.connected(_TIMEOUT_SECONDS))
+                stored = queues.publish(queue, copies)
                 self._connection, self._queues = connection.pop_all(), queues
         except broker.OUTAGES as error:
             self._note_failure(queue, str(error))
-            return list(letters)
+            return list(messages)
         self._used_at = time.monotonic()
         if not all(stored):
             self._note_failure(queue, "the queue refuses messages, as a full one can")
         elif self._is_failing:
             self._is_failing = False
             logger.info("The broker takes messages for %s again", queue)
-        return [letter for letter, is_stored in zip(letters, stored, strict=True) if not is_stored]
+        return [
+            message for message, is_stored in zip(messages, stored, strict=True) if not is_stored
+        ]
 
     def is_worth_trying(self) -> bool:
         """False for a while after a failure."""

@@ -20,30 +20,32 @@ _UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _POSSIBLE_ID = re.compile(rb'id"\s*:\s*(-?\d+)|(?=("(?:[^"\\]|\\.){1,400}+"))', re.IGNORECASE)
 
 
-def without_erased_players(letters: list[Message]) -> list[Message]:
-    """The letters, less what was sent about players before their erasure. Emptied ones go."""
-    named = [ids_in_message(letter.body) for letter in letters]
+def without_erased_players(messages: list[Message]) -> list[Message]:
+    """The messages, less what was sent about players before their erasure. Emptied ones go."""
+    named = [ids_in_message(message.body) for message in messages]
     everyone = list(set().union(*named))
     erased_at: dict[str, int] = {}
     for start in range(0, len(everyone), MOST_SCORES):
         erased_at |= erasure_times(everyone[start : start + MOST_SCORES])
     kept = [
         without_players(
-            letter, {each for each in user_ids if letter.earliest_sent_at < erased_at.get(each, 0)}
+            message,
+            {each for each in user_ids if message.earliest_sent_at < erased_at.get(each, 0)},
         )
-        for letter, user_ids in zip(letters, named, strict=True)
+        for message, user_ids in zip(messages, named, strict=True)
     ]
-    return [letter for letter in kept if letter]
+    return [message for message in kept if message]
 
 
-def without_players(letter: Message, user_ids: Collection[str]) -> Message | None:
+def without_players(message: Message, user_ids: Collection[str]) -> Message | None:
+    """A dead letter less these players' scores, or None if it has no others."""
     if not user_ids:
-        return letter
-    assert letter.refusal is not None
-    rest = structs.replace(letter, body=b"", refusal=Refusal(letter.refusal.code, REASON))
-    if any(user_id in letter.message_id for user_id in user_ids):
+        return message
+    assert message.refusal is not None
+    rest = structs.replace(message, body=b"", refusal=Refusal(message.refusal.code, REASON))
+    if any(user_id in message.message_id for user_id in user_ids):
         rest.message_id = secrets.token_hex(16)
-    if (parsed := _parse(letter.body)) is None:
+    if (parsed := _parse(message.body)) is None:
         # One player's part cannot be told from another's, and no replay could count either.
         return rest
     fields, name, items = parsed
@@ -52,7 +54,7 @@ def without_players(letter: Message, user_ids: Collection[str]) -> Message | Non
         return None
     rest.body = msgspec.json.encode({**fields, name: [items[n] for n in staying]})
     if len(items) <= MOST_SCORES:
-        digest, places = letter.origin_of(len(items))
+        digest, places = message.origin_of(len(items))
         rest.origin = Origin(digest, [places[n] for n in staying])
     return rest
 

@@ -11,15 +11,16 @@ from rankings.intake.publisher import Publisher
 MOST_RETURNS = 2
 
 
-def keeps_coming_back(letter: Message) -> bool:
-    return letter.returns >= MOST_RETURNS
+def keeps_coming_back(message: Message) -> bool:
+    """Whether a quorum queue may soon drop the message for its delivery limit."""
+    return message.returns >= MOST_RETURNS
 
 
-def renew(queues: broker.Queues, publisher: Publisher, letters: list[Message]) -> list[Message]:
+def renew(queues: broker.Queues, publisher: Publisher, messages: list[Message]) -> list[Message]:
     """Swaps those that keep coming back for copies at the back of the queue. Returns the rest."""
-    worn = list(filter(keeps_coming_back, letters))
-    not_copied = {letter.tag for letter in publisher.publish(queues.name, worn)}
-    copied = {letter.tag: letter for letter in worn if letter.tag not in not_copied}
-    for letter in copied.values():
-        queues.acknowledge(letter)
-    return [letter for letter in letters if letter.tag not in copied]
+    returned = list(filter(keeps_coming_back, messages))
+    not_copied = {message.tag for message in publisher.publish(queues.name, returned)}
+    copied = {message.tag: message for message in returned if message.tag not in not_copied}
+    for message in copied.values():
+        queues.acknowledge(message)
+    return [message for message in messages if message.tag not in copied]

@@ -18,10 +18,10 @@ from rankings.intake.messages import Message, Origin
 from rankings.intake.models import UnpublishedLetter
 from rankings.intake.publisher import Publisher
 
-# Gets some letters, and returns those that are to stay.
+# Gets some messages, and returns those that are to stay.
 Review = Callable[[list[Message]], list[Message]]
 
-LETTERS_AT_ONCE = 100
+MESSAGES_AT_ONCE = 100
 _PART_BYTES = 1024 * 1024
 _Stored = tuple[bytes, str, int, str, str, Origin | None]
 
@@ -31,28 +31,28 @@ def rows() -> QuerySet[UnpublishedLetter]:
 
 
 @transaction.atomic
-def store(letters: Iterable[Message]) -> list[int]:
+def store(messages: Iterable[Message]) -> list[int]:
     """Returns the ids of their rows."""
     ids = []
-    for letter in letters:
+    for message in messages:
         row = UnpublishedLetter.objects.create(queue=settings.QUEUE_NAME)
-        write(row, letter)
+        write(row, message)
         ids.append(row.pk)
     return ids
 
 
-def write(row: UnpublishedLetter, letter: Message) -> None:
-    assert letter.refusal is not None
-    message_id = letter.message_id or secrets.token_hex(16)
-    code, reason = letter.refusal.code, str(letter.refusal)
-    stored: _Stored = letter.body, message_id, letter.sent_at, code, reason, letter.origin
+def write(row: UnpublishedLetter, message: Message) -> None:
+    assert message.refusal is not None
+    message_id = message.message_id or secrets.token_hex(16)
+    code, reason = message.refusal.code, str(message.refusal)
+    stored: _Stored = message.body, message_id, message.sent_at, code, reason, message.origin
     content = msgspec.msgpack.encode(stored)
     for start in range(0, len(content), _PART_BYTES):
         row.parts.create(content=content[start : start + _PART_BYTES])
 
 
 def read(row: UnpublishedLetter) -> Message:
-    """The letter's `tag` is the row's id."""
+    """The message's `tag` is the row's id."""
     content = b"".join(part.content for part in row.parts.all())
     body, message_id, sent_at, code, reason, origin = msgspec.msgpack.decode(content, type=_Stored)
     return Message(row.pk, body, message_id, sent_at, refusal=Refusal(code, reason), origin=origin)
@@ -61,21 +61,21 @@ def read(row: UnpublishedLetter) -> Message:
 def publish_some(publisher: Publisher) -> None:
     """Moves the oldest to the dead-letter queue, for as long as the broker takes them."""
     while publisher.is_worth_trying() and rows().exists():
-        # The lock keeps another consumer from publishing the same letters.
+        # The lock keeps another consumer from publishing the same messages.
         with sql.no_idle_limit(), transaction.atomic():
-            oldest = rows().select_for_update()[:LETTERS_AT_ONCE]
-            letters = [read(row) for row in oldest]
-            left = {letter.tag for letter in publisher.set_aside(letters)}
-            rows().filter(pk__in={letter.tag for letter in letters} - left).delete()
+            oldest = rows().select_for_update()[:MESSAGES_AT_ONCE]
+            messages = [read(row) for row in oldest]
+            left = {message.tag for message in publisher.set_aside(messages)}
+            rows().filter(pk__in={message.tag for message in messages} - left).delete()
 
 
 def review_rows(ids: Sequence[int], review: Review) -> None:
-    """Passes those rows' letters through `review`, and stores what it keeps in their place."""
-    for start in range(0, len(ids), LETTERS_AT_ONCE):
-        taken = rows().filter(pk__in=ids[start : start + LETTERS_AT_ONCE])
+    """Passes those rows' messages through `review`, and stores what it keeps in their place."""
+    for start in range(0, len(ids), MESSAGES_AT_ONCE):
+        taken = rows().filter(pk__in=ids[start : start + MESSAGES_AT_ONCE])
         with sql.snapshot():
-            letters = [read(row) for row in taken.prefetch_related("parts")]
-        kept = review(letters)
+            messages = [read(row) for row in taken.prefetch_related("parts")]
+        kept = review(messages)
         with transaction.atomic():
             store(kept)
             taken.delete()

@@ -1,0 +1,1 @@
+"""Background jobs, run by `rostrum serve` or by Celery workers."""

@@ -12,15 +12,15 @@ from django.utils import timezone
 from rankings.core import sql
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
-from rankings.jobs.running import HOLD, JobRunner, Slots, update_if_still_ours
-from rankings.jobs.schedule import Schedule, keep_ticking
+from rankings.jobs.running import LEASE_TIME, JobRunner, Slots, update_if_still_ours
+from rankings.jobs.schedule import Scheduler, keep_ticking
 
 
 def start_if_there_is_no_broker(stopping: threading.Event) -> None:
     """Needs no lease, and so no write while idle: of all who see a run, one can claim it."""
     if settings.CELERY_BROKER_URL:
         return
-    schedule, slots = Schedule(), Slots()
+    scheduler, slots = Scheduler(), Slots()
 
     def perform(run: Run) -> None:
         try:
@@ -33,7 +33,7 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
             connection.close()
 
     def tick() -> None:
-        for run in schedule.tick():
+        for run in scheduler.tick():
             if slots.take(run):
                 threading.Thread(target=perform, args=(run,), daemon=True).start()
 
@@ -41,14 +41,14 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
 
 
 def _in_a_process_of_its_own(run: Run) -> None:
-    """In a thread, a long job would take turns with requests at the interpreter's lock."""
+    """In a thread, a long job would compete with requests for the interpreter's lock."""
     command = [sys.executable, "-P", "-m", "rankings.jobs.child", str(run.pk), str(run.attempts)]
     # The pipe closes when this process ends, however it does, and that stops the child.
     with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
-        # On a busy machine it may need longer than one hold to start, and to renew it by itself.
-        while not _ends_within(child, HOLD.total_seconds() / 2):
+        # On a busy machine it may need longer than one lease to start, and to renew it by itself.
+        while not _ends_within(child, LEASE_TIME.total_seconds() / 2):
             with suppress(*sql.OUTAGES):
-                update_if_still_ours(run, held_until=timezone.now() + HOLD)
+                update_if_still_ours(run, held_until=timezone.now() + LEASE_TIME)
 
 
 def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:

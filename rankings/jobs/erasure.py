@@ -1,3 +1,5 @@
+"""Erases a player from the record of jobs."""
+
 from rankings.jobs.models import Run
 from rankings.privacy.personal_data import ErasedPlayer, eraser
 from rankings.privacy.redaction import REDACTED

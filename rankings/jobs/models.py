@@ -1,3 +1,5 @@
+"""The runs of jobs, and the lease on the scheduler."""
+
 from datetime import datetime
 from typing import Literal
 

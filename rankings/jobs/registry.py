@@ -28,6 +28,8 @@ Work = Callable[..., str | None]
 
 @dataclass(frozen=True)
 class Job:
+    """A function that `job` has declared, with when and where it runs."""
+
     name: str
     title: str
     work: Work

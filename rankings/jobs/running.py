@@ -7,19 +7,20 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db import IntegrityError, connection
+from django.db import IntegrityError
 from django.db.models import Q
 from django.utils import timezone
 
 from rankings.core import sql
+from rankings.core.periodic import repeat
 from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
 
 logger = logging.getLogger(__name__)
 
-HOLD = timedelta(seconds=8)
-BEAT_SECONDS = 1
+LEASE_TIME = timedelta(seconds=8)
+HEARTBEAT_SECONDS = 1
 # A job that keeps killing its runner must not go on doing so.
 MOST_ATTEMPTS = 10
 RUNS_KEPT = 100
@@ -30,7 +31,7 @@ class _Interrupted(BaseException):
     """Not an Exception, so that a job which carries on after errors does not catch it."""
 
 
-def free_to_take() -> list[Run]:
+def claimable_runs() -> list[Run]:
     """The runs that nobody holds, and that no other run of their kind is ahead of."""
     unfinished = list(Run.objects.filter(finished_at=None).order_by("pk"))
     now, running = timezone.now(), {run.running_as for run in unfinished if run.running_as}
@@ -42,12 +43,13 @@ def free_to_take() -> list[Run]:
 
 
 def claim(run: Run) -> bool:
+    """Takes the lease on a run. Of all who try at once, one succeeds."""
     now = timezone.now()
     as_we_saw_it = Run.objects.filter(pk=run.pk, attempts=run.attempts, finished_at=None)
     try:
         won = as_we_saw_it.filter(Q(held_until=None) | Q(held_until__lte=now)).update(
             attempts=run.attempts + 1,
-            held_until=now + HOLD,
+            held_until=now + LEASE_TIME,
             running_as=run.running_as or run.waiting_as,
             waiting_as=None,
         )
@@ -58,6 +60,7 @@ def claim(run: Run) -> bool:
 
 
 def update_if_still_ours(run: Run, **fields: Any) -> bool:
+    """Saves the fields, unless another runner has claimed the run since."""
     return bool(Run.objects.filter(pk=run.pk, attempts=run.attempts).update(**fields))
 
 
@@ -101,13 +104,13 @@ class JobRunner:
 
     def run_to_end(self) -> None:
         try:
-            with self._beating():
+            with self._sending_heartbeats():
                 outcome, failed = self._work()
             self._finish(outcome, failed)
         except _Interrupted:
             self._save(held_until=None)
         except sql.OUTAGES as error:
-            # The hold runs out, and the run starts again once the database is back.
+            # The lease runs out, and the run starts again once the database is back.
             sql.disconnect()
             logger.warning("The job %s lost the database: %s", self._run.job, error)
 
@@ -133,23 +136,17 @@ class JobRunner:
         self._run.done, self._run.total = done, total
 
     @contextmanager
-    def _beating(self) -> Iterator[None]:
+    def _sending_heartbeats(self) -> Iterator[None]:
         over = threading.Event()
-        heart = threading.Thread(target=self._beat, args=(over,), daemon=True)
-        heart.start()
+        thread = repeat(self._renew_lease, HEARTBEAT_SECONDS, over, "renew a job's lease")
         try:
             yield
         finally:
             over.set()
-            heart.join()
+            thread.join()
 
-    def _beat(self, over: threading.Event) -> None:
-        while not over.wait(BEAT_SECONDS):
-            try:
-                self._lost = not self._save(held_until=timezone.now() + HOLD)
-            except sql.OUTAGES:
-                connection.close()
-        connection.close()
+    def _renew_lease(self) -> None:
+        self._lost = not self._save(held_until=timezone.now() + LEASE_TIME)
 
     def _finish(self, outcome: str, failed: bool) -> None:
         self._save(finished_at=timezone.now(), running_as=None, outcome=outcome, failed=failed)

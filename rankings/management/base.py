@@ -1,3 +1,5 @@
+"""What the commands share."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -57,6 +59,7 @@ class RostrumCommand(BaseCommand):
 
 
 def require_current_schema() -> None:
+    """Migrates SQLite. On MySQL, which others may be using, it only says to."""
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return

@@ -1,3 +1,5 @@
+"""What the commands that use RabbitMQ share."""
+
 from typing import Any
 
 from django.core.management import CommandError
@@ -7,6 +9,8 @@ from rankings.management.base import RostrumCommand
 
 
 class QueueCommand(RostrumCommand):
+    """Turns a failure of the broker into one sentence."""
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)

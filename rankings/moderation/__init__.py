@@ -1,0 +1,1 @@
+"""What moderators do: voids, bans, erasures and exports of a player's data."""

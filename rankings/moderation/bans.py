@@ -8,7 +8,7 @@ from rankings.history import archive, tombstones
 from rankings.index.journal import ChangeType
 from rankings.models import Event, Standing
 from rankings.moderation import ledger
-from rankings.moderation.ledger import Reach
+from rankings.moderation.ledger import Impact
 from rankings.privacy.redaction import Redactor
 from rankings.queries.careers import unknown_player
 from rankings.scoring.changes import change_players, refold
@@ -16,11 +16,11 @@ from rankings.scoring.state import LockedPlayer
 from seasons.models import Season
 
 
-def preview_player(user_id: str) -> Reach:
+def preview_player(user_id: str) -> Impact:
     """What a ban, its lifting or an erasure touches."""
     if not Player.objects.filter(pk=user_id).exists() and not erasure_of(user_id):
         raise unknown_player(user_id)
-    return ledger.reach_of(Event.objects.filter(player=user_id))
+    return ledger.impact_of(Event.objects.filter(player=user_id))
 
 
 def erasure_of(user_id: str) -> Erasure | None:

@@ -14,7 +14,7 @@ from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.models import Event, Standing
 from rankings.moderation.records import LedgerEvent, ledger_events, seasons_by_pk
-from rankings.privacy.personal_data import hold_player, rows_about
+from rankings.privacy.personal_data import lock_player, rows_about
 from rankings.queries.careers import finishes_of, unknown_player
 from rankings.scoring.scores import encode_json
 from seasons.points import from_scaled
@@ -54,7 +54,7 @@ def export_player(user_id: str, actor: str, reason: str = "") -> Iterator[bytes]
     """
     standings = _standings(user_id)
     with sql.atomic():
-        player = hold_player(user_id)
+        player = lock_player(user_id)
         if player is None:
             raise unknown_player(user_id)
         audit_trail.record(actor, "export", reason=reason, user_id=user_id)

@@ -49,7 +49,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
             raise ValueError("since must be earlier than until")
 
 
-class Reach(NamedTuple):
+class Impact(NamedTuple):
     """What an action touches."""
 
     events: int
@@ -89,8 +89,8 @@ def matching(wanted: EventFilter, within: Collection[str] | None = None) -> Quer
     return events.filter(**{name: each for name, each in conditions.items() if each is not None})
 
 
-def _microseconds(moment: datetime | None) -> int | None:
-    return clock.from_datetime(moment) if moment else None
+def _microseconds(time: datetime | None) -> int | None:
+    return clock.from_datetime(time) if time else None
 
 
 def page_of(events: QuerySet[Event], cursor: str, limit: int) -> tuple[list[Event], str | None]:
@@ -104,7 +104,8 @@ def page_of(events: QuerySet[Event], cursor: str, limit: int) -> tuple[list[Even
     return page, f"{page[-1].received_at}-{page[-1].pk}" if len(found) > limit else None
 
 
-def reach_of(events: QuerySet[Event]) -> Reach:
+def impact_of(events: QuerySet[Event]) -> Impact:
+    """Counts the events, and the players and seasons that they belong to."""
     counts = events.aggregate(
         events=Count("*"),
         players=Count("player", distinct=True),
@@ -116,7 +117,7 @@ def reach_of(events: QuerySet[Event]) -> Reach:
     # Most filters stay within one season, and are spared a second scan.
     if len(season_ids) > 1:
         season_ids = set(events.values_list("season", flat=True).distinct())
-    return Reach(seasons=seasons_by_id(season_ids), **counts)
+    return Impact(seasons=seasons_by_id(season_ids), **counts)
 
 
 def seasons_by_id(season_ids: Collection[int]) -> list[Season]:

@@ -1,3 +1,5 @@
+"""The jobs that finish what a moderator's request began."""
+
 import time
 
 from rankings.core import sql

@@ -23,9 +23,9 @@ from rankings.history.signals import restoring_void
 from rankings.index.journal import ChangeType
 from rankings.models import ApiKey, Event
 from rankings.moderation import ledger
-from rankings.moderation.ledger import EventFilter, Reach
+from rankings.moderation.ledger import EventFilter, Impact
 from rankings.moderation.models import Void, VoidedEvent
-from rankings.privacy.personal_data import hold_player
+from rankings.privacy.personal_data import lock_player
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import LockedPlayer
 from seasons.models import Board, Season
@@ -39,9 +39,9 @@ _BOARDS_NAMED = 10
 _ENDS = {Void.State.VOIDING: Void.State.VOIDED, Void.State.RESTORING: Void.State.RESTORED}
 
 
-def preview_void(wanted: EventFilter, within: Collection[str] | None = None) -> Reach:
+def preview_void(wanted: EventFilter, within: Collection[str] | None = None) -> Impact:
     """The dry run."""
-    return ledger.reach_of(_events_to_void(wanted, within))
+    return ledger.impact_of(_events_to_void(wanted, within))
 
 
 def void_events(
@@ -53,7 +53,7 @@ def void_events(
     user_id = str(filters.pop("user_id", "")) or None
     with sql.atomic():
         if user_id:
-            hold_player(user_id)
+            lock_player(user_id)
         void = begin_void(events, actor, reason, filters, user_id=user_id)
         if not void.total:
             raise Refusal("unknown_event", "No event matches, so nothing was voided.")
@@ -126,12 +126,12 @@ def find_void(void_id: int) -> Void:
     return void
 
 
-def preview_restore(void: Void) -> Reach:
+def preview_restore(void: Void) -> Impact:
     """What a restore would touch. `already_void` counts the events that would stay void."""
     covered = void.covered.all()
     players = covered.values("player").distinct().count()
     seasons = ledger.seasons_by_id(void.season_ids)
-    return Reach(covered.count(), players, seasons, _count_held_by_others(void, covered))
+    return Impact(covered.count(), players, seasons, _count_held_by_others(void, covered))
 
 
 def restore_void(void_id: int, actor: str, reason: str = "") -> Void:
@@ -140,10 +140,10 @@ def restore_void(void_id: int, actor: str, reason: str = "") -> Void:
     restoring_void.send(None, void=found)
     with sql.atomic():
         if found.player_id:
-            hold_player(found.player_id)
-        held = Void.objects.select_for_update().get(pk=void_id)
-        if held.state in (Void.State.VOIDING, Void.State.VOIDED):
-            _record(actor, "restore void", held, reason)
+            lock_player(found.player_id)
+        locked = Void.objects.select_for_update().get(pk=void_id)
+        if locked.state in (Void.State.VOIDING, Void.State.VOIDED):
+            _record(actor, "restore void", locked, reason)
         void = begin_restore(void_id)
     return finish(void) if void.total <= EVENTS_IN_A_REQUEST else void
 
@@ -263,21 +263,21 @@ def _record(actor: str, action: str, void: Void, reason: str) -> None:
     audit_trail.record(actor, action, subject, reason, user_id=void.player_id)
 
 
-def _hold_as_seen(void: Void) -> bool:
+def _lock_if_unchanged(void: Void) -> bool:
     """Locks the void, and says that no other caller has moved it on since we read it."""
     # By its id alone: coming through the index on its state would take locks in another order.
-    held = Void.objects.select_for_update().get(pk=void.pk)
-    return (held.state, held.reached) == (void.state, void.reached)
+    locked = Void.objects.select_for_update().get(pk=void.pk)
+    return (locked.state, locked.reached) == (void.state, void.reached)
 
 
 def _update(void: Void, **fields: object) -> None:
     with transaction.atomic(savepoint=False):
-        if _hold_as_seen(void):
+        if _lock_if_unchanged(void):
             Void.objects.filter(pk=void.pk).update(**fields)
 
 
 def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
-    if not _hold_as_seen(void):
+    if not _lock_if_unchanged(void):
         return
     erased = [each.user_id for each in players.values() if each.stored_profile is None]
     void.covered.filter(player__in=erased).delete()
@@ -286,7 +286,7 @@ def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
     held = F("held_by_others") + _count_held_by_others(void, covered)
     if void.state == Void.State.RESTORING:
         covered.delete()
-    _mark_in_ledger([ledger_id for ledger_id, _, _ in rows])
+    _update_ledger([ledger_id for ledger_id, _, _ in rows])
     why: ChangeType = "void" if void.state == Void.State.VOIDING else "restore"
     refold(players, {(season_id, user_id) for _, season_id, user_id in rows}, why)
     # Restoring deletes what it has been through, and so needs no note of its place.
@@ -299,7 +299,7 @@ def _count_held_by_others(void: Void, covered: QuerySet[VoidedEvent]) -> int:
     return covered.filter(Exists(same.exclude(void=void))).count()
 
 
-def _mark_in_ledger(ledger_ids: list[int]) -> None:
+def _update_ledger(ledger_ids: list[int]) -> None:
     """Gives each event the first void that covers it, if there is one."""
     for start in range(0, len(ledger_ids), EVENTS_IN_A_STEP):
         part = ledger_ids[start : start + EVENTS_IN_A_STEP]

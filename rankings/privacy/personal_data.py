@@ -72,7 +72,7 @@ def erase_everywhere(player: ErasedPlayer) -> None:
     Player.objects.filter(pk=player.user_id).delete()
 
 
-def hold_player(user_id: str) -> Player | None:
+def lock_player(user_id: str) -> Player | None:
     """Locks the player, so that what this transaction stores about them cannot miss an erasure."""
     return Player.objects.select_for_update().filter(pk=user_id).first()
 

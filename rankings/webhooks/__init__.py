@@ -1,0 +1,1 @@
+"""Signed messages that tell other programs when a season is archived or corrected."""

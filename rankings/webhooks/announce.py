@@ -27,6 +27,7 @@ def announce(season: Season) -> None:
 
 
 def ping(webhook: Webhook) -> None:
+    """Queues a test message."""
     _queue([webhook], TEST_EVENT, "a test", {})
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from rankings.audit import audit_trail
 from rankings.webhooks import retries
 from rankings.webhooks.models import TEST_EVENT, Delivery, Webhook
-from rankings.webhooks.sending import MOST_SECONDS, Answer, send
+from rankings.webhooks.sending import MOST_SECONDS, Reply, send
 
 _RECEIVERS_AT_ONCE = 8
 
@@ -34,40 +34,40 @@ def webhooks_with_undelivered() -> QuerySet[Webhook]:
     )
 
 
-def send_due() -> list[Answer]:
+def send_due() -> list[Reply]:
     """Receivers are served side by side, so that a slow one does not hold up the rest."""
     webhook_ids = set(due().values_list("webhook_id", flat=True))
     with ThreadPoolExecutor(_RECEIVERS_AT_ONCE, "webhooks") as pool:
-        return [answer for each in pool.map(_serve_for_a_while, webhook_ids) for answer in each]
+        return [reply for each in pool.map(_serve_for_a_while, webhook_ids) for reply in each]
 
 
-def _serve_for_a_while(webhook_id: int) -> list[Answer]:
-    answers = []
+def _serve_for_a_while(webhook_id: int) -> list[Reply]:
+    replies = []
     until = time.monotonic() + MOST_SECONDS
     waiting = due().filter(webhook_id=webhook_id).select_related("webhook").order_by("due_at", "pk")
     try:
         while time.monotonic() < until and (delivery := waiting.first()):
-            answers.append(send(delivery))
-            _record(delivery, answers[-1])
+            replies.append(send(delivery))
+            _record(delivery, replies[-1])
     finally:
         connection.close()
-    return answers
+    return replies
 
 
 @transaction.atomic
-def _record(delivery: Delivery, answer: Answer) -> None:
+def _record(delivery: Delivery, reply: Reply) -> None:
     # The webhook first, as in the actions, so that neither waits for the other in a circle.
     webhook = Webhook.objects.select_for_update().filter(pk=delivery.webhook_id).first()
     if webhook is None:
         return
-    delivery.attempts.create(status=answer.status, detail=answer.detail)
+    delivery.attempts.create(status=reply.status, detail=reply.detail)
     now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)
-    if answer.accepted:
+    if reply.accepted:
         row.update(due_at=None, delivered_at=now)
     elif webhook.url != delivery.webhook.url:
-        # An admin changed the URL meanwhile, so the answer says nothing about the new receiver.
+        # An admin changed the URL meanwhile, so the reply says nothing about the new receiver.
         return
-    elif answer.status == HTTPStatus.GONE:
+    elif reply.status == HTTPStatus.GONE:
         # The message stays due, for whoever resumes the webhook.
         row.update(failures=delivery.failures + 1)
         webhook.active = False
@@ -77,13 +77,14 @@ def _record(delivery: Delivery, answer: Answer) -> None:
         )
     else:
         row.update(
-            due_at=retries.next_attempt(answer, delivery.failures, now),
+            due_at=retries.next_attempt(reply, delivery.failures, now),
             failures=delivery.failures + 1,
         )
-        webhook.throttled_until = retries.throttled_until(answer, now)
+        webhook.throttled_until = retries.throttled_until(reply, now)
         webhook.save(update_fields=["throttled_until"])
 
 
 def resend(delivery: Delivery) -> None:
+    """Makes a message due now, with all its retries ahead of it."""
     afresh = {"due_at": timezone.now(), "failures": 0, "delivered_at": None}
     Delivery.objects.filter(pk=delivery.pk).update(**afresh)

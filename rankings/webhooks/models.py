@@ -1,3 +1,5 @@
+"""Webhooks, their messages, and each attempt to send one."""
+
 import base64
 import secrets
 from urllib.parse import urlsplit
@@ -55,6 +57,8 @@ class Delivery(models.Model):
 
 
 class Attempt(models.Model):
+    """One request to a receiver, for the admin's log."""
+
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts")
     at = models.DateTimeField(default=timezone.now)
     status = models.PositiveSmallIntegerField(null=True)

@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from django.utils.http import parse_http_date_safe
 
-from rankings.webhooks.sending import Answer
+from rankings.webhooks.sending import Reply
 
 # After each failure in turn: about four days in all.
 WAITS = [
@@ -19,20 +19,20 @@ _JITTER = 0.2
 _OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 
 
-def next_attempt(answer: Answer, earlier_failures: int, now: datetime) -> datetime | None:
+def next_attempt(reply: Reply, earlier_failures: int, now: datetime) -> datetime | None:
     """When the failed message is next due, or None to give it up."""
     if earlier_failures >= len(WAITS):
         return None
     wait = WAITS[earlier_failures] * random.uniform(1, 1 + _JITTER)
-    return max(now + wait, throttled_until(answer, now) or now)
+    return max(now + wait, throttled_until(reply, now) or now)
 
 
-def throttled_until(answer: Answer, now: datetime) -> datetime | None:
-    """Until when this receiver should get no message at all, if its answer asks for a pause."""
-    if answer.retry_after.isdecimal():
-        seconds = float(answer.retry_after)
-    elif (moment := parse_http_date_safe(answer.retry_after)) is not None:
-        seconds = moment - now.timestamp()
+def throttled_until(reply: Reply, now: datetime) -> datetime | None:
+    """Until when this receiver should get no message at all, if its reply asks for a pause."""
+    if reply.retry_after.isdecimal():
+        seconds = float(reply.retry_after)
+    elif (date := parse_http_date_safe(reply.retry_after)) is not None:
+        seconds = date - now.timestamp()
     else:
-        return now + THROTTLE if answer.status in _OVERLOADED else None
+        return now + THROTTLE if reply.status in _OVERLOADED else None
     return now + timedelta(seconds=min(max(seconds, 0), WAITS[-1].total_seconds()))

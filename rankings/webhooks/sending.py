@@ -21,10 +21,12 @@ MOST_SECONDS = 20.0
 # Short enough to leave time for a host's next address.
 CONNECT_SECONDS = 4
 BODY_SECONDS = 2
-ANSWER_BYTES_KEPT = 500
+REPLY_BYTES_KEPT = 500
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
+    """What a receiver answered. `status` is None if it did not."""
+
     status: int | None
     detail: str
     # The header Retry-After, as it came.
@@ -35,14 +37,14 @@ class Answer(NamedTuple):
         return self.status is not None and 200 <= self.status < 300
 
 
-def send(delivery: Delivery) -> Answer:
+def send(delivery: Delivery) -> Reply:
     # A blocking client times each read alone, so a receiver that drips bytes could hold it.
     try:
         return asyncio.run(asyncio.wait_for(_post(delivery, _signed(delivery)), MOST_SECONDS))
     except (TimeoutError, httpx.TimeoutException):
-        return Answer(None, "No answer in time.")
+        return Reply(None, "No answer in time.")
     except (httpx.HTTPError, OSError, ValueError) as error:
-        return Answer(None, (str(error) or type(error).__name__)[:ANSWER_BYTES_KEPT])
+        return Reply(None, (str(error) or type(error).__name__)[:REPLY_BYTES_KEPT])
 
 
 def _signed(delivery: Delivery) -> dict[str, str]:
@@ -57,7 +59,7 @@ def _signed(delivery: Delivery) -> dict[str, str]:
     }
 
 
-async def _post(delivery: Delivery, headers: dict[str, str]) -> Answer:
+async def _post(delivery: Delivery, headers: dict[str, str]) -> Reply:
     url = clean_url(delivery.webhook.url)
     *others, last = await _checked_addresses(url.raw_host.decode())
     for address in others:
@@ -78,7 +80,7 @@ async def _checked_addresses(host: str) -> list[str]:
     return allowed
 
 
-async def _post_to(address: str, url: httpx.URL, headers: dict[str, str], body: str) -> Answer:
+async def _post_to(address: str, url: httpx.URL, headers: dict[str, str], body: str) -> Reply:
     """To the very address that was checked: a second look-up could give another."""
     timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
     async with (
@@ -93,7 +95,7 @@ async def _post_to(address: str, url: httpx.URL, headers: dict[str, str], body: 
         ) as response,
     ):
         detail = "Redirects are not followed." if response.is_redirect else await _start(response)
-        return Answer(response.status_code, detail, response.headers.get("Retry-After", ""))
+        return Reply(response.status_code, detail, response.headers.get("Retry-After", ""))
 
 
 async def _start(response: httpx.Response) -> str:
@@ -101,7 +103,7 @@ async def _start(response: httpx.Response) -> str:
     start = b""
     with suppress(TimeoutError, httpx.HTTPError):
         async with asyncio.timeout(BODY_SECONDS):
-            start = await anext(response.aiter_raw(ANSWER_BYTES_KEPT), b"")
+            start = await anext(response.aiter_raw(REPLY_BYTES_KEPT), b"")
     return start.decode(errors="replace").replace("\0", "")
 
 

@@ -7,10 +7,11 @@ import pytest
 from django.apps import apps
 from django.urls import URLResolver, get_resolver
 
-from rankings.api.keys import SCOPES, create_key, revoke_key
-from rankings.history.models import AuditEntry
+from rankings.api.keys import SCOPES, revoke_key
+from rankings.audit.models import AuditEntry
 from rankings.models import ApiKey
 from tests.client import bearer, ok
+from tests.factories import create_key
 
 PUBLIC, NO_KEY_WILL_DO, ANY_KEY = None, (), SCOPES
 WRITE, MODERATE, MANAGE = ("write",), ("moderate",), ("manage",)

@@ -1,7 +1,7 @@
 from django.apps import apps
 
-from rankings.api.keys import create_key
 from tests.client import bearer, ok, refusal
+from tests.factories import create_key
 
 
 def writes(board):

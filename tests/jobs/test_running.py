@@ -11,13 +11,13 @@ from rankings.jobs import running
 from rankings.jobs.lease import Lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs, job
-from rankings.jobs.running import JobRunner, Slots, claim, free_to_take
-from rankings.jobs.schedule import Schedule, run_what_is_due
+from rankings.jobs.running import JobRunner, Slots, claim, claimable_runs
+from rankings.jobs.schedule import Scheduler, run_what_is_due
 from rankings.models import JournalEntry, Standing
 from tests.jobs.waiting import eventually
 from tests.statements import statements_run
 
-AFTER_THE_HOLD = running.HOLD + timedelta(seconds=1)
+AFTER_THE_LEASE = running.LEASE_TIME + timedelta(seconds=1)
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_of_each_kind_one_run_waits_and_one_runs(declare):
     assert counting.ask() == first
     assert claim(first)
     second, other = counting.ask(), counting.ask(to=4)
-    assert free_to_take() == [other]
+    assert claimable_runs() == [other]
     assert not claim(second)
     JobRunner(first, threading.Event()).run_to_end()
     assert claim(second)
@@ -62,8 +62,8 @@ def test_a_silent_runner_loses_its_run_and_cannot_finish_it(declare):
     silent = declare(count).ask()
     assert claim(silent)
     assert not claim(Run.objects.get())
-    with later(AFTER_THE_HOLD):
-        (again,) = free_to_take()
+    with later(AFTER_THE_LEASE):
+        (again,) = claimable_runs()
         assert claim(again)
     JobRunner(silent, threading.Event()).run_to_end()
     assert Run.objects.get().finished_at is None
@@ -74,7 +74,7 @@ def test_a_runner_that_is_stopping_hands_its_run_back(declare):
     claim(run)
     stopping.set()
     JobRunner(run, stopping).run_to_end()
-    assert free_to_take() == [run]
+    assert claimable_runs() == [run]
 
 
 def test_a_run_that_keeps_killing_its_runner_is_given_up(declare):
@@ -119,17 +119,17 @@ def test_only_the_newest_runs_are_kept(declare, monkeypatch):
 
 def test_an_idle_schedule_only_reads(site):
     with statements_run() as statements:
-        assert Schedule().tick() == []
+        assert Scheduler().tick() == []
     assert {text.split()[0] for text in statements} == {"SELECT"}
 
 
 def test_one_worker_keeps_the_schedule_until_it_falls_silent(site):
     first, second = Lease(), Lease()
-    assert (first.hold(), second.hold(), first.hold()) == (True, False, True)
-    with later(AFTER_THE_HOLD):
-        assert (second.hold(), first.hold()) == (True, False)
-        second.give_up()
-        assert first.hold()
+    assert (first.acquire(), second.acquire(), first.acquire()) == (True, False, True)
+    with later(AFTER_THE_LEASE):
+        assert (second.acquire(), first.acquire()) == (True, False)
+        second.release()
+        assert first.acquire()
 
 
 def test_the_nightly_check_repairs_once_however_many_nights_were_missed(django_api):

@@ -3,13 +3,13 @@ from datetime import timedelta
 
 import pytest
 
-from rankings.api import keys
 from rankings.audit.models import AuditEntry
 from rankings.history import archive
 from rankings.moderation import voids
 from rankings.moderation.models import Void
 from seasons.models import Season
 from tests.client import bearer, columns, ok, refusal
+from tests.factories import create_key
 from tests.moderation.moderator import DAY, TABLE, WITHOUT_A, Moderator, killed_after, together
 
 
@@ -42,7 +42,7 @@ def test_a_match_is_voided_for_one_player_or_all_and_stays_a_duplicate(daily, mo
 
 
 def test_what_a_key_sent_between_two_times_is_counted_voided_and_restored(daily, moderator, clock):
-    leaked = bearer(keys.create_key("leaked"))
+    leaked = bearer(create_key("leaked"))
     for points in (100, 200, 400):
         clock.shift(timedelta(hours=1))
         ok(daily.api.post("/v1/scores", daily.event("d", points), leaked))
@@ -136,8 +136,8 @@ def test_a_careless_request_voids_nothing(daily, moderator):
 def test_a_key_stays_within_its_scope_and_boards(daily, moderator):
     own = daily.api.new_board()
     own.send("a", 1)
-    limited = Moderator(daily.api, keys.create_key("limited", ["moderate"], [own.slug]))
-    writer = Moderator(daily.api, keys.create_key("game server"))
+    limited = Moderator(daily.api, create_key("limited", ["moderate"], [own.slug]))
+    writer = Moderator(daily.api, create_key("game server"))
     others = moderator.void(user_id="d")
     for method, path, body in [
         ("GET", f"/v1/events?board={daily.slug}", b""),
@@ -208,11 +208,12 @@ def test_a_final_table_is_out_of_date_from_the_start_of_a_large_void(archived, m
 
 def test_a_keys_events_are_its_own_when_another_has_its_name(daily, moderator):
     for user_id in "old", "new":
-        ok(daily.api.post("/v1/scores", daily.event(user_id, 99), bearer(keys.create_key("eu"))))
-    key_ids = dict(columns(moderator.events(key="eu"), "user_id", "key_id"))
+        ok(daily.api.post("/v1/scores", daily.event(user_id, 99), bearer(create_key("eu"))))
 
     refused = moderator.call("POST", "/v1/voids", {"key": "eu"})
+    assert (2, "new", 99) in daily.table()
     assert refusal(refused) == (400, "invalid")
+    key_ids = dict(columns(moderator.events(key="eu"), "user_id", "key_id"))
     assert f"key_id: {key_ids['old']} (made {DAY}), {key_ids['new']} " in refused.json()["detail"]
 
     assert moderator.void(key_id=key_ids["old"])["total"] == 1
@@ -223,7 +224,7 @@ def test_a_keys_events_are_its_own_when_another_has_its_name(daily, moderator):
 def test_a_match_that_is_not_on_the_board_is_said_to_be_on_others(daily, moderator):
     other = daily.api.new_board()
     other.send("a", 1, event_id="m1")
-    limited = Moderator(daily.api, keys.create_key("limited", ["moderate"], ["main", other.slug]))
+    limited = Moderator(daily.api, create_key("limited", ["moderate"], ["main", other.slug]))
 
     told = moderator.call("DELETE", "/v1/events/m1").json()["detail"]
     assert all(repr(board.slug) in told for board in (daily, other))
@@ -244,8 +245,8 @@ def test_a_match_is_voided_everywhere_and_sent_again_as_rejudged(archived, moder
 def test_a_limited_key_learns_nothing_of_other_boards(daily, moderator):
     own = daily.api.new_board()
     own.fill({"x": 1, "y": 2})
-    limited = Moderator(daily.api, keys.create_key("limited", ["moderate"], [own.slug]))
-    keys.create_key("secret project", boards=[daily.slug])
+    limited = Moderator(daily.api, create_key("limited", ["moderate"], [own.slug]))
+    create_key("secret project", boards=[daily.slug])
     everywhere = moderator.void(user_id="x", reason="also cheats on the secret board")
     here = moderator.void(user_id="y", board=own.slug, reason="a test")
     elsewhere = [moderator.void(user_id=user_id)["id"] for user_id in "abc"]

@@ -126,6 +126,8 @@ def test_the_cache_and_the_limit_shield_the_server(behind_nginx):
 def test_200_friends_with_the_longest_ids_and_slashes_pass(behind_nginx):
     direct, visit = behind_nginx()
     board = direct.new_board()
+    plain = [f"{number:03}".ljust(64, "x") for number in range(200)]
+    assert visit(A_PLAYER).get("/v1/scores", board=board.slug, user_id=plain).status_code == 200
     # Each slash is three bytes in a URL.
     friends = [f"{number:03}".ljust(64, "/") for number in range(200)]
     board.fill(dict.fromkeys([*friends, "x/ban"], 1))

@@ -139,7 +139,7 @@ def test_a_redirect_is_a_failure_and_is_not_followed(webhook, receiver):
 def test_only_the_start_of_an_endless_answer_is_read(webhook, receiver):
     endless = itertools.repeat(b"x" * 4096)
     receiver.answer = lambda: itertools.chain([b"HTTP/1.0 200 OK\r\n\r\n"], endless)
-    assert attempt(webhook).detail == "x" * sending.ANSWER_BYTES_KEPT
+    assert attempt(webhook).detail == "x" * sending.REPLY_BYTES_KEPT
 
 
 @on_one_stack
@@ -208,7 +208,7 @@ def test_retry_after_is_kept_to_for_up_to_a_day(webhook, receiver, header, secon
 
 
 def test_retries_are_spread_out_and_a_receiver_has_the_recommended_time():
-    now, failure = timezone.now(), sending.Answer(500, "")
+    now, failure = timezone.now(), sending.Reply(500, "")
     assert len({retries.next_attempt(failure, 3, now) for _ in range(10)}) > 1
     assert 15 <= sending.MOST_SECONDS <= 30
 

@@ -12,6 +12,7 @@ from leaderboard_site.demo.traffic import start_traffic
 from leaderboard_site.demo.world import World
 from leaderboard_site.server.run import check_before_serving, run_server
 from rankings.api.keys import SCOPES, create_key
+from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.management.base import RostrumCommand, require_current_schema
 
 HOST = "127.0.0.1"
@@ -34,12 +35,12 @@ class Command(RostrumCommand):
         world, url, password = World(), f"http://{HOST}:{port}", secrets.token_urlsafe(12)
         play_the_past(world)
         User.objects.create_superuser("admin", password=password)
-        start_traffic(world, url, create_key("demo game server"))
+        start_traffic(world, url, create_key("demo game server", ["write"], [], COMMAND_LINE))
         self.stdout.write(
             f"The demo is at {url}/\n"
             f"  Admin     {url}/admin/  user: admin  password: {password}\n"
             f"  API docs  {url}/v1/docs\n"
-            f"  API key   {create_key('demo', SCOPES)}\n"
+            f"  API key   {create_key('demo', SCOPES, [], COMMAND_LINE)}\n"
             "All its players are generated. Ctrl-C stops it and deletes its data."
         )
         self.stdout.flush()

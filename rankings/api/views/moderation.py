@@ -20,7 +20,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.moderation import bans, ledger, records, voids
 from rankings.moderation.exports import PlayerExport
-from rankings.moderation.ledger import EventFilter, Reach, RowId
+from rankings.moderation.ledger import EventFilter, Impact, RowId
 from rankings.moderation.models import Void
 from rankings.moderation.records import LedgerEvent
 from seasons.models import DEFAULT_BOARD, Season
@@ -163,14 +163,14 @@ def _may_read_request(grant: Grant, void: Void) -> bool:
     return void.actor == audit_trail.key_actor(grant.key_id)
 
 
-def _dry_run(reach: Reach) -> VoidDetails:
+def _dry_run(impact: Impact) -> VoidDetails:
     return VoidDetails(
         id=None,
         state="dry_run",
-        total=reach.events,
-        seasons=_touched(reach.seasons),
-        players=reach.players,
-        already_void=reach.already_void,
+        total=impact.events,
+        seasons=_touched(impact.seasons),
+        players=impact.players,
+        already_void=impact.already_void,
     )
 
 
@@ -207,6 +207,7 @@ def no_content() -> HttpResponse:
 def for_moderators(
     name: str, summary: str, answer: type[Struct] | None, **more: Any
 ) -> Callable[[F], F]:
+    """`documented`, for a route that needs the scope moderate."""
     answers = {200 if answer else 204: answer}
     return documented(name, summary, tag=_TAG, scopes=("moderate",), answers=answers, **more)
 

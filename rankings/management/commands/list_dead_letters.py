@@ -19,7 +19,7 @@ class Command(QueueCommand):
     def handle(self, code: str | None, **_: Any) -> None:
         # Printing can wait on a pager or end in a closed pipe, so it comes after the broker's part.
         with TemporaryFile("w+", encoding="utf-8") as lines:
-            dead_letters.show_each(code, lambda letter: print(_line(letter), file=lines))
+            dead_letters.show_each(code, lambda message: print(_line(message), file=lines))
             lines.seek(0)
             try:
                 for line in lines:
@@ -30,13 +30,13 @@ class Command(QueueCommand):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), self.stdout.fileno())
 
 
-def _line(letter: Message) -> str:
-    assert letter.refusal is not None
+def _line(message: Message) -> str:
+    assert message.refusal is not None
     line = {
-        "code": letter.refusal.code,
-        "detail": str(letter.refusal),
-        "message_id": letter.message_id,
-        "sent_at": clock.to_datetime(letter.sent_at).isoformat(timespec="seconds"),
-        "body": letter.body.decode(errors="backslashreplace"),
+        "code": message.refusal.code,
+        "detail": str(message.refusal),
+        "message_id": message.message_id,
+        "sent_at": clock.to_datetime(message.sent_at).isoformat(timespec="seconds"),
+        "body": message.body.decode(errors="backslashreplace"),
     }
     return json.dumps(line, ensure_ascii=False)
