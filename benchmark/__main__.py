@@ -4,10 +4,8 @@ import shlex
 import shutil
 import signal
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 import httpx
 
@@ -17,7 +15,7 @@ from benchmark.measure import Plan, measure
 from benchmark.options import parse
 from benchmark.scenarios import SCENARIOS
 from benchmark.splits import each_split, report_miscount
-from benchmark.stack import Stack, private_stack
+from benchmark.stack import Stack, data_folder, private_stack
 from benchmark.wrk import Target
 from tests.servers import ServerError
 
@@ -42,24 +40,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def run_on_private_stack(options: Namespace) -> list[str]:
-    with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
-        folder = Path(options.keep or scratch).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        with private_stack(folder, options.players, options.setup) as stack:
-            if options.hold:
-                hold(stack, options.players)
-            if "export" in options.only:
-                stack.time_export()
-            failed = []
-            for title in each_split(stack.settings) if options.splits else [""]:
-                report.say(title and f"\n{title}")
-                failed += run_scenarios(options, stack.target)
-                if options.splits:
-                    report_miscount(stack.target, options.players, options.seconds)
-            report.say()
-            report.server_memory("afterwards", stack.resident_bytes())
-            stack.check()
-            return failed
+    with (
+        data_folder(options.keep) as folder,
+        private_stack(folder, options.players, options.setup) as stack,
+    ):
+        if options.hold:
+            hold(stack, options.players)
+        if "export" in options.only:
+            stack.time_export()
+        failed = []
+        for title in each_split(stack.settings) if options.splits else [""]:
+            report.say(title and f"\n{title}")
+            failed += run_scenarios(options, stack.target)
+            if options.splits:
+                report_miscount(stack.target, options.players, options.seconds)
+        report.say()
+        report.server_memory("afterwards", stack.resident_bytes())
+        stack.check()
+        return failed
 
 
 def run_scenarios(options: Namespace, ours: Target) -> list[str]:

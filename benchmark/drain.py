@@ -3,20 +3,18 @@
 import argparse
 import random
 import signal
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
 
 import MySQLdb
 
-from benchmark import processes, report
-from benchmark.commands import rostrum
+from benchmark import report
 from benchmark.players import user_id
-from benchmark.stack import MARIADB_OPTIONS
+from benchmark.stack import MARIADB_OPTIONS, data_folder
 from tests import servers
-from tests.servers import rabbitmq
+from tests.servers import processes, rabbitmq
+from tests.servers.commands import rostrum
 
 GOAL = 10_000
 GAMES_IN_A_PUBLICATION = 10_000
@@ -82,7 +80,7 @@ def main() -> None:
     parser.add_argument("--consumers", type=int, default=1)
     options = parser.parse_args()
     with ExitStack() as running:
-        folder = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="benchmark-")))
+        folder = running.enter_context(data_folder())
         parts = {
             "MariaDB": running.enter_context(servers.mariadb(folder / "db", *MARIADB_OPTIONS)),
             "Redis": running.enter_context(servers.redis(folder / "redis")),

@@ -4,26 +4,20 @@ import argparse
 import re
 import secrets
 import signal
-import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from pathlib import Path
 
 import httpx
 
-from benchmark import boards, processes, report
-from benchmark.commands import rostrum
+from benchmark import boards, report
 from benchmark.players import user_id
 from benchmark.scenarios import write
-from benchmark.stack import Stack, private_stack
+from benchmark.stack import MANUAL_SEASON, Stack, data_folder, private_stack
 from benchmark.wrk import Figures, Load, drive
+from tests.servers import wait_until
+from tests.servers.commands import rostrum
 
-MANUAL_SEASON = (
-    "change_board main --period=manual",
-    "season schedule main first --starts=2020-01-01 --ends=2100-01-01",
-)
 WRITES_A_SECOND = 1000
 SAMPLE_SECONDS = 3
 _HIDDEN_FIELD = re.compile(r'type="hidden" name="(\w+)" value="([^"]*)"')
@@ -52,7 +46,8 @@ def time_void(stack: Stack, players: int, events: int) -> None:
         client.headers["Authorization"] = f"Bearer {key}"
         started = time.perf_counter()
         void = client.post("/v1/voids", json={"since": since}).json()
-        _wait_until(lambda: client.get(f"/v1/voids/{void['id']}").json()["state"] == "voided")
+        path = f"/v1/voids/{void['id']}"
+        wait_until(lambda: client.get(path).json()["state"] == "voided", "it is void", seconds=3600)
     report.say(f"Voided {void['total']:,} events in {time.perf_counter() - started:.1f} s")
 
 
@@ -94,32 +89,27 @@ def time_archive(stack: Stack, players: int) -> None:
     rostrum(stack.settings, "season", "schedule", "main", "second", starts, "--ends=2100-01-01")
     load = Load(write().ours, players, 32, WRITES_A_SECOND, inspect=True)
     alone = Figures.median([drive(stack.target, load, SAMPLE_SECONDS) for _ in range(5)])
-    memory = [processes.resident_bytes_with_children(stack.pid)]
+    memory = [stack.resident_bytes()]
 
     rostrum(stack.settings, "change_board", "main", "--grace=0")
     started, beside = time.perf_counter(), []
     archived = "SELECT revision FROM seasons_season WHERE slug = 'first'"
 
     def seconds_to_archive() -> float:
-        _wait_until(lambda: stack.run_sql(archived)[0][0])
+        wait_until(lambda: stack.run_sql(archived)[0][0], "it is archived", seconds=3600)
         return time.perf_counter() - started
 
     with ThreadPoolExecutor(1) as pool:
         archiving = pool.submit(seconds_to_archive)
         while not archiving.done():
             beside.append(drive(stack.target, load, SAMPLE_SECONDS))
-            memory.append(processes.resident_bytes_with_children(stack.pid))
+            memory.append(stack.resident_bytes())
     report.say(
         f"Archived in {archiving.result():.1f} s and {(max(memory) - memory[0]) >> 20} more MiB."
         f" The p99 of {WRITES_A_SECOND:,} writes a second was {alone.p99_ms:.1f} ms before and"
         f" {Figures.median(beside).p99_ms:.1f} meanwhile;"
         f" {max(each.p99_ms for each in beside):.1f} in the worst {SAMPLE_SECONDS} seconds"
     )
-
-
-def _wait_until(condition: Callable[[], object]) -> None:
-    while not condition():
-        time.sleep(0.25)
 
 
 def main() -> None:
@@ -129,8 +119,8 @@ def main() -> None:
     parser.add_argument("--voided", type=int, default=100_000)
     options = parser.parse_args()
     with (
-        tempfile.TemporaryDirectory(prefix="benchmark-") as scratch,
-        private_stack(Path(scratch), options.players, first_commands=MANUAL_SEASON) as stack,
+        data_folder() as folder,
+        private_stack(folder, options.players, first_commands=MANUAL_SEASON) as stack,
     ):
         lengthen_ledger(stack, options.players, options.events_each)
         time_void(stack, options.players, options.voided)

@@ -1,8 +1,8 @@
 """Prints each figure as soon as it is known."""
 
-from benchmark.commands import Finished
 from benchmark.measure import Outcome
 from benchmark.wrk import Figures
+from tests.servers.commands import Finished
 
 MEMORY_GOAL_BYTES = 220
 ROW = "{:<16}{:>9}{:>9}{:>9}{:>11}{:>9}{:>9}{:>8}  {}"
@@ -17,7 +17,7 @@ def command(name: str, finished: Finished, rows: int, goal_per_second: int) -> N
     say(
         f"{name:<16}{finished.seconds:>7.1f} s{per_second:>11,.0f} rows/s"
         f"{finished.peak_bytes / 2**20:>7,.0f} MiB at peak  "
-        + _verdict(f"{goal_per_second:,} rows/s", per_second >= goal_per_second)
+        + verdict(f"{goal_per_second:,} rows/s", per_second >= goal_per_second)
     )
 
 
@@ -30,8 +30,8 @@ def server_memory(when: str, resident_bytes: int) -> None:
 
 
 def memory(bytes_per_player: float) -> None:
-    verdict = _verdict(f"at most {MEMORY_GOAL_BYTES}", bytes_per_player <= MEMORY_GOAL_BYTES)
-    say(f"{'memory':<16}{bytes_per_player:>7.0f} bytes a player in Redis  {verdict}")
+    goal = verdict(f"at most {MEMORY_GOAL_BYTES}", bytes_per_player <= MEMORY_GOAL_BYTES)
+    say(f"{'memory':<16}{bytes_per_player:>7.0f} bytes a player in Redis  {goal}")
 
 
 def heading() -> None:
@@ -63,9 +63,9 @@ def _goal(result: Outcome) -> str:
     scenario = result.scenario
     if scenario.goal_p99_ms:
         rate = f"{scenario.per_second:,}/s with " if scenario.per_second else ""
-        return _verdict(f"{rate}p99 under {scenario.goal_p99_ms:g} ms", result.goal_met)
-    return _verdict(f"{result.goal_ratio:g}×", result.goal_met) if result.goal_ratio else ""
+        return verdict(f"{rate}p99 under {scenario.goal_p99_ms:g} ms", result.goal_met)
+    return verdict(f"{result.goal_ratio:g}×", result.goal_met) if result.goal_ratio else ""
 
 
-def _verdict(goal: str, met: bool | None) -> str:
+def verdict(goal: str, met: bool | None) -> str:
     return f"{goal}: " + {True: "met", False: "MISSED", None: "needs --peer"}[met]

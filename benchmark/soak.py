@@ -4,15 +4,13 @@ import argparse
 import signal
 import statistics
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 
 from redis import Redis
 
-from benchmark import processes, report
+from benchmark import report
 from benchmark.scenarios import EVENT_ID, repeated, write
-from benchmark.stack import Stack, private_stack
+from benchmark.stack import Stack, data_folder, private_stack
 from benchmark.wrk import Load, Request, drive
 
 SAMPLES = 24
@@ -23,7 +21,7 @@ MOST_RECEIPTS = 5000
 
 def sample(stack: Stack) -> tuple[int, int]:
     """The server's memory over all its processes, and the writes that Redis has yet to pass."""
-    memory = processes.resident_bytes_with_children(stack.pid)
+    memory = stack.resident_bytes()
     with Redis.from_url(stack.settings["REDIS_URL"]) as redis:
         return memory, sum(redis.zcard(key) for key in redis.scan_iter("*:receipts", 10_000))
 
@@ -61,8 +59,8 @@ def main() -> None:
         request = Request("/v1/batches", f'{{"scores":[{scores}]}}')
     load = Load(request, options.players, 128, options.per_second)
     with (
-        tempfile.TemporaryDirectory(prefix="benchmark-") as scratch,
-        private_stack(Path(scratch), options.players) as stack,
+        data_folder() as folder,
+        private_stack(folder, options.players) as stack,
     ):
         flat = soak(stack, load, 60 * options.minutes, options.scores_each)
         stack.check()

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
 from benchmark import boards, report
-from benchmark.commands import rostrum
 from benchmark.measure import SETTLE_SECONDS
 from benchmark.scenarios import write
 from benchmark.wrk import Load, Target, drive
+from tests.servers.commands import rostrum
 
 SIZES = (4, 16)
 SCENARIO_NAMES = ["top", "page", "rank", "around", "friends", "write", "batch"]

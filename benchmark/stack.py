@@ -1,5 +1,6 @@
 """A private, seeded Rostrum: its stores, its server, and the cost of its bulk commands."""
 
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,12 +13,13 @@ from urllib.parse import urlsplit
 import MySQLdb
 from redis import Redis
 
-from benchmark import boards, players, processes, report
-from benchmark.commands import Finished, rostrum
+from benchmark import boards, players, report
 from benchmark.errors import BenchmarkFailed
 from benchmark.setups import Setup
 from benchmark.wrk import Target
 from tests import servers
+from tests.servers import processes
+from tests.servers.commands import Finished, rostrum
 
 # The peer's PostgreSQL gets as much buffer memory; see nakama/README.md.
 MARIADB_OPTIONS = (
@@ -26,8 +28,23 @@ MARIADB_OPTIONS = (
     "--innodb-log-file-size=1G",
     "--innodb-buffer-pool-dump-pct=100",
 )
+MANUAL_SEASON = (
+    "change_board main --period=manual",
+    "season schedule main first --starts=2020-01-01 --ends=2100-01-01",
+)
 IMPORT_GOAL = 25_000
 BULK_GOAL = 100_000
+
+
+def run_sql(settings: dict[str, str], statement: str) -> tuple[tuple[Any, ...], ...]:
+    """Runs one statement on the MariaDB that these settings name."""
+    url = urlsplit(settings["DATABASE_URL"])
+    with MySQLdb.connect(
+        url.hostname, url.username, database=url.path[1:], port=url.port, autocommit=True
+    ) as link:
+        cursor = link.cursor()
+        cursor.execute(statement)
+        return tuple(cursor.fetchall())
 
 
 @dataclass(frozen=True)
@@ -37,13 +54,7 @@ class Stack:
     pid: int
 
     def run_sql(self, statement: str) -> tuple[tuple[Any, ...], ...]:
-        url = urlsplit(self.settings["DATABASE_URL"])
-        with MySQLdb.connect(
-            url.hostname, url.username, database=url.path[1:], port=url.port, autocommit=True
-        ) as link:
-            cursor = link.cursor()
-            cursor.execute(statement)
-            return tuple(cursor.fetchall())
+        return run_sql(self.settings, statement)
 
     def resident_bytes(self) -> int:
         return processes.resident_bytes_with_children(self.pid)
@@ -58,6 +69,29 @@ class Stack:
 
 
 @contextmanager
+def data_folder(kept: Path | None = None) -> Iterator[Path]:
+    """The folder to keep the data in, or else a temporary one."""
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
+        folder = Path(kept or scratch).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+
+
+def start_stores(
+    running: ExitStack, folder: Path, setup: Setup, *mariadb_options: str
+) -> dict[str, str]:
+    """Starts what a set-up needs, migrates its database, and returns Rostrum's settings."""
+    settings = {"ROSTRUM_DATA_DIR": str(folder / "rostrum")}
+    if setup is not Setup.SQLITE:
+        database = servers.mariadb(folder / "mariadb", *MARIADB_OPTIONS, *mariadb_options)
+        settings["DATABASE_URL"] = running.enter_context(database).url
+    if setup is Setup.REDIS:
+        settings["REDIS_URL"] = running.enter_context(servers.redis(folder / "redis")).url
+    rostrum(settings, "migrate")
+    return settings
+
+
+@contextmanager
 def private_stack(
     folder: Path,
     player_count: int,
@@ -66,21 +100,14 @@ def private_stack(
     first_commands: Sequence[str] = (),
 ) -> Iterator[Stack]:
     description = _describe_seed(player_count, setup)
-    seeded = _is_seeded(folder, description)
     with ExitStack() as running:
-        settings = {"ROSTRUM_DATA_DIR": str(folder / "rostrum")}
-        if setup is not Setup.SQLITE:
-            database = running.enter_context(servers.mariadb(folder / "mariadb", *MARIADB_OPTIONS))
-            settings["DATABASE_URL"] = database.url
-        if setup is Setup.REDIS:
-            settings["REDIS_URL"] = running.enter_context(servers.redis(folder / "redis")).url
-        rostrum(settings, "migrate")
-        if not seeded:
+        settings = start_stores(running, folder, setup)
+        if not is_seeded(folder, description):
             for command in first_commands:
                 rostrum(settings, *command.split())
             _seed(settings, folder / "players.csv", player_count)
             (folder / "seeded").write_text(description)
-        key = rostrum(settings, "create_key", _key_name(), "--scope=write", "--scope=manage").output
+        key = create_key(settings)
         rebuilt = _rebuild_from_empty(settings) if setup is Setup.REDIS else None
 
         started = time.perf_counter()
@@ -102,11 +129,12 @@ def _describe_seed(player_count: int, setup: Setup) -> str:
     return f"{player_count} players on {setup.database} in {datetime.now(UTC):%Y-%m}"
 
 
-def _is_seeded(folder: Path, description: str) -> bool:
-    mark = folder / "seeded"
-    if mark.exists() and mark.read_text() != description:
-        raise BenchmarkFailed(f"{folder} holds {mark.read_text()}, not {description}.")
-    return mark.exists()
+def is_seeded(folder: Path, description: str) -> bool:
+    """Whether a kept folder's file `seeded` has this description. Raises if it has another."""
+    file = folder / "seeded"
+    if file.exists() and file.read_text() != description:
+        raise BenchmarkFailed(f"{folder} holds {file.read_text()}, not {description}.")
+    return file.exists()
 
 
 def _seed(settings: dict[str, str], file: Path, player_count: int) -> None:
@@ -115,8 +143,9 @@ def _seed(settings: dict[str, str], file: Path, player_count: int) -> None:
     report.command("import", finished, player_count, IMPORT_GOAL)
 
 
-def _key_name() -> str:
-    return f"benchmark-{time.time_ns()}"
+def create_key(settings: dict[str, str]) -> str:
+    name = f"benchmark-{time.time_ns()}"
+    return rostrum(settings, "create_key", name, "--scope=write", "--scope=manage").output
 
 
 def _rebuild_from_empty(settings: dict[str, str]) -> tuple[Finished, int]:

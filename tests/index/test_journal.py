@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from rankings.index import journal, retention
 from rankings.index.stores import rank_store
 from rankings.models import JournalEntry
-from rankings.moderation import bans, erasing
+from rankings.moderation import bans, erasure
 from rankings.scoring.changes import set_profile
 from tests.reconciling import reconcile
 
@@ -40,7 +40,7 @@ def test_an_erasure_leaves_the_id_in_one_entry_until_that_expires(django_api):
     board.fill({"ann": 3, "ann2": 4}, event_id="m1")
     set_profile("ann", user_name="Ann")
     bans.ban_player("ann", "test")
-    erasing.erase_player("ann", "test")
+    erasure.erase_player("ann", "test")
 
     assert [(c.type, c.user_id, c.event_id, c.score) for c in recorded()] == [
         ("blank", "", "", None),

@@ -13,18 +13,17 @@ from rankings.index.redis.store import RedisStore
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
 from rankings.models import JournalEntry
-from rankings.moderation import bans, erasing
+from rankings.moderation import bans, erasure
 from rankings.scoring.changes import set_profile
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock
 from tests import servers
-from tests.concurrency import wait_until
 from tests.factories import BoardFactory
 from tests.index.model import PlayedBoard, from_store
 from tests.index.test_topologies import generations_of, heal
 from tests.reconciling import reconcile
-from tests.servers import topologies
+from tests.servers import topologies, wait_until
 from tests.servers.topologies import client
 from tests.statements import statements_run
 
@@ -62,7 +61,7 @@ def played(**options):
 def moderate(board):
     banned, erased = (row[2] for row in board.table()[:2])
     bans.ban_player(banned, "test")
-    erasing.erase_player(erased, "test")
+    erasure.erase_player(erased, "test")
     del board.held[banned], board.held[erased]
 
 
@@ -273,7 +272,7 @@ def test_idle_boards_cost_nothing(site, redis_client):
     assert cost() == alone
 
     keys = set(redis_client.keys())
-    erasing.erase_player(board.table()[0][2], "test")
+    erasure.erase_player(board.table()[0][2], "test")
     reconcile()
     assert set(redis_client.keys()) == keys
 

@@ -5,7 +5,7 @@ import redis
 
 from tests import servers
 from tests.client import columns, ok, refusal
-from tests.concurrency import wait_until
+from tests.servers import wait_until
 
 pytestmark = pytest.mark.stack("mysql")
 

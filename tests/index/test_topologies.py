@@ -22,7 +22,7 @@ from tests import servers
 from tests.index.model import PlayedBoard, from_store
 from tests.reconciling import reconcile
 from tests.servers import topologies
-from tests.servers.topologies import client, wait_until
+from tests.servers.topologies import client, wait_for_redis
 
 pytestmark = pytest.mark.stack("mysql")
 
@@ -37,7 +37,7 @@ def heal(board):
         except CannotAnswer:
             return False
 
-    wait_until(answers, "the index has healed")
+    wait_for_redis(answers, "the index has healed")
     board.assert_read_right(count=5)
     assert Check().run().examples == []
 
@@ -80,7 +80,7 @@ def test_a_failover_that_lost_writes_is_caught_up_with_no_rebuild(site, settings
         board.assert_read_right(count=2)
         primary, replica = group.primary(), group.replica()
         built = generations_of(board)
-        wait_until(lambda: client(replica, password="sesame").keys("*:all"), "it is replicated")
+        wait_for_redis(lambda: client(replica, password="sesame").keys("*:all"), "it is replicated")
         replica.freeze()
         client(primary, password="sesame").client_kill_filter(_type="replica")
         board.play(50, players=120)
@@ -101,7 +101,7 @@ def test_a_job_leaves_an_old_primary_that_is_still_up(site, settings, tmp_path):
         board.play(50, players=30)
         old, new = group.primary(), group.replica()
         old.freeze()
-        wait_until(lambda: group.all_name(new), "the replica is promoted")
+        wait_for_redis(lambda: group.all_name(new), "the replica is promoted")
         # As another process would, which leaves this one's connection to the old primary open.
         settings.REDIS_URL = new.url
         heal(board)
@@ -141,12 +141,14 @@ def test_a_replica_is_read_only_while_it_is_linked_and_fresh(site, settings, tmp
     with servers.redis(tmp_path / "a", *topologies.PROMPT_SYNC) as primary:
         following = "--replicaof", servers.HOST, str(primary.port)
         with servers.redis(tmp_path / "b", *following) as replica:
-            wait_until(lambda: client(replica).info()["master_link_status"] == "up", "it is linked")
+            wait_for_redis(
+                lambda: client(replica).info()["master_link_status"] == "up", "it is linked"
+            )
             settings.REDIS_URL, settings.REDIS_REPLICA_URL = primary.url, replica.url
             board = PlayedBoard()
             board.play(20, players=10)
             heal(board)
-            wait_until(served_by_replica, "the replica serves")
+            wait_for_redis(served_by_replica, "the replica serves")
             before = reads_on(replica)
             board.assert_read_right(count=1)
             assert reads_on(replica) == before
@@ -157,12 +159,12 @@ def test_a_replica_is_read_only_while_it_is_linked_and_fresh(site, settings, tmp
             heal(board)
             assert not served_by_replica()
             client(replica).client_unpause()
-            wait_until(served_by_replica, "the replica has caught up")
+            wait_for_redis(served_by_replica, "the replica has caught up")
 
             client(replica).config_set("masterauth", "wrong")
             client(primary).client_kill_filter(_type="replica")
             heal(board)
-            wait_until(lambda: not served_by_replica(), "the replica is passed over")
+            wait_for_redis(lambda: not served_by_replica(), "the replica is passed over")
             replica.kill()
             board.assert_read_right(lambda *asked: from_store(*asked, may_lag=True), count=1)
 

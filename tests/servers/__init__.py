@@ -171,7 +171,7 @@ def mariadb(folder: Path, *options: str) -> Iterator[Server]:
         init_file.write_text("CREATE DATABASE IF NOT EXISTS rostrum CHARACTER SET utf8mb4;\n")
         port = free_port()
         command = [
-            _program("mariadbd"),
+            program("mariadbd"),
             *common,
             f"--bind-address={HOST}",
             f"--port={port}",
@@ -182,7 +182,7 @@ def mariadb(folder: Path, *options: str) -> Iterator[Server]:
         ]
         url = f"mysql://root@{HOST}:{port}/rostrum"
         log = folder / "mariadb.log"
-        with _running(Server(command, url=url, port=port, log=log, answers=_greets)) as server:
+        with running(Server(command, url=url, port=port, log=log, answers=_greets)) as server:
             yield server
 
 
@@ -192,11 +192,11 @@ def redis(folder: Path, *options: str) -> Iterator[Server]:
     folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     port = free_port()
-    command = [_program("redis-server"), "--bind", HOST, "--port", str(port)]
+    command = [program("redis-server"), "--bind", HOST, "--port", str(port)]
     command += ["--dir", str(folder), "--save", "", *options]
     url = f"redis://{HOST}:{port}/0"
     log = folder / "redis.log"
-    with _running(Server(command, url=url, port=port, log=log, answers=_pongs)) as server:
+    with running(Server(command, url=url, port=port, log=log, answers=pongs)) as server:
         yield server
 
 
@@ -213,12 +213,13 @@ def serve(env: Mapping[str, str], *args: str) -> Iterator[Server]:
             answers=_is_healthy,
             env=environment({"ROSTRUM_DATA_DIR": scratch, **env}),
         )
-        with _running(server):
+        with running(server):
             yield server
 
 
 @contextmanager
-def _running(server: Server) -> Iterator[Server]:
+def running(server: Server) -> Iterator[Server]:
+    """Starts the server, and stops it after the block."""
     try:
         server.start()
         yield server
@@ -226,8 +227,8 @@ def _running(server: Server) -> Iterator[Server]:
         server.stop()
 
 
-def _program(name: str) -> str:
-    # Debian keeps daemons in sbin, which is not on an ordinary user's PATH.
+def program(name: str) -> str:
+    """The path of a server's program. Debian's are in sbin, which is not on a user's PATH."""
     search_path = os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/usr/local/sbin"])
     found = shutil.which(name, path=search_path)
     if found is None:
@@ -236,7 +237,7 @@ def _program(name: str) -> str:
 
 
 def _install_mariadb(options: Sequence[str]) -> None:
-    command = [_program("mariadb-install-db"), *options]
+    command = [program("mariadb-install-db"), *options]
     command += ["--auth-root-authentication-method=normal", "--skip-test-db"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
@@ -248,7 +249,8 @@ def _greets(port: int) -> bool:
         return bool(connection.recv(1))
 
 
-def _pongs(port: int) -> bool:
+def pongs(port: int) -> bool:
+    """Whether a Redis or a Sentinel answers, and has loaded its data."""
     with socket.create_connection((HOST, port), timeout=2) as connection:
         connection.sendall(b"PING\r\n")
         return connection.recv(64).startswith((b"+PONG", b"-NOAUTH"))

@@ -22,7 +22,7 @@ _DEBIAN_SCRIPT = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
 class Broker(Server):
     def evaluate(self, erlang: str) -> None:
         """Runs an expression on the node, as `rabbitmqctl eval` does in several times as long."""
-        erl_call = Path(servers._program("erl")).resolve().with_name("erl_call")
+        erl_call = Path(servers.program("erl")).resolve().with_name("erl_call")
         assert self._env is not None
         cookie = Path(self._env["HOME"], ".erlang.cookie").read_text()
         address = f"{HOST}:{self._env['RABBITMQ_DIST_PORT']}"
@@ -69,10 +69,10 @@ def rabbitmq(folder: Path, *settings: str) -> Iterator[Broker]:
             " -kernel inet_dist_use_interface {127,0,0,1}"
         ),
     }
-    script = str(_DEBIAN_SCRIPT) if _DEBIAN_SCRIPT.exists() else servers._program("rabbitmq-server")
+    script = str(_DEBIAN_SCRIPT) if _DEBIAN_SCRIPT.exists() else servers.program("rabbitmq-server")
     log, url = folder / "rabbitmq.log", f"amqp://guest:guest@{HOST}:{port}/"
-    epmd = [servers._program("epmd")]
-    with servers._running(Server(epmd, url="", port=epmd_port, log=log, answers=listens, env=env)):
+    epmd = [servers.program("epmd")]
+    with servers.running(Server(epmd, url="", port=epmd_port, log=log, answers=listens, env=env)):
         broker = Broker([script], url=url, port=port, log=log, answers=listens, env=env)
         try:
             broker.start()
@@ -99,7 +99,7 @@ def background(env: Mapping[str, str], *args: str, until_it_says: str = "") -> I
             answers=lambda _: until_it_says in log.read_text(),
             env=servers.environment(env),
         )
-        with servers._running(process):
+        with servers.running(process):
             yield process
 
 

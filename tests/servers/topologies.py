@@ -1,11 +1,10 @@
 """Private Sentinel and Cluster set-ups on loopback, for tests and the benchmark."""
 
-import shutil
 import subprocess
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +22,8 @@ def client(server: Server, **options: Any) -> Any:
     return redis.Redis(HOST, server.port, socket_timeout=2, decode_responses=True, **options)
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with suppress(redis.RedisError):
-            if condition():
-                return
-        time.sleep(0.05)
-    raise servers.ServerError(f"Gave up waiting until {what}.")
+# A node that is starting, or changing its role, may refuse any command.
+wait_for_redis = partial(servers.wait_until, despite=(redis.RedisError,))
 
 
 def _hosts(nodes: list[Server]) -> str:
@@ -56,7 +49,7 @@ class Sentinels:
         ports = {client(each).sentinel_master(SERVICE)["port"] for each in self.sentinels}
         return ports == {primary.port}
 
-    def wait_until_able_to_fail_over(self) -> None:
+    def wait_until_able_to_fail_over(self, seconds: float = 60) -> None:
         def able() -> bool:
             link = client(self.replica(), password=self.password).info("replication")
             views = [client(each).sentinel_master(SERVICE) for each in self.sentinels]
@@ -67,7 +60,7 @@ class Sentinels:
                 for view in views
             )
 
-        wait_until(able, "the Sentinels know the replica and each other")
+        wait_for_redis(able, "the Sentinels know the replica and each other", seconds=seconds)
 
 
 @contextmanager
@@ -82,7 +75,7 @@ def sentinels(folder: Path, password: str | None = None) -> Iterator[Sentinels]:
         following = "--replicaof", HOST, str(primary.port)
         replica = running.enter_context(servers.redis(folder / "second", *options, *following))
         link = client(replica, password=password)
-        wait_until(lambda: link.info()["master_link_status"] == "up", "the replica is linked")
+        wait_for_redis(lambda: link.info()["master_link_status"] == "up", "the replica is linked")
         watchers = []
         for number in range(3):
             watcher = _sentinel(folder / f"sentinel-{number}", primary, password)
@@ -108,14 +101,8 @@ def _sentinel(stem: Path, primary: Server, password: str | None) -> Server:
         *([f"sentinel auth-pass {SERVICE} {password}"] if password else []),
     ]
     config.write_text("\n".join(lines) + "\n")
-
-    def answers(port: int) -> bool:
-        with suppress(redis.RedisError):
-            return bool(redis.Redis(HOST, port, socket_timeout=2).ping())
-        return False
-
-    command = [shutil.which("redis-server") or "redis-server", str(config), "--sentinel"]
-    return Server(command, url="", port=port, log=stem.with_suffix(".log"), answers=answers)
+    command = [servers.program("redis-server"), str(config), "--sentinel"]
+    return Server(command, url="", port=port, log=stem.with_suffix(".log"), answers=servers.pongs)
 
 
 @dataclass(frozen=True)
@@ -151,7 +138,7 @@ class Cluster:
         migrate(cluster(source, "GETKEYSINSLOT", slot, 100_000))
         for node in (target, source):
             cluster(node, "SETSLOT", slot, "NODE", cluster(target, "MYID"))
-        wait_until(lambda: self.owner_of(slot) is target, "the slot has its new owner")
+        wait_for_redis(lambda: self.owner_of(slot) is target, "the slot has its new owner")
 
 
 @contextmanager
@@ -169,9 +156,9 @@ def cluster(folder: Path, *, replicas: bool = False) -> Iterator[Cluster]:
         create += ["--cluster-replicas", str(int(replicas)), "--cluster-yes"]
         subprocess.run(create, check=True, capture_output=True, timeout=120)
 
-        def settled(node: Server) -> bool:
+        def is_up(node: Server) -> bool:
             linked = client(node).info("replication").get("master_link_status", "up") == "up"
             return linked and client(node).cluster("INFO")["cluster_state"] == "ok"
 
-        wait_until(lambda: all(map(settled, nodes)), "the cluster is up")
+        wait_for_redis(lambda: all(map(is_up, nodes)), "the cluster is up")
         yield Cluster(f"redis+cluster://{_hosts(nodes[:3])}", nodes)

@@ -16,11 +16,10 @@ import httpx
 import MySQLdb
 import pytest
 
-from benchmark.commands import rostrum
 from tests import servers
 from tests.client import columns, refusal
-from tests.concurrency import wait_until
-from tests.servers import rabbitmq, topologies
+from tests.servers import rabbitmq, topologies, wait_until
+from tests.servers.commands import rostrum
 from tests.site.traffic import BOARD, PLAYERS, Traffic
 
 pytestmark = pytest.mark.stack("mysql")

@@ -13,7 +13,7 @@ from django.db import connection
 from rankings.models import Event
 from tests import servers
 from tests.client import ok
-from tests.concurrency import wait_until
+from tests.servers import wait_until
 
 
 @pytest.mark.stack("sqlite")

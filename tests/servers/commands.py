@@ -8,8 +8,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from benchmark.errors import BenchmarkFailed
-from tests.servers import environment, rostrum_command
+from tests.servers import ServerError, environment, rostrum_command
 
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -23,6 +22,7 @@ class Finished:
 
 
 def rostrum(settings: Mapping[str, str], *args: str) -> Finished:
+    """Runs a command to its end, and raises ServerError if it fails."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -36,5 +36,5 @@ def rostrum(settings: Mapping[str, str], *args: str) -> Finished:
         errors.seek(0)
         printed = output.read(2000).strip()
         if process.returncode:
-            raise BenchmarkFailed(f"rostrum {args[0]} failed: {printed}\n{errors.read()[-2000:]}")
+            raise ServerError(f"rostrum {args[0]} failed: {printed}\n{errors.read()[-2000:]}")
     return Finished(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT, printed)
