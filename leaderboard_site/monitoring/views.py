@@ -1,3 +1,5 @@
+"""GET /metrics, for Prometheus."""
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare

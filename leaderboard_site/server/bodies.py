@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable
 from time import perf_counter
 
-from leaderboard_site.server.exchange import OVERLOADED, Exchange, Message
+from leaderboard_site.server.exchange import OVERLOADED, Exchange
+from leaderboard_site.server.granian_hook import Cancel, Message
 from rankings.api import wire
 from rankings.core.refusals import Refusal
 
@@ -69,7 +70,7 @@ class BodyReader:
 
 
 def declared_length(exchange: Exchange) -> int:
-    """0 for a body in chunks."""
+    """The length that a request gives for its body; 0 for one in chunks."""
     chunked = b"transfer-encoding" in exchange.headers
     return 0 if chunked else int(exchange.headers.get(b"content-length", 0))
 
@@ -82,7 +83,7 @@ class _Body:
         self._exchange = exchange
         self._then = then
         self._received = bytearray()
-        self._cancel: Callable[[], None] | None = None
+        self._cancel: Cancel = None
         self.held = 0
 
     def ask_for_more(self) -> None:

@@ -1,19 +1,18 @@
-"""One request and its answer, on the callbacks under Granian's ASGI. Any thread may use it."""
+"""One request and its answer. Any thread may use it."""
 
 import threading
 from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
-from leaderboard_site.server import measuring
+from leaderboard_site.server import granian_hook, measuring
 from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
+from leaderboard_site.server.granian_hook import Cancel, Message, send
 from rankings.api import wire
 from rankings.core.refusals import Refusal
 
 LONGEST_WAIT_SECONDS = 5.0
 OVERLOADED = wire.problem(Refusal("unavailable", "The server is overloaded. Try again."))
-
-Message = dict[str, Any]
 
 
 def _start_message(status: int, headers: wire.Headers) -> Message:
@@ -50,20 +49,19 @@ class Exchange:
     def is_overdue(self) -> bool:
         return perf_counter() - self.started > LONGEST_WAIT_SECONDS
 
-    def receive(self, then: Callable[[Message], None]) -> Callable[[], None] | None:
+    def receive(self, then: Callable[[Message], None]) -> Cancel:
         """Asks for the body's next part. Returns what cancels that, unless it has come already."""
-        cancel: Callable[[], None] | None = self._protocol._receive_cb(then)
-        return cancel
+        return granian_hook.receive(self._protocol, then)
 
     def answer(self, answer: wire.Answer) -> None:
         """Does nothing if the client has hung up, or has had an answer."""
         if self._start(answer.status, answer.headers):
-            self._protocol._send_cb({"type": "http.response.body", "body": answer.body}, _ignore)
+            send(self._protocol, {"type": "http.response.body", "body": answer.body}, _ignore)
 
     def send_file(self, headers: wire.Headers, path: str) -> None:
         """Leaves the sending to Granian, so that a slow client holds no thread."""
         if self._start(200, headers):
-            self._protocol._send_cb({"type": "http.response.pathsend", "path": path}, _ignore)
+            send(self._protocol, {"type": "http.response.pathsend", "path": path}, _ignore)
 
     def stream(self, status: int, headers: wire.Headers, parts: Iterable[bytes]) -> None:
         """Waits for the client between parts. A body that breaks off is not ended as if whole."""
@@ -77,7 +75,7 @@ class Exchange:
                 self._send_part(part, more_body=True)
             self._send_part(b"", more_body=False)
         finally:
-            self._protocol._close()
+            granian_hook.close(self._protocol)
 
     def _start(self, status: int, headers: wire.Headers) -> bool:
         if self._answered:
@@ -87,7 +85,7 @@ class Exchange:
             headers = [*headers, ("connection", "close")]
         is_usual = headers is wire.JSON_HEADERS and status == 200
         start = _USUAL_START if is_usual else _start_message(status, headers)
-        self._protocol._send_cb(start, _ignore)
+        send(self._protocol, start, _ignore)
         measuring.count(self.label, self.scope["method"], status, perf_counter() - self.started)
         return True
 
@@ -104,8 +102,7 @@ class Exchange:
         sent = threading.Event()
         message = {"type": "http.response.body", "body": part, "more_body": more_body}
         try:
-            # Granian returns None when there is nothing to wait for.
-            cancel = self._protocol._send_cb(message, sent.set)
+            cancel = send(self._protocol, message, sent.set)
         except RuntimeError as error:
             raise ConnectionError from error
         if cancel and not sent.wait(STALLED_CLIENT_SECONDS):

@@ -1,8 +1,4 @@
-"""What Granian calls for each request: the few hot routes go to gatherers, the rest to Django.
-
-It is called back directly, with no event loop. A task for each request would cost more than a
-rank does. The callbacks are those of ASGI, since no other of Granian's interfaces has the raw path.
-"""
+"""Routes each request: the few hot routes go to a request batcher, and the rest to Django."""
 
 import re
 from functools import lru_cache, partial
@@ -10,12 +6,12 @@ from typing import Any
 
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
-from granian.asgi.impl import AsyncIOASGIApp
 
 from leaderboard_site.server import measuring
 from leaderboard_site.server.admission import Admission
 from leaderboard_site.server.batcher import RequestBatcher
-from leaderboard_site.server.exchange import Exchange, Message
+from leaderboard_site.server.exchange import Exchange
+from leaderboard_site.server.granian_hook import Message
 from rankings.api.reads import answer_reads
 from rankings.api.wire import Answer, Call, database_away, problem
 from rankings.api.writes import BLOCKED, answer_writes
@@ -33,19 +29,21 @@ _PAGE_ROUTE = re.compile(rf"/leaderboards/([^/]+)(?:/players/{_ID})?")
 _POLL = ("part=rows", "part=pin", "part=top")
 
 
-class Front(AsyncIOASGIApp):
+class Front:
+    """Runs on the thread that serves the network, so it must never wait."""
+
     def __init__(self, admission: Admission, watchdog: Watchdog) -> None:
         self._admission = admission
         self._watchdog = watchdog
-        self._reads = RequestBatcher(answer_reads, lanes=2, most_lanes=4)
-        self._polls = RequestBatcher(answer_polls, lanes=1, most_lanes=2)
+        self._reads = RequestBatcher(answer_reads, workers=2, most_workers=4)
+        self._polls = RequestBatcher(answer_polls, workers=1, most_workers=2)
         # SQLite has one writer at a time, and lets a second wait only by sleeping.
-        lanes, most_lanes = (4, 6) if sql.MYSQL else (1, 1)
+        workers, most_workers = (4, 6) if sql.MYSQL else (1, 1)
         writes = partial(
             RequestBatcher, partial(answer_writes, wait=False), deliver=self._deliver_write
         )
-        self._writes = writes(lanes=lanes, most_lanes=most_lanes)
-        self._blocked_writes = writes(lanes=1, most_lanes=1)
+        self._writes = writes(workers=workers, most_workers=most_workers)
+        self._blocked_writes = writes(workers=1, most_workers=1)
 
     def on_request(self, protocol: Any, scope: Message) -> None:
         exchange = Exchange(protocol, scope)
@@ -72,7 +70,8 @@ class Front(AsyncIOASGIApp):
             self._admission.to_django(exchange, path)
 
     def _write(self, route: str, exchange: Exchange, body: bytes) -> None:
-        self._writes.ask(Call(route, "", "", exchange.header(b"authorization"), body), exchange)
+        query = exchange.scope["query_string"].decode()
+        self._writes.ask(Call(route, "", query, exchange.header(b"authorization"), body), exchange)
 
     def _deliver_write(self, call: Call, exchange: Exchange, answer: Answer) -> None:
         """A write that needs a held lock tries again apart, where it keeps no other waiting."""

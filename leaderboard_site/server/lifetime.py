@@ -1,4 +1,4 @@
-"""What a worker process does each second, and as it ends."""
+"""What a worker process does twice a second, and as it ends."""
 
 import logging
 import multiprocessing
@@ -16,23 +16,24 @@ logger = logging.getLogger(__name__)
 DRAIN_SECONDS = 15
 _TICK_SECONDS = 0.5
 
-Chore = Callable[[], None]
+Step = Callable[[], None]
 
 
-def accompany(*, regularly: Sequence[Chore], at_the_end: Chore) -> None:
+def watch(*, regularly: Sequence[Step], at_the_end: Step) -> None:
+    """Runs the steps while the worker serves, and stops a worker whose parent has died."""
     # Not a daemon, so the process waits for it. A child of multiprocessing runs no atexit hook.
-    threading.Thread(target=_accompany, args=(regularly, at_the_end)).start()
+    threading.Thread(target=_watch, args=(regularly, at_the_end)).start()
 
 
-def _accompany(regularly: Sequence[Chore], at_the_end: Chore) -> None:
+def _watch(regularly: Sequence[Step], at_the_end: Step) -> None:
     serving, parent = threading.main_thread(), multiprocessing.parent_process()
     orphaned = False
     while serving.is_alive():
         serving.join(_TICK_SECONDS)
-        for chore in regularly:
+        for step in regularly:
             # A full disk or a strict sandbox may cost figures or speed, but must not end the watch.
             with suppress(OSError):
-                chore()
+                step()
         if parent and os.getppid() != parent.pid and not orphaned:
             orphaned = True
             _stop_as_orphan()

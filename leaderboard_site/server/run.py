@@ -1,3 +1,5 @@
+"""Starts Granian for `rostrum serve`, after checking that it can."""
+
 import copy
 import os
 import socket
@@ -19,7 +21,7 @@ from rankings.core import sql
 from rankings.core.refusals import CannotAnswer
 from rankings.index.stores import rank_store
 
-# More would only split the lists of requests, and use up MySQL's 151 connections.
+# More would only split the batches of requests, and use up MySQL's 151 connections.
 MOST_DEFAULT_WORKERS = 4
 # For a request's line and headers.
 LARGEST_HEAD = 96 * 1024
@@ -75,7 +77,7 @@ def run_server(host: str, port: int, workers: int) -> None:
         ),
         websockets=False,
         backlog=4096,
-        # Above the gatherers' own limits, so that they word the refusal.
+        # Above the request batchers' own limits, so that they word the refusal.
         backpressure=16_384,
         respawn_failed_workers=True,
         workers_kill_timeout=DRAIN_SECONDS,

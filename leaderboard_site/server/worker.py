@@ -5,14 +5,14 @@ import threading
 from typing import Any
 
 from django.conf import settings
-from granian.asgi import impl
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
 
 
 def load() -> Any:
+    """Starts the worker's threads, and has Granian call the front for each request."""
     # Django must be set up before anything that has models can be imported.
     from leaderboard_site.wsgi import application  # noqa: I001
-    from leaderboard_site.server import cores, lifetime, measuring, sockets
+    from leaderboard_site.server import granian_hook, lifetime, measuring, pinning, sockets
     from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
     from rankings.core.watchdog import Watchdog
@@ -28,12 +28,11 @@ def load() -> Any:
     django = wrap_wsgi_with_proxy_headers(application, settings.TRUSTED_PROXIES)
     admission = Admission(django)
     front = Front(admission, watchdog)
-    # Granian wraps an application in this class, and has no option to take one that is ready.
-    impl.AsyncIOASGIApp = lambda *_: front  # type: ignore[assignment, misc]
+    granian_hook.install(front.on_request)
 
-    limits: list[lifetime.Chore] = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
-    lifetime.accompany(
-        regularly=[*limits, measuring.hand_over, cores.gather_threads], at_the_end=stopping.set
+    limits: list[lifetime.Step] = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
+    lifetime.watch(
+        regularly=[*limits, measuring.hand_over, pinning.pin_threads], at_the_end=stopping.set
     )
     # What is loaded by now lives for ever, and going over it again would stall requests.
     gc.freeze()

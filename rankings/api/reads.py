@@ -12,13 +12,12 @@ from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_query, ok, path_id, problem
 from rankings.core import sort_keys
 from rankings.core.refusals import Refusal
-from rankings.index.windows import Around, Page, Window
+from rankings.index.windows import Around, Friends, Page, Window
 from rankings.queries.entries import (
     Entry,
     add_metadata,
     entries_of,
     percentile,
-    scattered_entries,
     shown_score,
 )
 from rankings.queries.ranks import RankQuery, RankResult, read_many
@@ -90,17 +89,17 @@ _QUERY_BY_ROUTE: dict[str, type[SeasonQuery]] = {
 
 
 def answer_reads(calls: Sequence[Call]) -> list[Answer]:
-    """Equal calls share one answer. It is read after all of them arrived, so it is not stale."""
+    """Answers each call. Equal calls share an answer, which is read after all of them came."""
     answers: dict[Call, Answer] = {}
-    asked, questions = [], []
+    asked, rank_queries = [], []
     for call in dict.fromkeys(calls):
         try:
             query = decode_query(call.query, _QUERY_BY_ROUTE[call.route])
-            questions.append(_question(call, query))
+            rank_queries.append(_rank_query(call, query))
             asked.append((call, query))
         except Exception as error:
             answers[call] = problem(error)
-    for (call, query), outcome in zip(asked, read_many(questions), strict=True):
+    for (call, query), outcome in zip(asked, read_many(rank_queries), strict=True):
         try:
             if isinstance(outcome, Refusal):
                 answers[call] = problem(outcome)
@@ -111,46 +110,45 @@ def answer_reads(calls: Sequence[Call]) -> list[Answer]:
     return [answers[call] for call in calls]
 
 
-def _question(call: Call, query: SeasonQuery) -> RankQuery:
+def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
     if isinstance(query, _ManyQuery) and query.metadata:
         keys.authenticate(call.authorization).require_board(query.board)
-    windows: list[Window]
+    window: Window
     if not isinstance(query, ListQuery):
         span = query.span if isinstance(query, AroundQuery) else 0
-        windows = [Around(path_id(call.user_id), span, query.country)]
+        window = Around(path_id(call.user_id), span, query.country)
     elif query.user_id:
-        windows = [Around(user_id, 0, query.country) for user_id in set(query.user_id)]
+        window = Friends(frozenset(query.user_id), query.country)
     else:
-        windows = [Page.numbered(query.page, query.limit, query.country)]
-    return RankQuery(query.board, query.season or None, windows)
+        window = Page.numbered(query.page, query.limit, query.country)
+    return RankQuery(query.board, query.season or None, [window])
 
 
-def _present(call: Call, query: SeasonQuery, reading: RankResult) -> Answer:
-    season, slices = reading.season, reading.slices
+def _present(call: Call, query: SeasonQuery, result: RankResult) -> Answer:
+    season, slices = result.season, result.slices
     if call.user_id and not slices[0].members:
         where = f"in season {season.slug} of board {season.board.slug!r}"
         raise Refusal("not_ranked", f"{call.user_id!r} is not ranked {where}", "user_id")
     if not isinstance(query, _ManyQuery):
-        return ok(player_standing(reading))
-    content = listing(reading)
+        return ok(player_standing(result))
+    content = listing(result)
     if query.metadata and content.data:
         add_metadata(season, content.data)
     return ok(content)
 
 
-def listing(reading: RankResult) -> Listing:
-    board, slices = reading.season.board, reading.slices
-    entries = entries_of(board, slices[0]) if len(slices) == 1 else scattered_entries(board, slices)
-    return Listing(board.slug, reading.season.slug, slices[0].total, entries)
+def listing(result: RankResult) -> Listing:
+    board, (slice_,) = result.season.board, result.slices
+    return Listing(board.slug, result.season.slug, slice_.total, entries_of(board, slice_))
 
 
-def player_standing(reading: RankResult) -> PlayerStanding:
-    board, (slice_,) = reading.season.board, reading.slices
+def player_standing(result: RankResult) -> PlayerStanding:
+    board, (slice_,) = result.season.board, result.slices
     (member,) = slice_.members
     user_id, user_name, country, avatar_url = sort_keys.details(member)
     return PlayerStanding(
         board.slug,
-        reading.season.slug,
+        result.season.slug,
         slice_.total,
         percentile(slice_.rank, slice_.total),
         clock.to_datetime(sort_keys.reached_at(member)),

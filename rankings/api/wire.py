@@ -1,4 +1,4 @@
-"""Requests and answers as both doors see them: the DRF views, and the server's fast routes."""
+"""Requests and answers in the form that the DRF views and the server's fast routes share."""
 
 import logging
 import time
@@ -7,13 +7,12 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from http import HTTPStatus
 from typing import Any, TypeVar
-from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Struct
 
 from players.profiles import clean_id
-from rankings.api.parameters import check_names
+from rankings.api.parameters import check_names, single_value, split_query
 from rankings.core import sql
 from rankings.core.refusals import STATUS_BY_CODE, Refusal
 from rankings.scoring.scores import encode_json
@@ -25,7 +24,6 @@ S = TypeVar("S", bound=Struct)
 
 LARGEST_BODY = 1024 * 1024
 LARGEST_UPLOAD = 32 * 1024 * 1024
-_MOST_PARAMETERS = 1000
 _SECONDS_BETWEEN_WARNINGS = 10
 
 Headers = Sequence[tuple[str, str]]
@@ -40,7 +38,7 @@ _MORE_HEADERS: dict[int, Headers] = {
 
 
 class Call(Struct, frozen=True, gc=False):
-    """A request to one of the routes that are answered in lists."""
+    """A request to one of the routes that are answered in batches."""
 
     route: str
     user_id: str = ""
@@ -74,6 +72,7 @@ def ok(content: object, status: int = 200) -> Answer:
 
 
 def problem(error: Exception) -> Answer:
+    """The answer to a refusal, an outage or a fault. It logs the last two."""
     if isinstance(error, Refusal):
         refusal = error
     elif isinstance(error, sql.OUTAGES):
@@ -122,17 +121,21 @@ def decode_body(body: bytes, kind: type[S]) -> S:
 
 
 def decode_query(query: str, kind: type[S]) -> S:
-    """`kind` must be frozen: the same few queries come again and again, and share one result."""
+    """Checks and converts a query string. `kind` must be frozen: repeats share one result."""
     decoded: S = (_remembered_query if len(query) < 200 else _parse_query)(query, kind)
     return decoded
 
 
 def _parse_query(query: str, kind: type[Struct]) -> Any:
     try:
-        given = parse_qs(query, True, errors="strict", max_num_fields=_MOST_PARAMETERS)
+        given = split_query(query)
         check_names(given, kind.__struct_fields__)
         lists = _list_fields(kind)
-        values = {name: each if name in lists else each[-1] for name, each in given.items()}
+        values = {
+            name: each if name in lists else single_value(name, each)
+            for name, each in given.items()
+            if name in kind.__struct_fields__
+        }
         return msgspec.convert(values, kind, strict=False)
     except ValueError as error:
         raise Refusal("invalid", f"In the query: {error}") from None
@@ -147,6 +150,7 @@ def _list_fields(kind: type[Struct]) -> set[str]:
 
 
 def path_id(text: str, field: str = "user_id") -> str:
+    """An id from a path, which is refused if no player could have it."""
     try:
         return clean_id(text, field)
     except ValueError as error:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from rankings.core import sort_keys, sql
-from rankings.index.windows import Around, Page, Slice, Window
+from rankings.index.windows import Around, Contiguous, Page, Slice, Window, read_by_country
 from seasons.models import Season
 
 _PUBLISHED = (
@@ -23,10 +23,9 @@ _ROWS = (
 
 class FinalRanks:
     def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
-        """One snapshot, so a table that is replaced and deleted meanwhile is still seen whole."""
-        slices: dict[Window, Slice] = {}
+        """Reads one snapshot, so a table that is replaced meanwhile is still seen whole."""
         with sql.snapshot(brief=True):
-            tables, gaps = sql.run(
+            tables, tombstones = sql.run(
                 sql.Statement(f"SELECT t.id, t.totals {_PUBLISHED} WHERE n.id = %s", [season.pk]),
                 sql.Statement(
                     f"SELECT g.position, g.country, g.country_position {_PUBLISHED}"
@@ -36,35 +35,36 @@ class FinalRanks:
             )
             ((table_id, totals_json),) = tables
             totals = msgspec.json.decode(totals_json)
-            for country in {window.country for window in windows}:
-                wanted = list({window for window in windows if window.country == country})
-                ranking = _Ranking(season, table_id, country, totals.get(country, 0), gaps)
-                slices.update(zip(wanted, ranking.slices(wanted), strict=True))
-        return [slices[window] for window in windows]
+
+            def read(country: str, wanted: Sequence[Contiguous]) -> list[Slice]:
+                total = totals.get(country, 0)
+                return _Ranking(season, table_id, country, total, tombstones).slices(wanted)
+
+            return read_by_country(windows, read)
 
 
 class _Ranking:
-    """One table, or one country in it. Shown positions are stored ones with the gaps closed up."""
+    """One table, or one country in it. Shown positions are stored ones less the tombstones."""
 
     def __init__(
-        self, season: Season, table_id: int, country: str, stored_total: int, gaps: sql.Rows
+        self, season: Season, table_id: int, country: str, stored_total: int, tombstones: sql.Rows
     ) -> None:
         self._ties_share = season.board.ties == "shared"
         self._table_id = table_id
         self._country = country
         self._prefix = "country_" if country else ""
-        self._gaps = sorted(
+        self._removed = sorted(
             within if country else overall
-            for overall, its_country, within in gaps
+            for overall, its_country, within in tombstones
             if country in ("", its_country)
         )
-        self._is_gap = set(self._gaps).__contains__
-        self._total = stored_total - len(self._gaps)
+        self._is_removed = set(self._removed).__contains__
+        self._total = stored_total - len(self._removed)
 
-    def slices(self, windows: Sequence[Window]) -> list[Slice]:
+    def slices(self, windows: Sequence[Contiguous]) -> list[Slice]:
         own = self._rows_of({window.user_id for window in windows if isinstance(window, Around)})
-        found: dict[Window, sql.Rows] = {}
-        selects: dict[Window, sql.Statement] = {}
+        found: dict[Contiguous, sql.Rows] = {}
+        selects: dict[Contiguous, sql.Statement] = {}
         for window in windows:
             if isinstance(window, Page):
                 selects[window] = self._between(window.offset + 1, window.offset + window.limit)
@@ -75,14 +75,14 @@ class _Ranking:
                 found[window] = [row] if row else []
         if selects:
             found.update(zip(selects, sql.run(*selects.values()), strict=True))
-        return [self._run(found[window]) for window in windows]
+        return [self._slice(found[window]) for window in windows]
 
     def _shown(self, stored: int) -> int:
-        return stored - bisect_left(self._gaps, stored)
+        return stored - bisect_left(self._removed, stored)
 
     def _stored(self, shown: int) -> int:
-        gaps = self._gaps
-        return shown + bisect_left(range(len(gaps)), shown + 1, key=lambda n: gaps[n] - n)
+        removed = self._removed
+        return shown + bisect_left(range(len(removed)), shown + 1, key=lambda n: removed[n] - n)
 
     def _rows_of(self, user_ids: set[str]) -> dict[str, tuple[Any, ...]]:
         if not user_ids:
@@ -95,7 +95,7 @@ class _Ranking:
         return {
             row[3].decode(): row
             for row in rows
-            if self._country in ("", row[5]) and not self._is_gap(row[0])
+            if self._country in ("", row[5]) and not self._is_removed(row[0])
         }
 
     def _between(self, first: int, last: int) -> sql.Statement:
@@ -106,8 +106,8 @@ class _Ranking:
             text, values = f"{text} AND r.country = %s", [*values, self._country]
         return sql.Statement(f"{text} ORDER BY {position}", values)
 
-    def _run(self, stored_rows: sql.Rows) -> Slice:
-        rows = [row for row in stored_rows if not self._is_gap(row[0])]
+    def _slice(self, stored_rows: sql.Rows) -> Slice:
+        rows = [row for row in stored_rows if not self._is_removed(row[0])]
         if not rows:
             return Slice(self._total)
         position, shared_rank = rows[0][:2]

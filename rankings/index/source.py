@@ -29,7 +29,7 @@ def _update(
 
 
 def whole_season(season: Season) -> Iterator[list[Update]]:
-    """Every standing, a chunk at a time. Each chunk is read at a moment of its own."""
+    """Every standing, a chunk at a time. Each chunk is read from a snapshot of its own."""
     text = (
         f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id > %s"
         f" ORDER BY s.user_id LIMIT {ROWS_IN_A_CHUNK}"
@@ -41,7 +41,7 @@ def whole_season(season: Season) -> Iterator[list[Update]]:
 
 
 def of_players_in(season_id: int, user_ids: Collection[str]) -> dict[str, Update]:
-    """By user id, for those who have a standing in that season."""
+    """The standings that these players have in a season, by user id."""
     select = f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id IN "
     updates = (
         _update(*row)

@@ -10,7 +10,7 @@ from django.db import OperationalError
 
 from rankings.core import sort_keys, sql
 from rankings.core.refusals import CannotAnswer
-from rankings.index.windows import Around, Page, Slice, Window
+from rankings.index.windows import Around, Contiguous, Page, Slice, Window, read_by_country
 from seasons.models import Season
 
 _MEMBERS = (
@@ -24,17 +24,15 @@ _STANDINGS = f"{_COLUMNS} {_IN_ORDER}"
 
 
 class SqlRanks:
-    def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
-        slices: dict[Window, Slice] = {}
-        with sql.snapshot(brief=True):
-            for country in {window.country for window in windows}:
-                wanted = list({window for window in windows if window.country == country})
-                slices.update(
-                    zip(wanted, self._slices(_Table(season, country), wanted), strict=True)
-                )
-        return [slices[window] for window in windows]
+    """Counts rows, so its time grows with the size of the season."""
 
-    def _slices(self, table: "_Table", windows: Sequence[Window]) -> list[Slice]:
+    def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
+        with sql.snapshot(brief=True):
+            return read_by_country(
+                windows, lambda country, wanted: self._slices(_Table(season, country), wanted)
+            )
+
+    def _slices(self, table: "_Table", windows: Sequence[Contiguous]) -> list[Slice]:
         found = self._members(table, windows)
         board = table.season.board
         first_keys = {each[0]: sort_keys.key_of(each[0]) for each in found if each}
@@ -47,14 +45,14 @@ class SqlRanks:
                 slice_.position, slice_.rank = below[key] + 1, below[prefixes[key]] + 1
         return slices
 
-    def _members(self, table: "_Table", windows: Sequence[Window]) -> list[list[bytes]]:
+    def _members(self, table: "_Table", windows: Sequence[Contiguous]) -> list[list[bytes]]:
         user_ids = {window.user_id for window in windows if isinstance(window, Around)}
         own = self._fetch_members(table.of_players(user_ids)) if user_ids else []
         by_player = {sort_keys.details(member)[0]: member for member in own}
 
         pages = self._pages(table, [window for window in windows if isinstance(window, Page)])
 
-        def members_in(window: Window) -> list[bytes]:
+        def members_in(window: Contiguous) -> list[bytes]:
             if isinstance(window, Page):
                 return pages[window]
             member = by_player.get(window.user_id)
@@ -79,10 +77,10 @@ class SqlRanks:
         return sorted(sort_keys.member(*row) for rows in self._run(joined) for row in rows)
 
     def _count_below(self, table: "_Table", bounds: Iterable[bytes]) -> dict[bytes, int]:
-        """Counts the gaps between the bounds, so that any number of ranks costs one scan."""
+        """Counts the rows between the bounds, so that any number of ranks costs one scan."""
         ordered = sorted(bounds)
-        gaps = [table.count(low, high) for low, high in pairwise([sort_keys.BELOW_ALL, *ordered])]
-        counts = accumulate(rows[0][0] for rows in self._run(gaps))
+        ranges = [table.count(*each) for each in pairwise([sort_keys.BELOW_ALL, *ordered])]
+        counts = accumulate(rows[0][0] for rows in self._run(ranges))
         return dict(zip(ordered, counts, strict=True))
 
     def _run(self, selects: Sequence[sql.Statement]) -> list[sql.Rows]:
@@ -90,22 +88,22 @@ class SqlRanks:
 
 
 class SqlFallback(SqlRanks):
-    """Few at a time and for a short while each, since its scans must not starve the writers."""
+    """Runs few reads at a time, each for a short while, so that no writer is starved."""
 
     SECONDS = 1.5
-    # A season that was too large a moment ago still is, and scanning it only slows its rebuild.
-    REST_SECONDS = 5
+    # A season that was too large just now still is, and scanning it only slows its rebuild.
+    BREAKER_SECONDS = 5
     _slots = threading.BoundedSemaphore(2)
-    _resting_until: ClassVar[dict[int, float]] = {}
+    _skipped_until: ClassVar[dict[int, float]] = {}
 
     def __init__(self) -> None:
         self._deadline = time.monotonic() + self.SECONDS
 
     def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
-        if time.monotonic() < self._resting_until.get(season.pk, 0):
+        if time.monotonic() < self._skipped_until.get(season.pk, 0):
             raise CannotAnswer("the database could not rank in time")
         if not self._slots.acquire(timeout=self.SECONDS / 2):
-            raise CannotAnswer("the database is busy standing in for Redis")
+            raise CannotAnswer("the database is busy with other ranks")
         started = time.monotonic()
         try:
             return super().read(season, windows)
@@ -113,7 +111,7 @@ class SqlFallback(SqlRanks):
             if isinstance(error, OperationalError) and sql.lost_connection(error):
                 raise
             if time.monotonic() - started > self.SECONDS / 2:
-                self._resting_until[season.pk] = time.monotonic() + self.REST_SECONDS
+                self._skipped_until[season.pk] = time.monotonic() + self.BREAKER_SECONDS
             raise CannotAnswer("the database could not rank in time") from error
         finally:
             self._slots.release()

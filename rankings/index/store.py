@@ -42,7 +42,7 @@ class RankStore(Protocol):
     def read(
         self, wanted: Sequence[SeasonWindows], *, may_lag: bool = False
     ) -> Sequence[list[Slice] | CannotAnswer]:
-        """A run for each window. It gives none for a season whose board has since changed.
+        """A slice for each window. It gives none for a season whose board has since changed.
 
         With `may_lag`, a replica may answer, at most two seconds behind.
         """

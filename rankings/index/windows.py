@@ -1,19 +1,22 @@
-"""What every rank index answers."""
+"""The parts of a ranking that can be asked for, and the slices of members that answer them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
+from rankings.index.ties import RankCounter
 from seasons.models import Season
 
 # Finding a place in the order costs about as much as reading this many members from it.
 _FINDING_WORK = 10
-# Yet it fits the four bytes that a probe has for it.
+# Yet it fits the four bytes that a query to Redis has for an offset.
 _PAST_ANY_END = 4_000_000_000
 
 
 class Page(Struct, frozen=True, gc=False):
+    """Up to `limit` players, after the best `offset`."""
+
     offset: int
     limit: int
     country: str = ""
@@ -33,7 +36,7 @@ class Around(Struct, frozen=True, gc=False):
     user_id: str
     span: int = 0
     country: str = ""
-    # From a writer, who needs only the run's rank: the member that it has just sent.
+    # From a writer, who needs only the slice's rank: the member that it has just sent.
     written: bytes = b""
 
     @property
@@ -41,7 +44,22 @@ class Around(Struct, frozen=True, gc=False):
         return 2 * (_FINDING_WORK + self.span)
 
 
-Window = Page | Around
+class Friends(Struct, frozen=True, gc=False):
+    """Those of these players who are ranked, wherever they stand."""
+
+    user_ids: frozenset[str]
+    country: str = ""
+
+    @property
+    def work(self) -> int:
+        return 2 * _FINDING_WORK * len(self.user_ids)
+
+    def one_by_one(self) -> list[Around]:
+        return [Around(user_id, 0, self.country) for user_id in self.user_ids]
+
+
+Contiguous = Page | Around
+Window = Contiguous | Friends
 
 
 class Slice(Struct, gc=False):
@@ -54,9 +72,33 @@ class Slice(Struct, gc=False):
     # From Redis, around a player: the revision of what it holds of them.
     revision: int = 0
 
+    def places(self, tie_bytes: int) -> tuple[Sequence[int], Sequence[int]]:
+        """The members' ranks, and their positions."""
+        first, members = self.position, self.members
+        prefix = members[0][:tie_bytes] if members else b""
+        ranks = RankCounter(tie_bytes, first - 1, self.rank, prefix).count(members)
+        return ranks, range(first, first + len(members))
+
+
+class ScatteredSlice(Slice, gc=False):
+    """Members in order who need not be neighbours, so that each has a rank and a position."""
+
+    ranks: Sequence[int] = ()
+    positions: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, total: int, found: Iterable[tuple[int, int, bytes]]) -> "ScatteredSlice":
+        """From each player's rank, position and member, in any order."""
+        rows = sorted(found, key=lambda row: row[2])
+        ranks, positions, members = zip(*rows, strict=True) if rows else ((), (), ())
+        return cls(total, members=members, ranks=ranks, positions=positions)
+
+    def places(self, tie_bytes: int) -> tuple[Sequence[int], Sequence[int]]:
+        return self.ranks, self.positions
+
 
 class Update(Struct, gc=False):
-    """All that the index holds of one standing, so that repeats and reordering do no harm."""
+    """All that a rank store holds of one standing, so that repeats and reordering do no harm."""
 
     user_id: str
     revision: int
@@ -68,5 +110,36 @@ class Update(Struct, gc=False):
 
 
 class RankReader(Protocol):
+    """Reads ranks from the database."""
+
     def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
-        """One run for each window, all as of one moment."""
+        """One slice for each window, all from one snapshot."""
+
+
+def contiguous_parts(windows: Sequence[Window]) -> list[Contiguous]:
+    """Each once, for a reader that looks friends up one by one. `assemble` undoes it."""
+    parts = (window.one_by_one() if isinstance(window, Friends) else [window] for window in windows)
+    return list(dict.fromkeys(each for part in parts for each in part))
+
+
+def assemble(windows: Sequence[Window], found: Mapping[Contiguous, Slice]) -> list[Slice]:
+    """A slice for each window, from those of their `contiguous_parts`."""
+
+    def scattered(friends: Friends) -> Slice:
+        own = [found[each] for each in friends.one_by_one()]
+        rows = ((each.rank, each.position, each.members[0]) for each in own if each.members)
+        return ScatteredSlice.of(own[0].total, rows)
+
+    return [scattered(each) if isinstance(each, Friends) else found[each] for each in windows]
+
+
+def read_by_country(
+    windows: Sequence[Window], read: Callable[[str, list[Contiguous]], list[Slice]]
+) -> list[Slice]:
+    """A slice for each window, from one call of `read` for each country that they name."""
+    parts = contiguous_parts(windows)
+    found: dict[Contiguous, Slice] = {}
+    for country in {window.country for window in parts}:
+        wanted = [window for window in parts if window.country == country]
+        found.update(zip(wanted, read(country, wanted), strict=True))
+    return assemble(windows, found)

@@ -1,3 +1,5 @@
+"""Suggests the scores at which to split a board into ranges of equal size."""
+
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Page
 from rankings.queries.entries import entries_of
@@ -7,7 +9,7 @@ from seasons.splits import MOST_PARTITIONS
 
 
 def even_boundaries(board: str, season: str | None, ranges: int) -> list[Number]:
-    """Fewer than asked for where many players share a score, since a tie cannot be split."""
+    """The boundaries; fewer where many players share a score, since a tie cannot be split."""
     if not 2 <= ranges <= MOST_PARTITIONS:
         raise Refusal("invalid", f"must be from 2 to {MOST_PARTITIONS}", "ranges")
     first = read_standings(RankQuery(board, season, [Page(0, 1)]))

@@ -38,7 +38,7 @@ def visible_player(user_id: str) -> Player:
 
 
 def finishes_of(user_id: str) -> Iterator[Finish]:
-    """All of them, read a page at a time."""
+    """All of a player's finishes, read a page at a time."""
     cursor: str | None = ""
     while cursor is not None:
         finishes, cursor = page_of_finishes(user_id, cursor, MOST_FINISHES)
@@ -66,7 +66,7 @@ def _cursor_of(season: Season) -> str:
 
 
 def _after(cursor: str) -> Q:
-    """A season with no start comes last."""
+    """The seasons that follow a cursor. A season with no start comes last."""
     if not cursor:
         return Q()
     start, _, slug = cursor.partition(".")
@@ -81,7 +81,7 @@ def _after(cursor: str) -> Q:
 
 
 def finishes_in(user_id: str, seasons: Sequence[Season]) -> list[Finish]:
-    """For seasons from the catalog. In one that is still live, it is the standing so far."""
+    """The finishes in these seasons of the catalog. In a live one, it is the standing so far."""
     slices = final_places(user_id, [season for season in seasons if season.archived])
     live = [season for season in seasons if not season.archived]
     for outcome in read_many([RankQuery(s.board.slug, s.slug, [Around(user_id)]) for s in live]):

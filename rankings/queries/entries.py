@@ -1,4 +1,4 @@
-"""Runs of members, turned into the entries that users see."""
+"""Slices of members, turned into the entries that users see."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -25,35 +25,19 @@ class Entry(Struct, gc=False):
 
 
 def entries_of(board: Board, slice_: Slice) -> list[Entry]:
-    entries: list[Entry] = []
-    rank, ties_share = slice_.rank, board.ties == "shared"
+    entries = []
     score_bytes, score = sort_keys.ABOVE_ALL, None
-    position = slice_.position
+    ranks, positions = slice_.places(sort_keys.tie_bytes(board))
     details = iter(sort_keys.details_of_all(slice_.members))
-    for member, user_id, name, country, avatar_url in zip(
-        slice_.members, details, details, details, details, strict=False
+    for member, rank, position, user_id, name, country, avatar_url in zip(
+        slice_.members, ranks, positions, details, details, details, details, strict=False
     ):
         if not member.startswith(score_bytes):
             score_bytes = member[: sort_keys.SCORE_BYTES]
             score = shown_score(board, score_bytes)
-            rank = position if entries else rank
-        elif not ties_share:
-            rank = position
         entries.append(
             Entry(rank, position, user_id, name, country or None, avatar_url or None, score)
         )
-        position += 1
-    return entries
-
-
-def scattered_entries(board: Board, slices: Sequence[Slice]) -> list[Entry]:
-    """Of runs that each hold one player or nobody, in list order."""
-    found = sorted(
-        (slice_ for slice_ in slices if slice_.members), key=lambda slice_: slice_.members[0]
-    )
-    entries = entries_of(board, Slice(0, members=[slice_.members[0] for slice_ in found]))
-    for entry, slice_ in zip(entries, found, strict=True):
-        entry.rank, entry.position = slice_.rank, slice_.position
     return entries
 
 

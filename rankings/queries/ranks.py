@@ -1,4 +1,4 @@
-"""Reads of standings: finds each one's season, and the index that can answer for it."""
+"""Reads of standings: finds each one's season, and the store or table that can answer for it."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _WORK_IN_A_CALL = 5000
 
 
 class RankQuery(Struct, gc=False):
-    """Windows that are read at one moment. No season means the current one."""
+    """Windows that are read from one snapshot. No season means the current one."""
 
     board: str
     season: str | None
@@ -33,33 +33,34 @@ class RankResult(Struct, gc=False):
 Outcome = RankResult | Refusal
 
 
-def read_standings(question: RankQuery) -> RankResult:
-    (outcome,) = read_many([question])
+def read_standings(query: RankQuery) -> RankResult:
+    """One query's result. It raises the refusal that `read_many` would return."""
+    (outcome,) = read_many([query])
     if isinstance(outcome, Refusal):
         raise outcome
     return outcome
 
 
-def read_many(questions: Sequence[RankQuery], *, may_lag: bool = False) -> list[Outcome]:
-    """With `may_lag`, a replica may answer, at most two seconds behind."""
+def read_many(queries: Sequence[RankQuery], *, may_lag: bool = False) -> list[Outcome]:
+    """Each query's result or refusal. With `may_lag`, a replica may be two seconds behind."""
     outcomes: dict[int, Outcome] = {}
     # The store itself says if our copy of a board is out of date.
-    held = {n: each for n, each in enumerate(questions) if catalog.remembers(each.board)}
+    held = {n: each for n, each in enumerate(queries) if catalog.remembers(each.board)}
     try:
         _ask_store(_group(held, {}), outcomes, may_lag=may_lag)
     except sql.OUTAGES:
         sql.disconnect()
-    if len(outcomes) < len(questions):
+    if len(outcomes) < len(queries):
         try:
-            _read_the_rest(questions, outcomes)
+            _read_the_rest(queries, outcomes)
         except sql.OUTAGES:
             sql.disconnect()
     unanswered = Refusal("unavailable", "Ranks cannot be read just now. Try again.")
-    return [outcomes.get(number, unanswered) for number in range(len(questions))]
+    return [outcomes.get(number, unanswered) for number in range(len(queries))]
 
 
 class _Group:
-    """Questions about one season that go to its index in one call."""
+    """Queries about one season that are read in one call."""
 
     def __init__(self, season: Season) -> None:
         self.season = season
@@ -79,27 +80,27 @@ class _Group:
             outcomes[number] = RankResult(self.season, slices[start:end])
 
 
-def _group(questions: dict[int, RankQuery], refused: dict[int, Outcome]) -> list[_Group]:
+def _group(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> list[_Group]:
     now = clock.now()
     groups: list[_Group] = []
     filling: dict[tuple[str, str | None], _Group] = {}
-    for number, question in questions.items():
-        about = question.board, question.season
+    for number, query in queries.items():
+        about = query.board, query.season
         group = filling.get(about)
         if group is None or group.work > _WORK_IN_A_CALL:
             try:
-                season = _season_of(question, now)
+                season = _season_of(query, now)
             except Refusal as refusal:
                 refused[number] = refusal
                 continue
             group = filling[about] = _Group(season)
             groups.append(group)
-        group.add(number, question.windows)
+        group.add(number, query.windows)
     return groups
 
 
-def _season_of(question: RankQuery, now: int) -> Season:
-    return catalog.find_season(catalog.remembered(question.board), question.season, now)
+def _season_of(query: RankQuery, now: int) -> Season:
+    return catalog.find_season(catalog.remembered(query.board), query.season, now)
 
 
 def _ask_store(
@@ -117,16 +118,17 @@ def _ask_store(
 
 
 @sql.reconnecting
-def _read_the_rest(questions: Sequence[RankQuery], outcomes: dict[int, Outcome]) -> None:
-    rest = {number: each for number, each in enumerate(questions) if number not in outcomes}
-    catalog.refresh({question.board for question in rest.values()})
+def _read_the_rest(queries: Sequence[RankQuery], outcomes: dict[int, Outcome]) -> None:
+    """Tries the store again with current copies of the boards, and then the database."""
+    rest = {number: each for number, each in enumerate(queries) if number not in outcomes}
+    catalog.refresh({query.board for query in rest.values()})
     groups = _group(rest, outcomes)
     groups = _ask_store(groups, outcomes)
-    live_index = SqlFallback()
+    fallback = SqlFallback()
     for group in groups:
         try:
-            index = _index_for(group.season, live_index)
-            group.share_out(index.read(group.season, group.windows), outcomes)
+            reader = _reader_for(group.season, fallback)
+            group.share_out(reader.read(group.season, group.windows), outcomes)
         except CannotAnswer:
             continue
 
@@ -136,7 +138,7 @@ class _NoScores:
         return [Slice(total=0) for _ in windows]
 
 
-def _index_for(season: Season, live_index: RankReader) -> RankReader:
+def _reader_for(season: Season, fallback: RankReader) -> RankReader:
     if season.archived:
         return FinalRanks()
-    return live_index if season.id else _NoScores()
+    return fallback if season.id else _NoScores()

@@ -3,9 +3,19 @@ import pytest
 from tests.client import bearer, ok, refusal
 
 MISTAKES = {
-    "board": ["boad", "baord", "Board", "boards", "oard", "boerd"],
-    "season": ["sesaon", "seasons", "saeson"],
-    "country": ["contry", "county"],
+    "board": [
+        "boad",
+        "baord",
+        "Board",
+        "boards",
+        "oard",
+        "boerd",
+        "board_id",
+        "leaderboard",
+        "leaderboardId",
+    ],
+    "season": ["sesaon", "seasons", "saeson", "season_id"],
+    "country": ["contry", "county", "country_code"],
     "limit": ["limt", "LIMIT"],
     "page": ["pgae", "pages", "offset", "Offset"],
     "user_id": ["userId", "user-id", "user_ids", "user_id[]"],
@@ -23,6 +33,12 @@ def test_a_near_miss_is_refused_with_the_right_name(board):
     for right, mistakes in MISTAKES.items():
         for mistake in mistakes:
             assert_refused_naming(board.get(**{mistake: "1"}), mistake, f" {right}")
+
+
+def test_two_boards_or_seasons_in_one_query_are_refused(api, board):
+    for name, query in [("board", "board=main"), ("season", "season=all&season=2020-01")]:
+        assert_refused_naming(api.get(f"/v1/scores?board={board.slug}&{query}"), name, "once")
+    assert ok(api.get(f"/v1/scores?board={board.slug}&board={board.slug}"))["board"] == board.slug
 
 
 def test_every_read_route_refuses_offset_and_its_own_near_misses(api, board):

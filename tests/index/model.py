@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from rankings.boards import board_actions
 from rankings.core import catalog
 from rankings.index.stores import rank_store
-from rankings.index.windows import Around, Page
+from rankings.index.windows import Around, Friends, Page
 from rankings.queries.entries import entries_of
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
@@ -18,7 +18,9 @@ LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 class PlayedBoard:
     def __init__(self, slug="played", seed=0, **options):
-        self.board = board_actions.create_board(slug, BoardOptions(period="none", **options))
+        self.board = board_actions.create_board(
+            slug, BoardOptions(period="none", **options), actor="test"
+        )
         self.chance = random.Random(seed)
         self.held = {}
         self._events = 0
@@ -28,7 +30,9 @@ class PlayedBoard:
         return catalog.current(self.board.slug).seasons[0]
 
     def change(self, **options):
-        self.board = board_actions.save_board(self.board.slug, BoardOptions(**options))
+        self.board = board_actions.save_board(
+            self.board.slug, BoardOptions(**options), actor="test"
+        )
 
     def play(self, events, players, points=(-4, 9)):
         """Returns the receipts."""
@@ -68,6 +72,11 @@ class PlayedBoard:
             for offset in offsets + [chance.randrange(total + 1) for _ in range(count)]:
                 limit = chance.choice([1, 10, 50, 1000])
                 yield Page(offset, limit, country), total, table[offset : offset + limit]
+            yield Friends(frozenset(["nobody"]), country), total, []
+            for size in (1, 3, 199):
+                everyone = sorted(self.held)
+                ids = frozenset(["nobody", *chance.sample(everyone, min(size, len(everyone)))])
+                yield Friends(ids, country), total, [row for row in table if row[2] in ids]
             yield Around("nobody", 4, country), total, []
             for row in table[:1] + table[-1:] + chance.sample(table, min(count, total)):
                 span, place = chance.choice([0, 1, 4, 100]), row[1] - 1
@@ -75,7 +84,7 @@ class PlayedBoard:
                 yield Around(row[2], span, country), total, rows
 
     def assert_read_right(self, read=None, count=25):
-        """By default straight from the rank store, so that the stand-in cannot cover for it."""
+        """By default straight from the rank store, so that the SQL fallback cannot cover for it."""
         season, expected = self.season, list(self.windows(count))
         slices = (read or from_store)(season, [window for window, _, _ in expected])
         for (window, total, rows), slice_ in zip(expected, slices, strict=True):

@@ -29,7 +29,7 @@ class Follower:
         self.board_revisions: dict[int, int] = {}
         # None while there is no table.
         self.position: Position | None = None
-        # By id: entries applied past a gap, and this process's own that wait for their turn.
+        # By id: entries applied past a gap, and this process's own that wait for earlier ones.
         self._applied: dict[int, Position] = {}
         self._own: dict[int, tuple[Entry, Updates]] = {}
 
@@ -75,7 +75,7 @@ class Follower:
         if all(each.id in self._own for each in new):
             self._apply(new)
         elif self.position:
-            # At one moment with the standings, so that no table shows part of a later batch.
+            # From one snapshot with the standings, so that no table shows part of a later batch.
             with sql.snapshot(brief=True):
                 limit = _ENTRIES_IN_A_LOOK + len(self._applied)
                 again = journal.after(self.position, limit) or ()

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
+from itertools import chain
 
 from django.db import connection
 
@@ -27,30 +28,24 @@ def load(follower: Follower, season: Season) -> None:
             return
         follower.position = follower.position or journal.settled_head()
         follower.loading[season.pk] = changed
-    table, chunks = Table(), source.whole_season(season)
+    chunks = source.whole_season(season)
     try:
         first = next(chunks, [])
-        table.apply(first)
         if len(first) < source.ROWS_IN_A_CHUNK:
-            _install(follower, season, table, changed)
+            _install(follower, season, Table([first]), changed)
         else:
-            arguments = follower, season, table, changed, chunks
-            threading.Thread(target=_load_rest, args=arguments, name="load", daemon=True).start()
+            arguments = follower, season, changed, chain([first], chunks)
+            threading.Thread(target=_load_large, args=arguments, name="load", daemon=True).start()
     except BaseException:
         follower.drop(season.pk)
         raise
 
 
-def _load_rest(
-    follower: Follower,
-    season: Season,
-    table: Table,
-    changed: set[str],
-    rest: Iterator[list[Update]],
+def _load_large(
+    follower: Follower, season: Season, changed: set[str], chunks: Iterator[list[Update]]
 ) -> None:
     try:
-        for chunk in rest:
-            table.apply(chunk)
+        table = Table(chunks)
         _install(follower, season, table, changed)
         logger.info("Loaded %s into memory: %d players", season, len(table))
     except Exception as error:

@@ -1,6 +1,7 @@
 """The rank store when there is no Redis: each serving process keeps the busy seasons in memory."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -17,8 +18,10 @@ from rankings.index.windows import Around, Slice, Window
 from seasons.models import Season
 
 IDLE_SECONDS = 30 * 60
-# The seasons in this many of the newest entries are loaded at start, without waiting to be asked.
-_RECENT_ENTRIES = 20
+# At start, the seasons that a sample of the journal names most often are loaded without being
+# asked for. The sample is densest among the newest entries, and reaches back 10,000.
+_SAMPLED_AGES = [number**2 for number in range(101)]
+_SEASONS_LOADED_AT_START = 20
 
 
 class MemoryStore:
@@ -88,8 +91,9 @@ class MemoryStore:
         self._is_serving = True
         with suppress(*sql.OUTAGES):
             newest = journal.head().id
-            recent = journal.changes_in(range(newest - _RECENT_ENTRIES, newest + 1))
-            seasons = catalog.seasons_by_id({change.season_id for change in recent})
+            sample = journal.changes_in([newest - age for age in _SAMPLED_AGES])
+            counts = Counter(change.season_id for change in sample if change.season_id)
+            seasons = catalog.seasons_by_id(dict(counts.most_common(_SEASONS_LOADED_AT_START)))
             self._load([season for season in seasons if not season.archived])
 
     def catch_up(self, *, overdue_only: bool = False) -> None:

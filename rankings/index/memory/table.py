@@ -3,11 +3,11 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-
-from sortedcontainers import SortedList
+from itertools import chain
 
 from rankings.core import sort_keys
-from rankings.index.windows import Page, Slice, Update, Window
+from rankings.index.memory.members import SortedMembers
+from rankings.index.windows import Friends, Page, ScatteredSlice, Slice, Update, Window
 from seasons.models import Board
 
 
@@ -17,74 +17,84 @@ class Table:
     It is not safe for several threads at once.
     """
 
-    def __init__(self) -> None:
-        self.used_at = time.monotonic()
+    def __init__(self, chunks: Iterable[Sequence[Update]]) -> None:
+        """The chunks hold each player at most once."""
         self._by_player: dict[str, bytes] = {}
-        self._everyone: SortedList[bytes] = SortedList()
-        self._by_country: dict[str, SortedList[bytes]] = defaultdict(SortedList)
+        by_country = defaultdict(list)
+        for update in chain.from_iterable(chunks):
+            if member := update.member:
+                self._by_player[update.user_id] = member
+                by_country[update.country].append(member)
+        # Everyone is under "".
+        by_country[""] = list(self._by_player.values())
+        self._rankings = defaultdict(
+            SortedMembers, {each: SortedMembers.of(found) for each, found in by_country.items()}
+        )
+        self.used_at = time.monotonic()
 
     def __len__(self) -> int:
         return len(self._by_player)
 
     def apply(self, updates: Iterable[Update]) -> None:
-        by_player, everyone = self._by_player, self._everyone
+        by_player, everyone = self._by_player, self._rankings[""]
         for update in updates:
             if old := by_player.get(update.user_id):
                 everyone.remove(old)
                 if country := sort_keys.country_of(old):
-                    self._by_country[country].remove(old)
+                    self._rankings[country].remove(old)
             if member := update.member:
                 by_player[update.user_id] = member
                 everyone.add(member)
                 if update.country:
-                    self._by_country[update.country].add(member)
+                    self._rankings[update.country].add(member)
             elif old:
                 del by_player[update.user_id]
 
     def read(self, board: Board, windows: Sequence[Window]) -> list[Slice]:
         self.used_at = time.monotonic()
-        rankings = {each: self._ranking(board, each) for each in {w.country for w in windows}}
-        return [self._run(rankings[window.country], window) for window in windows]
+        tie_bytes = sort_keys.tie_bytes(board)
+        return [self._slice(window, tie_bytes) for window in windows]
 
-    def ranks(self, board: Board, user_ids: Iterable[str]) -> dict[str, int]:
+    def ranks(self, board: Board, user_ids: Sequence[str]) -> dict[str, int]:
+        """By user id. A player who is not ranked has 0."""
         self.used_at = time.monotonic()
-        rank_of, held = self._ranking(board, "").rank_of, self._by_player.get
-        return {each: rank_of(member) if (member := held(each)) else 0 for each in user_ids}
+        members = {each: member for each in user_ids if (member := self._by_player.get(each))}
+        ranks = _ranks(self._rankings[""], members.values(), sort_keys.tie_bytes(board))
+        return dict.fromkeys(user_ids, 0) | dict(zip(members, ranks, strict=True))
 
-    def _ranking(self, board: Board, country: str) -> "_Ranking":
-        return _Ranking(board, self._by_country[country] if country else self._everyone)
-
-    def _run(self, ranking: "_Ranking", window: Window) -> Slice:
+    def _slice(self, window: Window, tie_bytes: int) -> Slice:
+        ranking = self._rankings[window.country]
+        members: Sequence[bytes]
+        if isinstance(window, Friends):
+            return self._scattered(ranking, window, tie_bytes)
         if isinstance(window, Page):
-            return ranking.run(window.offset, window.offset + window.limit)
-        member = self._by_player.get(window.user_id)
-        if member is None or (window.country and window.country != sort_keys.country_of(member)):
-            return Slice(ranking.total)
-        own = ranking.count_below(member)
-        if not window.span:
-            return Slice(ranking.total, own + 1, ranking.rank_of(member), [member])
-        return ranking.run(max(own - window.span, 0), own + window.span + 1)
+            start, members = window.offset, ranking[window.offset : window.offset + window.limit]
+        elif (member := self._by_player.get(window.user_id)) and _is_in(window.country, member):
+            own = ranking.bisect_left(member)
+            start = max(own - window.span, 0)
+            members = ranking[start : own + window.span + 1] if window.span else [member]
+        else:
+            members = ()
+        if not members:
+            return Slice(len(ranking))
+        rank = ranking.bisect_left(members[0][:tie_bytes]) + 1
+        return Slice(len(ranking), start + 1, rank, members)
+
+    def _scattered(self, ranking: SortedMembers, friends: Friends, tie_bytes: int) -> Slice:
+        members = sorted(filter(None, map(self._by_player.get, friends.user_ids)))
+        if friends.country:
+            members = [member for member in members if _is_in(friends.country, member)]
+        ranks, positions = _ranks(ranking, members, tie_bytes), ranking.positions_of(members)
+        return ScatteredSlice(len(ranking), members=members, ranks=ranks, positions=positions)
 
 
-class _Ranking:
-    """A sorted list while it does not change, so that players who tie share one count."""
+def _is_in(country: str, member: bytes) -> bool:
+    return not country or country == sort_keys.country_of(member)
 
-    def __init__(self, board: Board, ordered: "SortedList[bytes]") -> None:
-        self.total = len(ordered)
-        self.count_below = ordered.bisect_left
-        self._ordered = ordered
-        self._tie_bytes = sort_keys.tie_bytes(board)
-        self._ranks: dict[bytes, int] = {}
 
-    def rank_of(self, member: bytes) -> int:
-        prefix = member[: self._tie_bytes]
-        rank = self._ranks.get(prefix)
-        if rank is None:
-            rank = self._ranks[prefix] = self.count_below(prefix) + 1
-        return rank
-
-    def run(self, start: int, stop: int) -> Slice:
-        if start >= self.total:
-            return Slice(self.total)
-        found = self._ordered[start:stop]
-        return Slice(self.total, start + 1, self.rank_of(found[0]), found)
+def _ranks(ranking: SortedMembers, members: Iterable[bytes], tie_bytes: int) -> list[int]:
+    """Players who tie share one search."""
+    prefixes = [member[:tie_bytes] for member in members]
+    distinct = list(dict.fromkeys(prefixes))
+    by_prefix = dict(zip(distinct, ranking.positions_of(distinct), strict=True))
+    return [by_prefix[prefix] for prefix in prefixes]

@@ -20,7 +20,7 @@ class Partition(NamedTuple):
 
 
 class Layout:
-    """An unsplit season is the case of one partition."""
+    """A season's partitions under one split. An unsplit season has one."""
 
     def __init__(self, season: Season, split: Split) -> None:
         self.by_score = bool(split.score_ranges)
@@ -37,7 +37,7 @@ class Layout:
         ]
 
     def digest(self, user_id: bytes) -> bytes:
-        """Short enough for a listpack, and all that a removed player leaves behind."""
+        """A player's key: short enough for a listpack, and all that a removed one leaves."""
         return blake2s(self._salt + user_id, digest_size=12).digest()
 
     def number_for_digest(self, digest: bytes) -> int:
@@ -59,7 +59,7 @@ def _last_keys(board: Board, split: Split) -> list[bytes]:
 
 
 def layouts_of(season: Season) -> list[Layout]:
-    """Oldest first. There are several only while the board changes over, and all are fed."""
+    """A season's layouts, oldest first. While a split changes there are several, all written."""
     # Kept on this copy of the season, which never changes once it is in use.
     layouts: list[Layout] | None = vars(season).get("_layouts")
     if layouts is None:

@@ -1,4 +1,4 @@
-"""Makes one run of a board out of runs of its partitions."""
+"""Makes one slice of a board out of slices of its partitions."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from seasons.models import Board
 
 
 def merge(board: Board, slices: Sequence[Slice]) -> Slice:
-    """The longest run that is certain: no partition has an unread member within it."""
+    """The longest slice that is certain: no partition has an unread member within it."""
     total = sum(slice_.total for slice_ in slices)
     slices = [slice_ for slice_ in slices if slice_.total]
     if not all(slice_.members for slice_ in slices):
@@ -36,7 +36,7 @@ def merge(board: Board, slices: Sequence[Slice]) -> Slice:
 
 
 def _count_below(slice_: Slice, prefix: bytes) -> int:
-    """For a prefix that is not below the run's first member's, or a run that starts at the top."""
+    """The prefix must not be below the first member's, unless the slice starts at the top."""
     within = bisect_left(slice_.members, prefix)
     return slice_.position - 1 + within if within else slice_.rank - 1
 
@@ -46,8 +46,8 @@ def cut(board: Board, slice_: Slice, start: int, stop: int) -> Slice:
     part = slice_.members[start:stop]
     if not part:
         return Slice(slice_.total)
-    rank = 1 + _count_below(slice_, sort_keys.tie_prefix(board, sort_keys.key_of(part[0])))
-    return Slice(slice_.total, slice_.position + start, rank, part)
+    ranks, positions = slice_.places(sort_keys.tie_bytes(board))
+    return Slice(slice_.total, positions[start], ranks[start], part)
 
 
 def once_each(slice_: Slice, keeping: bytes = b"") -> Slice:

@@ -1,7 +1,7 @@
-"""How a window of a split board is found, in rounds of questions to its partitions.
+"""How a window of a split board is found, in rounds of queries to its partitions.
 
-A plan yields a query for each partition (None to leave one alone), is sent their runs, and
-returns the board's run. The runs that it merges hold one look at each partition, so on a
+A plan yields a query for each partition (None to leave one alone), is sent their slices, and
+returns the board's. The slices that it merges hold one look at each partition, so on a
 board split by hash every player counts exactly once, whatever is being written meanwhile.
 """
 
@@ -15,7 +15,7 @@ from rankings.core.refusals import CannotAnswer
 from rankings.index.redis import queries
 from rankings.index.redis.layout import Layout
 from rankings.index.redis.merge import cut, merge, once_each
-from rankings.index.windows import Around, Page, Slice, Window
+from rankings.index.windows import Around, Contiguous, Friends, Page, Slice, Window
 from seasons.models import Board
 
 Plan = Generator[Sequence[bytes | None], list[Slice], Slice]
@@ -26,14 +26,16 @@ _WIDEST_MARGIN = 40
 
 
 def first_query(layout: Layout, window: Window) -> bytes:
-    """All that an unsplit board needs."""
+    """The query for a window, which is the only one that an unsplit board needs."""
     if isinstance(window, Page):
         return queries.page(window.offset, window.limit, window.country)
+    if isinstance(window, Friends):
+        return queries.friends(layout.digest, map(str.encode, window.user_ids), window.country)
     user_id = window.user_id.encode()
     return queries.around(layout.digest(user_id), user_id, window.span, window.country)
 
 
-def plan_for(board: Board, layout: Layout, window: Window) -> Plan:
+def plan_for(board: Board, layout: Layout, window: Contiguous) -> Plan:
     if isinstance(window, Around):
         return (_rank_as_written if window.written else _around)(board, layout, window)
     return (_page_by_score if layout.by_score else _page_by_hash)(board, layout, window)

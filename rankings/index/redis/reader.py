@@ -10,19 +10,19 @@ from rankings.index.redis.plans import first_query, plan_for
 from rankings.index.redis.queries import slice_from
 from rankings.index.redis.shards import Call, Script, Shards
 from rankings.index.store import SeasonWindows
-from rankings.index.windows import Slice, Window
+from rankings.index.windows import Contiguous, Slice, Window, assemble, contiguous_parts
 from seasons.models import Season
 
 Outcome = list[Slice] | CannotAnswer
-# Yields the queries for some partitions, and is sent the runs of each.
-_Reading = Generator[list[tuple[Partition, list[bytes]]], list[list[Slice]], list[Slice]]
+# Yields the queries for some partitions, and is sent the slices of each.
+_SeasonRead = Generator[list[tuple[Partition, list[bytes]]], list[list[Slice]], list[Slice]]
 
 _READ = Script("read")
 _NOT_ASKED = Slice(0)
 
 
 def read_each(shards: Shards, wanted: Sequence[SeasonWindows], heartbeat: int) -> list[Outcome]:
-    """Given a `heartbeat`, the replica is asked first, and answers if it has seen that one."""
+    """Each season's slices. Given a `heartbeat`, a replica that has seen it is asked first."""
     outcomes: list[Outcome] = [CannotAnswer("not ready")] * len(wanted)
     if heartbeat:
         _read_unanswered(shards, wanted, outcomes, 0, heartbeat)
@@ -38,12 +38,12 @@ def _read_unanswered(
     age: int,
     heartbeat: int = 0,
 ) -> None:
-    readings = {
-        number: _reading(season, layouts_of(season)[age], windows)
+    reads = {
+        number: _read_season(season, layouts_of(season)[age], windows)
         for number, (season, windows) in enumerate(wanted)
         if not isinstance(outcomes[number], list) and age < len(layouts_of(season))
     }
-    asking = {number: next(reading) for number, reading in readings.items()}
+    asking = {number: next(read) for number, read in reads.items()}
     while asking:
         calls: list[Call] = []
         for number, round_ in asking.items():
@@ -54,7 +54,7 @@ def _read_unanswered(
         for number, round_ in list(asking.items()):
             own = [next(replies) for _ in round_]
             try:
-                asking[number] = readings[number].send([_slices(reply) for reply in own])
+                asking[number] = reads[number].send([_slices(reply) for reply in own])
             except (StopIteration, CannotAnswer) as end:
                 outcomes[number] = end if isinstance(end, CannotAnswer) else end.value
                 del asking[number]
@@ -66,15 +66,15 @@ def _slices(reply: list[list[Any]] | CannotAnswer) -> list[Slice]:
     return [slice_from(each) for each in reply]
 
 
-def _reading(season: Season, layout: Layout, windows: Sequence[Window]) -> _Reading:
+def _read_season(season: Season, layout: Layout, windows: Sequence[Window]) -> _SeasonRead:
     partitions = layout.partitions
     if len(partitions) == 1:
         (slices,) = yield [(partitions[0], [first_query(layout, window) for window in windows])]
         return slices
 
-    plans = [plan_for(season.board, layout, window) for window in windows]
-    rounds = {number: next(plan) for number, plan in enumerate(plans)}
-    found: dict[int, Slice] = {}
+    plans = {each: plan_for(season.board, layout, each) for each in contiguous_parts(windows)}
+    rounds = {window: next(plan) for window, plan in plans.items()}
+    found: dict[Contiguous, Slice] = {}
     while rounds:
         columns = zip(*rounds.values(), strict=True)
         queries = [list(dict.fromkeys(filter(None, column))) for column in columns]
@@ -83,11 +83,11 @@ def _reading(season: Season, layout: Layout, windows: Sequence[Window]) -> _Read
         ]
         replies = iter((yield asked))
         answers = [dict(zip(each, next(replies), strict=True)) if each else {} for each in queries]
-        for number, round_ in list(rounds.items()):
+        for window, round_ in list(rounds.items()):
             slices = [a[p] if p else _NOT_ASKED for a, p in zip(answers, round_, strict=True)]
             try:
-                rounds[number] = plans[number].send(slices)
+                rounds[window] = plans[window].send(slices)
             except StopIteration as end:
-                found[number] = end.value
-                del rounds[number]
-    return [found[number] for number in range(len(windows))]
+                found[window] = end.value
+                del rounds[window]
+    return assemble(windows, found)

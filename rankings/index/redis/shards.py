@@ -163,7 +163,7 @@ def _refusal(reply: bytes | Exception) -> CannotAnswer:
 
 @cache
 def _tags() -> list[int]:
-    """A hash tag in each band of slots. Nodes hold runs of slots, so each gets its share."""
+    """A hash tag in each band of slots. Nodes hold ranges of slots, so each gets its share."""
     tags: dict[int, int] = {}
     numbers = count()
     while len(tags) < BANDS:

@@ -4,8 +4,10 @@
 --   P  a page:           offset, limit
 --   A  around a player:  how many before, how many from them on; a digest and the user id
 --   N  near a sort key:  how many before, how many from it on; the key
+--   F  friends:          0, 0; a digest and a user id for each
 -- Returns a word that says why not, or for each query its members and then, packed: the total, the
--- first one's position and rank, and a player's revision.
+-- first one's position and rank, and a player's revision. Friends come in any order, and each
+-- one's rank and position follow those four numbers.
 local shard = read_shard(ARGV[4])
 if not shard then return 'not ready' end
 if shard.board_revision > tonumber(ARGV[5]) then return 'board changed' end
@@ -23,23 +25,49 @@ end
 
 local tie_bytes, pack, ranks_by_set = tonumber(ARGV[6]), struct.pack, {}
 
-local function run_from(set, total, first, last, first_key, revision)
-  local run = {}
-  if first <= last and first < total then
-    run = call('ZRANGE', set, format('%d', first), format('%d', last))
-  end
-  local key, rank = run[1] or first_key, first + 1
-  if key and first > 0 and tie_bytes < #key then
-    ranks_by_set[set] = ranks_by_set[set] or {}
-    rank = rank_of(set, key, tie_bytes, ranks_by_set[set])
-  end
-  run[#run + 1] = pack('>I4I4I4I8', total, first + 1, rank, revision or 0)
-  return run
+local function rank_at(set, key, position)
+  if position == 1 or tie_bytes >= #key then return position end
+  ranks_by_set[set] = ranks_by_set[set] or {}
+  return rank_of(set, key, tie_bytes, ranks_by_set[set])
 end
 
-local function run_near(set, total, key, before, onwards, revision)
+local function slice_from(set, total, first, last, first_key, revision)
+  local slice = {}
+  if first <= last and first < total then
+    slice = call('ZRANGE', set, format('%d', first), format('%d', last))
+  end
+  local key = slice[1] or first_key
+  local rank = key and rank_at(set, key, first + 1) or first + 1
+  slice[#slice + 1] = pack('>I4I4I4I8', total, first + 1, rank, revision or 0)
+  return slice
+end
+
+local function slice_near(set, total, key, before, onwards, revision)
   local own = count_below(set, key)
-  return run_from(set, total, own > before and own - before or 0, own + onwards - 1, key, revision)
+  return slice_from(set, total, own > before and own - before or 0, own + onwards - 1, key, revision)
+end
+
+local function is_listed(record, country)
+  return is_ranked(record) and (country == '' or country_of(record) == country)
+end
+
+-- Two searches of the set for each friend, the second along the path that the first has just read.
+local function friends(set, total, country, packed)
+  local slice, numbers, at = {}, {pack('>I4I4I4I8', total, 0, 0, 0)}, 1
+  while at <= #packed do
+    local digest, user_id
+    digest, user_id, at = unpack_bytes('>c12Hc0', packed, at)
+    local record = call('HGET', bucket_of(gen, digest), digest)
+    if is_listed(record, country) then
+      local key = key_of(record, user_id)
+      local member = call('ZRANGEBYLEX', set, '[' .. key, '+', 'LIMIT', '0', '1')[1]
+      local position = call('ZRANK', set, member) + 1
+      slice[#slice + 1] = member
+      numbers[#numbers + 1] = pack('>I4I4', rank_at(set, key, position), position)
+    end
+  end
+  slice[#slice + 1] = table.concat(numbers)
+  return slice
 end
 
 local function answer(kind, country, first, second, bytes)
@@ -48,21 +76,22 @@ local function answer(kind, country, first, second, bytes)
     set = gen.prefix .. country
     total = call('ZCARD', set)
   end
-  if kind == 'P' then return run_from(set, total, first, first + second - 1) end
-  if kind == 'N' then return run_near(set, total, bytes, first, second) end
+  if kind == 'P' then return slice_from(set, total, first, first + second - 1) end
+  if kind == 'N' then return slice_near(set, total, bytes, first, second) end
+  if kind == 'F' then return friends(set, total, country, bytes) end
   local digest = sub(bytes, 1, 12)
   local record = call('HGET', bucket_of(gen, digest), digest)
   local revision = record and revision_of(record) or 0
-  if is_ranked(record) and (country == '' or country_of(record) == country) then
-    return run_near(set, total, key_of(record, sub(bytes, 13)), first, second, revision)
+  if is_listed(record, country) then
+    return slice_near(set, total, key_of(record, sub(bytes, 13)), first, second, revision)
   end
   return {pack('>I4I4I4I8', total, 0, 0, revision)}
 end
 
-local runs, queries, at = {}, ARGV[8], 1
+local slices, queries, at = {}, ARGV[8], 1
 while at <= #queries do
   local kind, country, first, second, bytes
   kind, first, second, country, bytes, at = unpack_bytes('>c1I4I4Bc0Hc0', queries, at)
-  runs[#runs + 1] = answer(kind, country, first, second, bytes)
+  slices[#slices + 1] = answer(kind, country, first, second, bytes)
 end
-return runs
+return slices

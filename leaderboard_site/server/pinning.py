@@ -1,6 +1,6 @@
-"""Keeps a worker's threads together on a small Linux machine.
+"""Pins a worker's threads to one core on a small Linux machine.
 
-They take turns at one interpreter lock anyway. Left to spread, they interrupt each other for every
+They share one interpreter lock anyway. Left to spread, they interrupt each other for every
 request, and take the core that the database or Redis was about to use.
 """
 
@@ -18,8 +18,8 @@ _MOST_CORES = 3
 _CORE_FIELD = 36
 
 
-def gather_threads() -> None:
-    """Moves all others to the caller's core.
+def pin_threads() -> None:
+    """Moves all other threads to the caller's core.
 
     The caller stays free, and the kernel wakes it on an idle core if there is one. Called
     regularly, it therefore leads the rest away from a core that other programs keep busy.
@@ -32,6 +32,6 @@ def gather_threads() -> None:
     for thread in threads - {threading.get_native_id()}:
         with suppress(ProcessLookupError):
             os.sched_setaffinity(thread, {core})
-            # Such a thread waits for its turn when it wakes, so requests are handled in runs.
+            # Such a thread preempts no other when it wakes, so requests are handled in batches.
             if os.sched_getscheduler(thread) == os.SCHED_OTHER:
                 os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
