@@ -37,13 +37,13 @@ def dead_queue_name() -> str:
 
 
 @contextmanager
-def connected(timeout: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
+def connected(patience: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
     """Whatever is not acknowledged by the end goes back to its queue."""
     if not settings.QUEUE_URL:
         raise Refusal("invalid", "is not set; it looks like amqp://user:password@host", "QUEUE_URL")
     connection = _connect(settings.QUEUE_URL.split(";"))
     try:
-        connection.connection.sock.settimeout(timeout)
+        connection.connection.sock.settimeout(patience)
         yield Queues(connection.connection)
         # Waits for the broker's reply, and so for it to have taken the acknowledgements.
         connection.release()
