@@ -7,21 +7,17 @@ or health checks waiting. Nothing here grants a right: the views check again.
 import re
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth import SESSION_KEY
-from django.contrib.auth.models import User
 from django.http import parse_cookie
 
 from leaderboard_site.server.bodies import BodyReader, Then, declared_length
+from leaderboard_site.server.credentials import CredentialChecks, is_logged_in
 from leaderboard_site.server.deadlines import BODY_SECONDS, UPLOAD_SECONDS
 from leaderboard_site.server.django_pool import DjangoPool
 from leaderboard_site.server.exchange import Exchange
-from leaderboard_site.server.pool import Pool
 from rankings.api import keys, wire
-from rankings.core import sql
 from rankings.core.refusals import Refusal
 
 _KIB, _MIB = 1024, 1024 * 1024
@@ -39,9 +35,11 @@ _LOG_IN_FIRST = wire.Answer(
 
 
 class Admission:
+    """Passes a request to the threads for its kind of sender, once its body is read."""
+
     def __init__(self, django: Any) -> None:
         # Each thread holds a database connection, but for those of the last two.
-        self._checks = Pool("credentials", threads=1)
+        self._checks = CredentialChecks()
         # More than the downloads that may be under way, each of which keeps a thread.
         self._trusted = DjangoPool(django, "trusted", threads=6)
         self._public = DjangoPool(django, "public", threads=3)
@@ -84,8 +82,8 @@ class Admission:
         authorization = exchange.header(b"authorization")
         if keys.was_valid_lately(authorization):
             self._key_bodies.read(exchange, then)
-        elif authorization:
-            self._checks.run(partial(self._check_key, exchange, then, refuse), exchange)
+        elif digest := keys.digest_in(authorization):
+            self._checks.run(partial(self._check_key, exchange, then, refuse), digest, exchange)
         else:
             self._check_key(exchange, then, refuse)
 
@@ -102,12 +100,14 @@ class Admission:
     def _to_admin(self, exchange: Exchange) -> None:
         session_key = parse_cookie(exchange.header(b"cookie")).get(settings.SESSION_COOKIE_NAME)
         if session_key:
-            self._checks.run(partial(self._check_session, exchange, session_key), exchange)
+            self._checks.run(
+                partial(self._check_session, exchange, session_key), session_key, exchange
+            )
         else:
             self._to_login(exchange)
 
     def _check_session(self, exchange: Exchange, session_key: str) -> None:
-        if not _is_logged_in(session_key):
+        if not is_logged_in(session_key):
             self._to_login(exchange)
         elif declared_length(exchange) > self._admin_bodies.largest:
             self._admin_bodies.discard(exchange, _back_to_form(exchange))
@@ -124,13 +124,6 @@ class Admission:
 def _needs_key(method: str, path: str) -> bool:
     is_read = method in ("GET", "HEAD")
     return path.startswith("/v1/") and not (is_read and _PUBLIC_API.fullmatch(path))
-
-
-@sql.reconnecting
-def _is_logged_in(session_key: str) -> bool:
-    session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    user_id = session.get(SESSION_KEY)
-    return bool(user_id) and User.objects.filter(pk=user_id, is_active=True).exists()
 
 
 def _back_to_form(exchange: Exchange) -> wire.Answer:

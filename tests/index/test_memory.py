@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import pytest
 from django.db import connection, transaction
+from django.db.models import F
 
 from players.models import Player
 from rankings.index import journal, source, stores
@@ -14,7 +15,8 @@ from rankings.index.memory import store
 from rankings.index.memory.store import MemoryStore
 from rankings.index.windows import Page
 from rankings.models import JournalEntry, Standing
-from rankings.moderation import bans, erasing
+from rankings.moderation import bans, erasure
+from seasons.models import Board, Season
 from tests.concurrency import at_once, wait_until
 from tests.index.model import PlayedBoard, from_store
 from tests.statements import statements_run
@@ -34,7 +36,7 @@ def test_a_read_sees_all_that_another_process_has_committed(memory):
         board.play(200, players=150)
         banned, erased = (row[2] for row in board.table()[:2])
         bans.ban_player(banned, "test")
-        erasing.erase_player(erased, "test")
+        erasure.erase_player(erased, "test")
         del board.held[banned], board.held[erased]
         board.change(ties="earliest")
 
@@ -68,7 +70,7 @@ def test_ranks_are_right_while_a_season_loads_and_after(memory, monkeypatch):
     ranks = {user_id: rank for rank, _, user_id, _ in board.table()}
     assert [each.rank for each in receipts] == [ranks[each.user_id] for each in receipts]
     board.play(100, players=150)
-    erasing.erase_player(first := min(board.held), "test")
+    erasure.erase_player(first := min(board.held), "test")
     del board.held[first]
     board.assert_read_right(count=2)
     assert memory.health().state == "catching up"
@@ -102,6 +104,49 @@ def test_a_database_that_goes_back_in_time_is_loaded_afresh(memory):
     Standing.objects.exclude(player="p0").delete()
 
     assert from_store(board.season, [Page(0, 10)])[0].total == 1
+
+
+@pytest.mark.parametrize("reconnects", [False, True])
+def test_a_lost_commit_is_noticed_though_its_id_is_given_again(memory, reconnects):
+    board = PlayedBoard()
+    board.play(1, players=1)
+    board.play(1, players=10**6, points=(500, 500))
+    (lost,) = set(board.held) - {"p0"}
+    lost_id = journal.head().id
+    JournalEntry.objects.filter(pk=lost_id).delete()
+    Standing.objects.filter(player=lost).delete()
+    del board.held[lost]
+    with as_another_process():
+        board.play(1, players=10**6, points=(400, 400))
+    # A database that is restored gives out the same ids again.
+    JournalEntry.objects.filter(pk=journal.head().id).update(id=lost_id)
+    if reconnects:
+        connection.close()
+
+    board.play(1, players=10**6)
+    board.assert_read_right(count=2)
+
+
+def test_a_season_is_not_loaded_again_once_it_is_archived(memory):
+    board = PlayedBoard()
+    board.play(5, players=5)
+    outdated = board.season
+    Season.objects.filter(pk=outdated.pk).update(revision=1)
+    Board.objects.filter(pk=outdated.board_id).update(revision=F("revision") + 1)
+    memory.drop(outdated)
+
+    assert str(memory.read([(outdated, [Page(0, 1)])])[0]) == "board changed"
+    assert memory.states([outdated]) == ["idle"]
+
+
+def test_a_season_that_was_busy_is_loaded_at_start(memory):
+    busy, other = PlayedBoard(), PlayedBoard()
+    for board in [busy] * 15 + [other] * 25:
+        board.play(1, players=5)
+
+    restarted = MemoryStore()
+    restarted.start_serving()
+    assert restarted.states([busy.season, other.season]) == ["ready", "ready"]
 
 
 @pytest.mark.stack("mysql")

@@ -20,13 +20,20 @@ logger = logging.getLogger(__name__)
 def load(follower: Follower, season: Season) -> None:
     """Loads a small season before it returns, and a large one in the background.
 
-    It does nothing if the season is held, or being loaded, already.
+    It does nothing if the season is held, being loaded or archived.
     """
+    if season.pk in follower.loading:
+        return
+    current = catalog.current(season.board.slug).by_id.get(season.pk)
+    if current is None or current.archived:
+        return
+    # Outside the lock, since it may wait for a commit.
+    position = follower.position or journal.settled_head()
     changed: set[str] = set()
     with follower.lock:
         if season.pk in follower.tables or season.pk in follower.loading:
             return
-        follower.position = follower.position or journal.settled_head()
+        follower.start_at(position)
         follower.loading[season.pk] = changed
     chunks = source.whole_season(season)
     try:

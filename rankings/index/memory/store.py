@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+from django.db import OperationalError
+
 from rankings.core import catalog, sql
 from rankings.core.progress import Progress
 from rankings.core.refusals import CannotAnswer
@@ -76,7 +78,9 @@ class MemoryStore:
     def _load(self, seasons: Sequence[Season]) -> None:
         for season in seasons if self._is_serving else ():
             if season.pk not in self._follower.tables:
-                load(self._follower, season)
+                # Loading may have to write to the journal. SQL can read a read-only database.
+                with suppress(OperationalError):
+                    load(self._follower, season)
 
     def note_undelivered(self, entry: Entry) -> None:
         """The next read finds it in the journal."""
