@@ -9,8 +9,8 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
+from leaderboard_site.monitoring import measuring
 from leaderboard_site.monitoring.write_check import write_check
-from leaderboard_site.server import measuring
 from rankings.core import catalog, sql
 from rankings.history import archive
 from rankings.index import journal

@@ -24,7 +24,7 @@ Credential = bytes | str
 class CredentialChecks:
     """Credentials that exist have one queue, and all others another. This grants no right.
 
-    The list of those that exist is read again while others keep coming, and costs nothing otherwise.
+    Only an unknown one has the list of those that exist read again, at most once a second.
     """
 
     def __init__(self) -> None:
@@ -55,4 +55,4 @@ def _existing() -> set[Credential]:
 @sql.reconnecting
 def is_logged_in(session_key: str) -> bool:
     user_id = SessionStore(session_key).get(SESSION_KEY)
-    return bool(user_id) and User.objects.filter(pk=user_id, is_active=True).exists()
+    return user_id is not None and User.objects.filter(pk=user_id, is_active=True).exists()

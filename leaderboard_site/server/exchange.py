@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
-from leaderboard_site.server import granian_hook, measuring
+from leaderboard_site.monitoring import measuring
+from leaderboard_site.server import granian_hook
 from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
 from leaderboard_site.server.granian_hook import Cancel, Message, send
 from rankings.api import wire

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from leaderboard_site.server import measuring
+from leaderboard_site.monitoring import measuring
 from leaderboard_site.server.admission import Admission
 from leaderboard_site.server.batcher import RequestBatcher
 from leaderboard_site.server.exchange import Exchange

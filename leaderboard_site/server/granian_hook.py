@@ -27,7 +27,7 @@ def install(on_request: Callable[[Any, Message], None]) -> None:
 
     class Direct(impl.AsyncIOASGIApp):
         def __init__(self, *_: object) -> None:
-            self.on_request = on_request  # type: ignore[method-assign, assignment]
+            self.on_request = on_request  # type: ignore[method-assign]
 
     # Granian wraps every application in this class, and has no option to take another.
     impl.AsyncIOASGIApp = Direct  # type: ignore[misc]

@@ -12,7 +12,8 @@ def load() -> Any:
     """Starts the worker's threads, and has Granian call the front for each request."""
     # Django must be set up before anything that has models can be imported.
     from leaderboard_site.wsgi import application  # noqa: I001
-    from leaderboard_site.server import granian_hook, lifetime, measuring, pinning, sockets
+    from leaderboard_site.monitoring import measuring
+    from leaderboard_site.server import granian_hook, lifetime, pinning, sockets
     from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
     from rankings.core.watchdog import Watchdog

@@ -140,7 +140,7 @@ def test_a_season_is_not_loaded_again_once_it_is_archived(memory):
 
 
 def test_a_season_that_was_busy_is_loaded_at_start(memory):
-    busy, other = PlayedBoard(), PlayedBoard()
+    busy, other = PlayedBoard("busy"), PlayedBoard("other")
     for board in [busy] * 15 + [other] * 25:
         board.play(1, players=5)
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 import time_machine
 
-from leaderboard_site.monitoring import logs, notes
-from leaderboard_site.server import measuring
+from leaderboard_site.monitoring import logs, measuring, notes
 from rankings.index import journal
 from tests.client import bearer, refusal
 from tests.reconciling import reconcile

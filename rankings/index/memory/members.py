@@ -16,6 +16,7 @@ class SortedMembers(SortedList[bytes]):
 
     _lists: list[list[bytes]]
     _maxes: list[bytes]
+    _len: int
 
     @classmethod
     def of(cls, members: Sequence[bytes]) -> "SortedMembers":
