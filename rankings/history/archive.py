@@ -5,10 +5,10 @@ from two machines at once.
 """
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import Error
 from django.db.models import F, Q, QuerySet
@@ -181,9 +181,11 @@ def _out_of_all_standings(season: Season, progress: Progress) -> Progress:
 
 def _is_half_changed(season: Season) -> bool:
     """A table made half way through a void or an import would be neither the old nor the new."""
-    if any(season.pk in ids for _, ids in finding_held_seasons.send(None)):
+    seasons: Sequence[tuple[object, Any]] = finding_held_seasons.send(None)
+    if any(season.pk in ids for _, ids in seasons):
         return True
-    return any(season.board.slug in slugs for _, slugs in finding_held_boards.send(None))
+    boards: Sequence[tuple[object, Any]] = finding_held_boards.send(None)
+    return any(season.board.slug in slugs for _, slugs in boards)
 
 
 def _publish(season: Season, table: FinalTable, actor: str | None) -> bool:

@@ -26,11 +26,13 @@ class RostrumCommand(BaseCommand):
         *("--traceback", "--no-color", "--force-color"),
     }
     needs_database = True
+    reads_ranks = False
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.needs_database:
                 require_current_schema()
+            if self.reads_ranks:
                 # With no server running, nothing else would notice that the store is out of step.
                 catch_up_if_possible()
             return super().execute(*args, **options)

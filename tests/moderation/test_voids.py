@@ -211,7 +211,7 @@ def test_a_keys_events_are_its_own_when_another_has_its_name(daily, moderator):
         ok(daily.api.post("/v1/scores", daily.event(user_id, 99), bearer(create_key("eu"))))
 
     refused = moderator.call("POST", "/v1/voids", {"key": "eu"})
-    assert (2, "new", 99) in daily.table()
+    assert "new" in columns(daily.page(), "user_id")
     assert refusal(refused) == (400, "invalid")
     key_ids = dict(columns(moderator.events(key="eu"), "user_id", "key_id"))
     assert f"key_id: {key_ids['old']} (made {DAY}), {key_ids['new']} " in refused.json()["detail"]

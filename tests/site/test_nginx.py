@@ -13,7 +13,6 @@ import pytest
 from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 
-from benchmark import wrk
 from rankings.api import wire
 from tests import servers
 from tests.client import Api, bearer, columns, ok
@@ -52,10 +51,10 @@ def nginx(folder, upstream):
         f"{user} daemon off; pid {folder}/pid; error_log stderr;"
         f" events {{ worker_connections 4096; }} http {{ access_log off; {scratch}\n{site} }}"
     )
-    command = [servers._program("nginx"), "-c", str(folder / "nginx.conf")]
+    command = [servers.program("nginx"), "-c", str(folder / "nginx.conf")]
     url, log = f"https://{servers.HOST}:{port}", folder / "nginx.log"
     server = servers.Server(command, url=url, port=port, log=log, answers=listens)
-    with servers._running(server):
+    with servers.running(server):
         yield url, ssl.create_default_context(cafile=certificate)
 
 
@@ -87,13 +86,11 @@ def test_the_cache_and_the_limit_shield_the_server(behind_nginx):
 
     # A crowd reaches the server once in each second of the clock.
     started = time.time()
-    load = wrk.Load(wrk.Request(page), players=1, connections=200, per_second=2000)
-    polls = wrk.drive(wrk.Target(str(site.http.base_url)), load, 4).per_second * 4
+    polls = len(at_once(lambda _: site.get(page), range(1000)))
     seconds = int(time.time()) - int(started) + 1
     direct.get("/v1/boards")
     wait_until(lambda: scrape(direct)("requests_total", route="api"), "all are counted")
     passed_on = scrape(direct)("requests_total", route="pages")
-    print(f"{polls:.0f} polls in 4 s, of which {passed_on:.0f} reached the server")
     assert 1 <= passed_on <= seconds < polls
 
     # Neither format is served for the other, and no copy outlives its second.

@@ -10,13 +10,13 @@ import httpx
 import pytest
 from django.db import connection, transaction
 
-from benchmark import processes
 from players.models import Player
 from rankings.core import sql
 from rankings.core.watchdog import PATIENCE_SECONDS
 from tests import servers
 from tests.client import ok
 from tests.concurrency import wait_until
+from tests.servers import processes
 from tests.site.scraping import TOKEN, scrape
 
 pytestmark = pytest.mark.stack("mysql")

@@ -73,7 +73,7 @@ def download(
         name = f"{board}-{season}.{query.format}"
         headers = {
             "Content-Type": _CONTENT_TYPES[query.format],
-            "Content-Disposition": content_disposition_header(True, name),
+            "Content-Disposition": str(content_disposition_header(True, name)),
             "Access-Control-Allow-Origin": "*",
             "Access-Control-Expose-Headers": "Rostrum-State, Rostrum-Revision",
             "Cache-Control": "no-store",

@@ -8,6 +8,7 @@ from seasons.models import DEFAULT_BOARD
 
 class Command(RostrumCommand):
     help = "Print boundaries for --score-ranges that divide a board's players evenly."
+    reads_ranks = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--board", default=DEFAULT_BOARD)
