@@ -1,7 +1,5 @@
-"""The importer's options as form fields, and its advice about them in the form's words."""
+"""The importer's options as form fields."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -12,6 +10,7 @@ from django.http import QueryDict
 from django.utils.text import Truncator
 
 from rankings.api.wire import LARGEST_UPLOAD
+from rankings.backoffice.upload_wording import LABELS
 from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
@@ -29,27 +28,6 @@ _USUAL_FIELDS = "user_id", "points", "user_name", "at", "country"
 _COLUMN_PREFIX = "column_"
 # A list's value for a heading starts with this, so that it can be told from the other two choices.
 _HEADING = "="
-_LABELS = {
-    "--season": "Season",
-    "--replace": "Replace import",
-    "--add": "Count repeated rows as new",
-    "--column": "Columns",
-} | {option.flag: option.label for option in READING_OPTIONS}
-_FLAG = re.compile(rf"({'|'.join(_LABELS)})\b")
-_COLUMN_ADVICE = re.compile(
-    rf"""--column ((?='?(?:{"|".join(FIELD_LABELS)})=)(?:'[^']*'|"'"|[\w@%+=/-]|[.,:](?=\S))+)"""
-)
-
-
-def in_the_form_s_words(advice: str) -> str:
-    advice = _COLUMN_ADVICE.sub(_column_in_words, advice)
-    return _FLAG.sub(lambda flag: f"“{_LABELS[flag[1]]}”", advice)
-
-
-def _column_in_words(advice: re.Match[str]) -> str:
-    field, _, heading = shlex.split(advice[1])[0].partition("=")
-    column = "a column" if heading in ("HEADING", "NAME") else f"“{heading or 'None'}”"
-    return f"{column} under “{FIELD_LABELS[field]}”"
 
 
 def as_query(choices: Choices) -> str:
@@ -76,7 +54,7 @@ def _field_for(option: ReadingOption) -> forms.Field:
 def _column_picker(field: str, columns: Sequence[Column]) -> forms.Field:
     guess = next((each.heading for each in columns if each.field == field), None)
     offered = [
-        (_HEADING + heading, Truncator(f"{heading}: {', '.join(samples)}").chars(70))
+        (_HEADING + heading, Truncator(f"{heading}: {', '.join(samples)}".rstrip(": ")).chars(70))
         for heading, samples, _ in columns
     ]
     automatic = ("", f"Automatic ({guess})" if guess else "Automatic")
@@ -99,13 +77,13 @@ class ReadingForm(forms.Form):
         help_text="For rows with no date. If empty: the replaced import's, or the current one.",
     )
     replace = forms.TypedMultipleChoiceField(
-        label=_LABELS["--replace"],
+        label=LABELS["--replace"],
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="If this file is a corrected version of that one, and is to count in its place.",
     )
-    again = forms.BooleanField(label=_LABELS["--add"], required=False)
+    again = forms.BooleanField(label=LABELS["--add"], required=False)
 
     def __init__(
         self, data: Any, files: Any = None, *, chosen: QueryDict, columns: Sequence[Column] = ()

@@ -1,8 +1,9 @@
 """A file's way from the browser to the importer: stored, previewed, and applied once confirmed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,14 +16,16 @@ from django.utils import timezone
 
 from rankings.backoffice.erasure import DISCARDED
 from rankings.backoffice.models import Upload
+from rankings.backoffice.upload_wording import in_form_words
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.files import importing, previewing
 from rankings.files.exporting import ExportedRow
-from rankings.files.importing import PLACING_OPTIONS, Plan
+from rankings.files.faults import options_of
+from rankings.files.importing import IMPORT_OPTIONS, ImportPlan
 from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.parsers.options import FileOptions
-from rankings.files.scorefiles import ScoreFile
+from rankings.files.scorefiles import Column, ScoreFile
 from rankings.pages.wording import score_text
 from seasons import clock
 from seasons.models import Season
@@ -35,8 +38,9 @@ _PART_BYTES = 1024 * 1024
 _ROWS_SHOWN = 20
 _TABLES_SHOWN = 10
 
-# The fields of FileOptions, and PLACING_OPTIONS. Any may be left out.
+# The fields of FileOptions, and IMPORT_OPTIONS. Any may be left out.
 Choices = dict[str, Any]
+_Checking = Callable[..., AbstractContextManager[ImportPlan]]
 
 
 @transaction.atomic
@@ -51,15 +55,25 @@ def store(file: UploadedFile) -> Upload:
 
 def preview(upload_id: int, choices: Choices, progress: Progress) -> None:
     """Stores what the import would do. A file that is refused still has its columns shown."""
-    with _opened(upload_id, choices) as (upload, source):
-        content: dict[str, Any] = {"columns": source.columns()}
+    with _opened(upload_id, choices) as (upload, source, checking):
+        columns = source.columns()
         try:
-            with _checked(source, choices, progress) as plan:
-                content |= _outcome(plan) | {"notes": source.notes}
-        except Refusal:
-            _keep(upload, choices, content)
-            raise
-        _keep(upload, choices, content)
+            with checking(progress=progress) as plan:
+                notes = [in_form_words(note) for note in source.notes]
+                content = _outcome(plan) | {"notes": notes}
+        except Refusal as refusal:
+            options = options_of(refusal)
+            offered = [each.value for each in options if each.field]
+            _keep(upload, choices, {"columns": _with_joined(columns, offered)})
+            raise Refusal(refusal.code, in_form_words(str(refusal), options)) from None
+        _keep(upload, choices, content | {"columns": columns})
+
+
+def _with_joined(columns: list[Column], headings: Iterable[str]) -> list[Column]:
+    """Adds those of the headings that join several columns, such as Name+Club."""
+    known = {each.heading for each in columns}
+    joined = (each for each in dict.fromkeys(headings) if "+" in each and each not in known)
+    return [*columns, *(Column(heading, [], "") for heading in joined)]
 
 
 def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
@@ -68,14 +82,18 @@ def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
         upload.previews.create(choices=choices, content=content)
 
 
-def _outcome(plan: Plan) -> dict[str, Any]:
-    tables = previewing.preview(plan, _ROWS_SHOWN)
+def _outcome(plan: ImportPlan) -> dict[str, Any]:
+    tables, warnings = previewing.preview(plan, _ROWS_SHOWN), plan.warnings
+    if not plan.changes_anything:
+        warnings += [
+            f"Nothing to add: {plan.why_nothing_changes()}. To count it again, tick --add."
+        ]
     return {
         "rows": plan.record.rows,
         "new_rows": plan.new_rows.rows,
         "left_out": plan.left_out,
         "replaced": ", ".join(map(str, plan.replaced)),
-        "warnings": plan.warnings,
+        "warnings": [in_form_words(each, plan.options) for each in warnings],
         "seasons": len(tables),
         "tables": [
             {"season": str(season), "total": total, "top": [_shown(season, row) for row in top]}
@@ -92,8 +110,8 @@ def _shown(season: Season, row: ExportedRow) -> dict[str, Any]:
 def apply(upload_id: int, choices: Choices, actor: str, reason: str, progress: Progress) -> int:
     """Imports the file, unless an earlier attempt at the same job did so before it died."""
     with (
-        _opened(upload_id, choices) as (upload, source),
-        _checked(source, choices, progress) as plan,
+        _opened(upload_id, choices) as (upload, _, checking),
+        checking(progress=progress) as plan,
     ):
         confirmed_at = clock.from_datetime(
             upload.run.asked_at if upload.run else upload.uploaded_at
@@ -106,25 +124,22 @@ def apply(upload_id: int, choices: Choices, actor: str, reason: str, progress: P
 
 
 @contextmanager
-def _opened(upload_id: int, choices: Choices) -> Iterator[tuple[Upload, ScoreFile]]:
+def _opened(upload_id: int, choices: Choices) -> Iterator[tuple[Upload, ScoreFile, _Checking]]:
+    """The upload, its file, and `importing.checked` with the choices filled in."""
     upload = Upload.objects.filter(pk=upload_id).first()
     if upload is None:
         raise Refusal("not_found", DISCARDED)
-    reading = FileOptions(**{name: choices[name] for name in choices.keys() - PLACING_OPTIONS})
+    reading = FileOptions(**{name: choices[name] for name in choices.keys() - IMPORT_OPTIONS})
     with TemporaryDirectory() as folder:
         path = Path(folder, "scores")
         with path.open("wb") as file:
             file.writelines(upload.parts.order_by("pk").values_list("data", flat=True))
         if path.stat().st_size != upload.size:
             raise Refusal("not_found", DISCARDED)
-        yield upload, ScoreFile(path, reading, upload.name)
-
-
-def _checked(
-    source: ScoreFile, choices: Choices, progress: Progress
-) -> AbstractContextManager[Plan]:
-    placing = {name: choices[name] for name in choices.keys() & PLACING_OPTIONS}
-    return importing.checked(source, **placing, progress=progress)
+        reading = importing.with_inherited_columns(path, reading, choices.get("replace", ()))
+        source = ScoreFile(path, reading, upload.name)
+        chosen = {name: choices[name] for name in choices.keys() & IMPORT_OPTIONS}
+        yield upload, source, partial(importing.checked, source, columns=reading.columns, **chosen)
 
 
 def expired() -> QuerySet[Upload]:

@@ -1,5 +1,5 @@
+from rankings.audit.models import AuditEntry
 from rankings.files.models import Import
-from rankings.history.models import AuditEntry
 from rankings.privacy.personal_data import ErasedPlayer, eraser
 
 

@@ -18,6 +18,7 @@ from rankings.core.refusals import Refusal
 from rankings.files.formulas import as_text
 from rankings.history import archive
 from rankings.history.models import FinalTable
+from rankings.index.ties import RankCounter
 from rankings.scoring.scores import encode_json
 from seasons import clock
 from seasons.models import Season, State
@@ -50,7 +51,7 @@ class ExportedRow(Struct, gc=False):
     score: JsonNumber
 
 
-class Export(NamedTuple):
+class StandingsExport(NamedTuple):
     """A season's table at one moment. `revision` counts its final tables: 0 until it has one."""
 
     season: Season
@@ -67,7 +68,7 @@ def export_standings(
     format: Format = "csv",
     *,
     wait_seconds: float = 0,
-) -> Iterator[Export]:
+) -> Iterator[StandingsExport]:
     """The text of a table, to be read within the block. Any refusal comes before the block.
 
     Prizes are paid from exports, so a table that is known to be out of date is never given.
@@ -81,7 +82,7 @@ def export_standings(
             status = archive.table_status(found)
             if not (status.is_out_of_date or status.is_half_changed):
                 pieces = (_as_csv if format == "csv" else _as_json)(_rows(found, top_percent))
-                yield Export(found, status.state, status.revision, pieces)
+                yield StandingsExport(found, status.state, status.revision, pieces)
                 return
         if time.monotonic() >= give_up_at:
             why = (
@@ -129,30 +130,29 @@ def _published_table(season: Season) -> FinalTable | None:
 
 def _in_final_order(table: FinalTable) -> Iterator[sql.Rows]:
     """Without the players who were banned or erased since it was made."""
-    gaps = set(table.gaps.values_list("position", flat=True))
+    hidden = set(table.gaps.values_list("position", flat=True))
     for after in range(0, table.totals.get("", 0), _ROWS_IN_A_CHUNK):
         rows = sql.fetch(_FINAL, [table.pk, after, after + _ROWS_IN_A_CHUNK])
-        if shown := [(row[1] + row[2], row[3], row[4]) for row in rows if row[0] not in gaps]:
+        if shown := [(row[1] + row[2], row[3], row[4]) for row in rows if row[0] not in hidden]:
             yield shown
 
 
 def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[ExportedRow]]:
+    """Ranks chunks of sort key, name and country, which start at the top of the table."""
     board = season.board
-    position = rank = 0
-    ties_share = board.ties == "shared"
-    last_score_bytes, score = b"", None
+    counter = RankCounter(sort_keys.tie_bytes(board))
     for rows in chunks:
-        entries = []
-        for key, name, country in rows:
-            position += 1
-            if key[: sort_keys.SCORE_BYTES] != last_score_bytes:
-                rank, last_score_bytes = position, key[: sort_keys.SCORE_BYTES]
-                score = from_scaled(sort_keys.score_of(board, key), board.decimals)
-            user_id = key[sort_keys.PLACE_BYTES :].decode()
-            entries.append(
-                ExportedRow(rank if ties_share else position, user_id, name, country or None, score)
+        ranks = counter.count(row[0] for row in rows)
+        yield [
+            ExportedRow(
+                rank,
+                key[sort_keys.PLACE_BYTES :].decode(),
+                name,
+                country or None,
+                from_scaled(sort_keys.score_of(board, key), board.decimals),
             )
-        yield entries
+            for rank, (key, name, country) in zip(ranks, rows, strict=True)
+        ]
 
 
 def _down_to(last_rank: int, chunks: Iterable[list[ExportedRow]]) -> Iterator[list[ExportedRow]]:

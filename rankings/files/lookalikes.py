@@ -6,36 +6,45 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
 
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
+from django.utils.crypto import salted_hmac
+
 from rankings.core.refusals import Refusal
-from rankings.files import lookups
 from rankings.files.models import Import
 from rankings.files.parsers.names import canonical_name, lookalike_key
-from rankings.files.staging import ROWS_IN_A_CHUNK
-from rankings.models import Standing
+from rankings.files.replacing import is_covered_by
+from rankings.files.scratch import ROWS_IN_A_CHUNK
+from rankings.models import Event, Standing
 from seasons.models import Season
 
 # Past this many standings, newest season first, only the usual spellings of a name are looked up.
 MOST_COMPARED = 250_000
 _MOST_SHOWN = 10
+_MOST_REMEMBERED = 10_000
 
 
 def merges(
     scratch: sqlite3.Connection,
+    record: Import,
     seasons: Collection[Season],
     replaced: Collection[Import],
     choice: str | None,
     unit: str,
+    notes: list[str],
 ) -> Iterator[tuple[str, str]]:
-    """Pairs of a staged id and the id that it is to count as. `choice` is merge, keep or None.
+    """Pairs of an id in the file and the id that it is to count as.
 
-    Raises a Refusal if there is a doubt that `choice` does not settle. `unit` is what the
-    file calls a place in it.
+    `choice` is merge, keep or None. With None, only pairs that an earlier import has merged are
+    merged, and any other raises a Refusal. Newly merged pairs go in `record` and in `notes`.
     """
+    earlier = (each for each in Import.objects.on_boards(record.boards) if not each.undone)
+    remembered = {pair for each in earlier for pair in each.merged_names if choice != "keep"}
     scratch.create_function("lookalike_key", 1, lookalike_key, deterministic=True)
     scratch.executescript(
         "CREATE TABLE spellings (key, name, line);"
         "INSERT INTO spellings SELECT lookalike_key(user_id), user_id, MIN(line)"
-        " FROM staged GROUP BY user_id"
+        " FROM file_rows GROUP BY user_id"
     )
     # A player of the board has no line.
     insert = "INSERT INTO spellings VALUES (lookalike_key(?1), ?1, NULL)"
@@ -45,25 +54,31 @@ def merges(
         " (SELECT key FROM spellings GROUP BY key HAVING MIN(name) < MAX(name) AND COUNT(line))"
         " GROUP BY key, name ORDER BY key, MIN(line) IS NULL, MIN(line), name"
     )
-    doubts = []
+    unclear = []
     for _, rows in groupby(spellings, itemgetter(0)):
         group = list(rows)
         known = [name for _, name, _, is_known in group if is_known]
-        known = [name for name in known if lookups.has_results(name, seasons, replaced)]
+        known = [name for name in known if _has_results(name, seasons, replaced)]
         lines = {name: line for _, name, line, _ in group if line is not None}
         first = next(iter(known or lines))
         for name in (name for name in lines if name != first and name not in known):
             if same := next((each for each in known if canonical_name(each) == name), None):
                 yield name, same
+            elif _hash(name, first) in remembered:
+                yield name, first
             elif choice == "merge":
+                if len(record.merged_names) < _MOST_REMEMBERED:
+                    record.merged_names.append(_hash(name, first))
+                if len(record.merged_names) <= _MOST_SHOWN:
+                    notes.append(f"Counts {name!r} as {first!r}.")
                 yield name, first
             elif choice is None:
                 where = "who is on the board" if known else f"on {unit.lower()} {lines[first]}"
-                doubts.append((lines[name], f"{name!r} looks like {first!r}, {where}."))
-        if len(doubts) >= _MOST_SHOWN:
+                unclear.append((lines[name], f"{name!r} looks like {first!r}, {where}."))
+        if len(unclear) >= _MOST_SHOWN:
             break
-    if doubts:
-        found = [f"{unit} {line}: {doubt}" for line, doubt in sorted(doubts)[:_MOST_SHOWN]]
+    if unclear:
+        found = [f"{unit} {line}: {text}" for line, text in sorted(unclear)[:_MOST_SHOWN]]
         advice = (
             "Use --similar-names merge to count each pair as one player, or --similar-names keep"
             " to count them as two. Nothing was imported."
@@ -71,12 +86,31 @@ def merges(
         raise Refusal("invalid", "\n".join([*found, advice]))
 
 
+def _hash(*names: str) -> str:
+    """The same in either order. It is stored in place of the names, which an erasure would miss."""
+    return salted_hmac("similar names", "\n".join(sorted(names))).hexdigest()[:16]
+
+
+def _has_results(user_id: str, seasons: Collection[Season], replaced: Collection[Import]) -> bool:
+    """Whether any result of the player would still count on these boards after the replacing."""
+    boards = {season.board_id for season in seasons}
+    events = Event.objects.filter(player=user_id, board__in=boards, void_id=None)
+    return events.exclude(RawSQL(is_covered_by(replaced), (), BooleanField())).exists()
+
+
+def _players_of(season: Season) -> Iterator[str]:
+    ordered, after = season.standings.order_by("player_id").values_list("player", flat=True), ""
+    while user_ids := list(ordered.filter(player__gt=after)[:ROWS_IN_A_CHUNK]):
+        yield from user_ids
+        after = user_ids[-1]
+
+
 def _players(scratch: sqlite3.Connection, seasons: Collection[Season]) -> Iterator[tuple[str]]:
     newest_first = sorted(seasons, key=lambda season: -season.start)
-    everyone = (user_id for season in newest_first for user_id in lookups.players_of(season))
+    everyone = (user_id for season in newest_first for user_id in _players_of(season))
     yield from zip(islice(everyone, MOST_COMPARED))
     if next(everyone, None) is not None:
-        names = scratch.execute("SELECT DISTINCT user_id FROM staged")
+        names = scratch.execute("SELECT DISTINCT user_id FROM file_rows")
         while rows := names.fetchmany(ROWS_IN_A_CHUNK):
             found = Standing.objects.filter(player__in=_usual_spellings(name for (name,) in rows))
             yield from found.filter(season__in=seasons).values_list("player").distinct()

@@ -1,5 +1,6 @@
 """What the database holds already on the players of a chunk."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -7,9 +8,8 @@ from players.profiles import Profile
 from rankings.core import sql
 from rankings.files.models import Import
 from rankings.files.replacing import is_covered_by
-from rankings.files.staging import OWN_ID_START
+from rankings.files.scratch import OWN_ID_START, kind_of
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS
-from seasons.models import Season
 
 # Season id and user id.
 StandingKey = tuple[int, str]
@@ -34,6 +34,10 @@ class StoredEvent(NamedTuple):
     void_id: int | None
     pk: int
 
+    @property
+    def kind(self) -> str:
+        return kind_of(self.event_id)
+
 
 def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEvent]:
     """By event id, board id and user id."""
@@ -41,10 +45,21 @@ def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEve
     return map(StoredEvent._make, rows)
 
 
-def imported_without_id(keys: Iterable[StandingKey]) -> Iterator[StoredEvent]:
-    condition = "import_id IS NOT NULL AND SUBSTR(event_id, 1, 2) = %s"
-    rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, OWN_ID_START.encode())
+def imported(keys: Iterable[StandingKey], *, with_ids: bool) -> Iterator[StoredEvent]:
+    """The imported events of these standings. Those whose rows had event ids are optional."""
+    start = OWN_ID_START.encode()
+    condition = "import_id IS NOT NULL AND (%s OR SUBSTR(event_id, 1, 2) = %s)"
+    rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, with_ids, start)
     return map(StoredEvent._make, rows)
+
+
+def voids_of(events: Iterable[StoredEvent]) -> dict[int, set[int]]:
+    """By ledger id, all the voids that cover each void event. The event names only the first."""
+    keys = [(event.user_id, event.pk) for event in events if event.void_id]
+    select, voids = "SELECT ledger_id, void_id FROM history_voidedevent", defaultdict(set)
+    for ledger_id, void_id in _by_key(select, ("user_id", "ledger_id"), keys):
+        voids[ledger_id].add(void_id)
+    return voids
 
 
 def covered_among(events: Iterable[StoredEvent], replaced: Collection[Import]) -> set[int]:
@@ -66,27 +81,6 @@ def events_to_fold(keys: Iterable[StandingKey], replaced: Collection[Import]) ->
     select = f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event{_BY_PLAYER}"
     condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
     return list(_by_key(select, _STANDING, keys, condition))
-
-
-def has_results(user_id: str, seasons: Collection[Season], replaced: Collection[Import]) -> bool:
-    """Whether any result of the player would still count in these seasons after the replacing."""
-    boards = list({season.board_id for season in seasons})
-    select = (
-        f"SELECT 1 FROM rankings_event{_BY_PLAYER} WHERE user_id = %s AND void_id IS NULL"
-        f" AND board_id IN {sql.marks(len(boards))} AND NOT {is_covered_by(replaced)} LIMIT 1"
-    )
-    return bool(sql.fetch(select, [user_id.encode(), *boards]))
-
-
-def players_of(season: Season) -> Iterator[str]:
-    select = (
-        f"SELECT user_id FROM rankings_standing{sql.using('PRIMARY')}"
-        f" WHERE season_id = %s AND user_id > %s ORDER BY user_id LIMIT {_KEYS_IN_A_QUERY}"
-    )
-    after = b""
-    while rows := sql.fetch(select, [season.pk, after]):
-        yield from (user_id.decode() for (user_id,) in rows)
-        (after,) = rows[-1]
 
 
 def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:

@@ -1,12 +1,17 @@
+"""Imports, and what is kept of each so that it can be replaced or undone."""
+
+from collections.abc import Collection
+
 from django.db import models
 
 from players.fields import BytesField, ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
-from rankings.history.models import Void
 from rankings.models import Event
 from rankings.models.links import UNCHECKED
+from rankings.moderation.models import Void
 from seasons import clock
+from seasons.models import Season
 
 DIGEST_BYTES = 32
 LONGEST_NAME = 200
@@ -17,6 +22,11 @@ class ImportQuerySet(models.QuerySet["Import"]):
     def unfinished(self) -> "ImportQuerySet":
         """Those being written or undone, whether or not their process still runs."""
         return self.filter(pending__in=Import.Pending.values)
+
+    def on_boards(self, slugs: Collection[str]) -> list["Import"]:
+        """Those with rows on any of these boards, newest first."""
+        newest_first = self.select_related("void").order_by("-pk")
+        return [each for each in newest_first if not set(each.boards).isdisjoint(slugs)]
 
 
 class Import(models.Model):
@@ -40,7 +50,12 @@ class Import(models.Model):
     # Undated rows are dated from here: the start, or that of the sheet which it replaces.
     dated_from = models.BigIntegerField(null=True)
     # When this sheet first came in. The undated rows of a player erased since then stay out.
+    # Null for the imports of version 0.1.0.
     first_sent_at = models.BigIntegerField(null=True)
+    # The headings that were chosen by hand, by field. A file that replaces it is read by them too.
+    columns = models.JSONField(default=dict)
+    # Keyed hashes of the pairs of similar names that it merged, which later imports merge too.
+    merged_names = models.JSONField(default=list)
     # Until this is empty, no final table of its boards is begun.
     pending = models.CharField(max_length=10, choices=Pending, blank=True, db_index=True)
     # The void that undid it.
@@ -73,6 +88,10 @@ class Import(models.Model):
     def boards_touched(self) -> set[str]:
         """Its own boards, and those of the imports that it replaces."""
         return set(self.boards).union(*self.replaced.values_list("boards", flat=True))
+
+    def undated_start(self, season: Season) -> int:
+        """The time of its first row, if undated. Each later row is a microsecond after the last."""
+        return max(season.start, min(self.dated_from or self.started_at, season.end - self.rows))
 
     def events(self) -> models.QuerySet[Event]:
         """The events that it added. The times only lead the search to an index."""
@@ -112,7 +131,7 @@ class DisplacedEvent(models.Model):
         return f"event {self.ledger_id}, displaced by import {self.record_id}"
 
 
-class ProfileChange(models.Model):
+class ReplacedProfile(models.Model):
     """What an import did to a player's name, country and avatar, so that it can be put back."""
 
     pk = models.CompositePrimaryKey("record", "player")

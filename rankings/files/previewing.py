@@ -6,19 +6,16 @@ from heapq import merge
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.core.sort_keys import PLACE_BYTES
 from rankings.files import lookups
 from rankings.files.exporting import ExportedRow, count_ranked, in_order, ranked
-from rankings.files.importing import Plan
+from rankings.files.importing import ImportPlan
 from rankings.files.lookups import StandingKey
-from rankings.files.replacing import covered_by
-from rankings.files.staging import ROWS_IN_A_CHUNK, Row, scratch_database
+from rankings.files.replacing import covered_by, in_pages
+from rankings.files.scratch import Row, scratch_database
 from rankings.files.writing import submission_of
-from rankings.models import Event
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.changes import fold
 from rankings.scoring.pending import Placer
@@ -34,29 +31,23 @@ class SeasonPreview(NamedTuple):
     top: list[ExportedRow]
 
 
-def preview(plan: Plan, rows_shown: int = 50) -> list[SeasonPreview]:
+def preview(plan: ImportPlan, rows_shown: int = 50) -> list[SeasonPreview]:
+    """The top of each table that the import touches."""
     with scratch_database() as scratch:
         outcome = _Outcome(plan, scratch)
-        for rows in (chunk.rows for chunk in plan.new_rows if chunk.rows):
+        for chunk in plan.new_rows:
+            rows = [row for row in chunk.rows if not row.stays_void]
             outcome.enter(rows, {(pk, r.user_id) for r in rows if (pk := outcome.season_id(r))})
         for events in covered_by(plan.replaced):
-            for keys in _standings_of(events):
-                outcome.enter([], keys)
+            for page in in_pages(events, "season_id", "player_id"):
+                outcome.enter([], {(season_id, user_id) for _, season_id, user_id in page})
         return outcome.tables(rows_shown)
-
-
-def _standings_of(events: QuerySet[Event]) -> Iterator[set[StandingKey]]:
-    after = 0
-    in_turn = events.order_by("pk").values_list("pk", "season_id", "player_id")
-    while rows := list(in_turn.filter(pk__gt=after)[:ROWS_IN_A_CHUNK]):
-        yield {(season_id, user_id) for _, season_id, user_id in rows}
-        after = rows[-1][0]
 
 
 class _Outcome:
     """Every standing that the import touches, as it would be afterwards."""
 
-    def __init__(self, plan: Plan, scratch: sqlite3.Connection) -> None:
+    def __init__(self, plan: ImportPlan, scratch: sqlite3.Connection) -> None:
         self._replaced = plan.replaced
         self._scratch = scratch
         slugs = set(plan.record.boards).union(*(each.boards for each in plan.replaced))
@@ -73,8 +64,10 @@ class _Outcome:
 
     def enter(self, rows: list[Row], stored: set[StandingKey]) -> None:
         """A standing that was entered before is left as it is."""
-        batch = self._book_without_replaced({row.user_id for row in rows}, stored)
-        submission = submission_of(0, rows)
+        if not (rows or stored):
+            return
+        batch = self._batch_without_replaced({row.user_id for row in rows}, stored)
+        submission = submission_of(0, rows, "")
         pendings = Placer(batch.now, "").place(submission, 0)
         outcome = pendings if isinstance(pendings, Refusal) else batch.enter(submission, pendings)
         if isinstance(outcome, Refusal):
@@ -92,7 +85,7 @@ class _Outcome:
             ],
         )
 
-    def _book_without_replaced(self, user_ids: set[str], stored: set[StandingKey]) -> WriteBatch:
+    def _batch_without_replaced(self, user_ids: set[str], stored: set[StandingKey]) -> WriteBatch:
         batch = WriteBatch(clock.now())
         batch.players = lock_players(user_ids | {user_id for _, user_id in stored})
         tallies = fold(lookups.events_to_fold(stored, self._replaced), self._by_id)

@@ -8,8 +8,8 @@ from functools import partial
 from players.profiles import Profile
 from rankings.core import sql
 from rankings.files import lookups
-from rankings.files.models import Import, ProfileChange
-from rankings.files.staging import ROWS_IN_A_CHUNK, Row
+from rankings.files.models import Import, ReplacedProfile
+from rankings.files.scratch import ROWS_IN_A_CHUNK, Row
 from rankings.scoring import tables
 from rankings.scoring.changes import change_players
 from rankings.scoring.scores import encode_json
@@ -102,13 +102,13 @@ def _put_back(
     _save(players, on_behalf_of)
     if on_behalf_of is None:
         # Undoing a later import must not bring this one's names back.
-        for later in ProfileChange.objects.filter(player__in=changes, record__gt=record.pk):
+        for later in ReplacedProfile.objects.filter(player__in=changes, record__gt=record.pk):
             later.before = _reverted(later.before, changes[later.player_id])
             later.save()
         record.profile_changes.filter(player__in=changes).delete()
 
 
-def _reverted(profile: Iterable[str], change: ProfileChange) -> Profile:
+def _reverted(profile: Iterable[str], change: ReplacedProfile) -> Profile:
     fields = zip(profile, change.before, change.after, strict=True)
     return Profile(*(before if now == after else now for now, before, after in fields))
 
@@ -130,5 +130,5 @@ def _save(players: dict[str, LockedPlayer], record: Import | None) -> None:
             for each in changed
         ]
         columns = "record_id", "user_id", "`before`", "`after`"
-        statements += sql.insert("files_profilechange", columns, rows, replacing_by=2)
+        statements += sql.insert("files_replacedprofile", columns, rows, replacing_by=2)
     sql.run(*statements)

@@ -6,18 +6,22 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.db import connection
-from django.db.models import BinaryField, QuerySet, Value
+from django.db.models import BinaryField, Q, QuerySet, Value
 from django.db.models.constants import OnConflict
 from django.db.models.functions import Left, Right
 
 from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.files.models import DisplacedEvent, Import
-from rankings.files.staging import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Chunk, Row
+from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Chunk, Row
 from rankings.models import Event
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.moderation import voids
+from rankings.moderation.models import Void
 from seasons.models import DEFAULT_BOARD, Season
+
+# The actor of the void that undoes an import which was cut short.
+AUTOMATIC = "Rostrum"
 
 
 def find_import(import_id: int) -> Import:
@@ -40,10 +44,33 @@ def default_board(replace: Collection[int]) -> str:
     return slugs.pop() if len(slugs) == 1 else DEFAULT_BOARD
 
 
-def newest_sheet_with(ledger_id: int, owner: Import) -> Import:
-    """The import to replace in order to change an event that `owner` added."""
+def chosen_columns(replace: Collection[int]) -> dict[str, str]:
+    """The headings that were chosen by hand for the imports being replaced."""
+    versions = (latest_version(find_import(import_id)) for import_id in sorted(replace))
+    return {field: heading for each in versions for field, heading in each.columns.items()}
+
+
+def newest_sheet_with(ledger_id: int, owner: Import, touched: Collection[int]) -> Import:
+    """The import to replace in order to change an event that `owner` added.
+
+    It is one of those `touched` by the file, so a file of one week is not put for a whole sheet.
+    """
     later = Import.objects.filter(pk__gt=owner.pk, earlier_events__ledger_id=ledger_id)
-    return next((each for each in later.order_by("-pk") if each.in_force), owner)
+    return next((e for e in later.order_by("-pk") if e.in_force and e.pk in touched), owner)
+
+
+def import_voids() -> QuerySet[Void]:
+    """The voids that undid or replaced imports. All others are moderators'."""
+    undoing, replacing = Import.objects.values("void"), Import.objects.values("replacing_void")
+    return Void.objects.filter(Q(pk__in=undoing) | Q(pk__in=replacing) | Q(actor=AUTOMATIC))
+
+
+def in_pages(events: QuerySet[Event], *fields: str) -> Iterator[list[tuple[Any, ...]]]:
+    """The ledger id and these fields of each event, in bounded memory."""
+    ordered, after = events.order_by("pk").values_list("pk", *fields), 0
+    while rows := list(ordered.filter(pk__gt=after)[:ROWS_IN_A_CHUNK]):
+        yield rows
+        after = rows[-1][0]
 
 
 def covered_by(replaced: Collection[Import]) -> Iterator[QuerySet[Event]]:
@@ -83,6 +110,7 @@ def undated_seasons(earlier: Collection[Import], board: str) -> set[str]:
 
 
 def note_earlier_events(record: Import, chunk: Chunk) -> None:
+    """Stores which events of earlier imports the chunk repeats or takes the place of."""
     rows = [(record.pk, pk, pk in chunk.replaces) for pk in chunk.repeats | chunk.replaces]
     if rows:
         with sql.atomic():
@@ -95,7 +123,6 @@ def begin_replacing(record: Import, replaced: Collection[Import], actor: str, re
     """Makes the void of all that the file takes the place of, if there is anything."""
     insert = connection.ops.insert_statement(OnConflict.IGNORE)
     with connection.cursor() as cursor:
-        # An event that the file repeats has a row already, and so is spared.
         for events in covered_by(replaced):
             rows = events.values_list(Value(record.pk), "pk", Value(True))
             select, values = rows.query.sql_with_params()

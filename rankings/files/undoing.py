@@ -18,11 +18,9 @@ from rankings.core.refusals import Refusal
 from rankings.files import import_lock, profile_changes, replacing
 from rankings.files.models import Import
 from rankings.history import archive, signals
-from rankings.history.models import Void
 from rankings.moderation import ledger, voids
+from rankings.moderation.models import Void
 from seasons import clock
-
-_AUTOMATIC = "Rostrum"
 
 
 def undo(
@@ -32,7 +30,7 @@ def undo(
 
     Returns those imports, or None if this one was undone or replaced already.
     """
-    with clean_turn(record.boards_touched(), progress):
+    with exclusively(record.boards_touched(), progress):
         record.refresh_from_db()
         if not record.in_force:
             return None
@@ -47,16 +45,16 @@ def why_not_in_force(record: Import) -> str:
 
 
 @contextmanager
-def clean_turn(boards: Collection[str], progress: Progress = no_progress) -> Iterator[None]:
+def exclusively(boards: Collection[str], progress: Progress) -> Iterator[import_lock.IsHeld]:
     """Holds the import lock of these boards, once no import on them is left half done."""
     while True:
-        with import_lock.our_turn(boards):
+        with import_lock.boards_locked(boards) as is_held:
             dead = [e for e in Import.objects.unfinished() if e.boards_touched() & set(boards)]
             if not dead:
-                yield
+                yield is_held
                 return
         for record in dead:
-            with import_lock.our_turn(record.boards_touched()):
+            with import_lock.boards_locked(record.boards_touched()):
                 roll_back(record, progress)
 
 
@@ -68,7 +66,10 @@ def roll_back_dead(progress: Progress = no_progress) -> list[Import]:
     """Undoes each unfinished import whose process has ended, as its free lock shows."""
     undone = []
     for record in Import.objects.unfinished():
-        with suppress(import_lock.Busy), import_lock.our_turn(record.boards_touched(), wait=False):
+        with (
+            suppress(import_lock.Busy),
+            import_lock.boards_locked(record.boards_touched(), wait=False),
+        ):
             if roll_back(record, progress):
                 undone.append(record)
     return undone
@@ -79,7 +80,7 @@ def roll_back(record: Import, progress: Progress = no_progress) -> bool:
     with import_lock.no_writers(record.pk):
         record.refresh_from_db()
         if record.pending == Import.Pending.WRITING:
-            _begin(record, _AUTOMATIC, "It was cut short.")
+            _begin(record, replacing.AUTOMATIC, "It was cut short.")
     if not record.pending:
         return False
     _finish(record, progress)

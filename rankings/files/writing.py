@@ -13,15 +13,20 @@ from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.files import import_lock, profile_changes, replacing
 from rankings.files.models import Import
-from rankings.files.staging import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
+from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
+from rankings.models import Event
+from rankings.models.ledger import stored_event_id
+from rankings.moderation.models import Void, VoidedEvent
+from rankings.scoring.changes import change_players, refold
 from rankings.scoring.scores import Submission
+from rankings.scoring.state import LockedPlayer
 from rankings.scoring.submit import submit_scores
 from seasons import clock
 
 # Python prepares one chunk while MySQL and Redis work on others. No two share a player.
-_LANES = import_lock.MOST_WRITERS - 1
+_WORKERS = import_lock.MOST_WRITERS - 1
 _MOST_IN_A_TRANSACTION = 2 * ROWS_IN_A_CHUNK
-# A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this gap.
+# A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this pause.
 _SQLITE_PAUSE_SECONDS = 0.11
 _SQLITE_SECONDS_BETWEEN_PAUSES = 0.5
 TAKEN_FOR_DEAD = "The import lost its connection to the database, and has been undone. Try again."
@@ -38,18 +43,18 @@ def write_chunks(record: Import, actor: str, chunks: Iterable[Chunk]) -> Iterato
 
 def _side_by_side(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
     under_way: deque[Future[tuple[int, int]]] = deque()
-    with ThreadPoolExecutor(_LANES, "import") as lanes:
+    with ThreadPoolExecutor(_WORKERS, "import") as workers:
         try:
             for number, chunk in enumerate(chunks):
-                under_way.append(lanes.submit(write, number, chunk))
-                if len(under_way) > _LANES:
+                under_way.append(workers.submit(write, number, chunk))
+                if len(under_way) > _WORKERS:
                     yield under_way.popleft().result()
             while under_way:
                 yield under_way.popleft().result()
         finally:
-            everyone = Barrier(_LANES)
-            for _ in range(_LANES):
-                lanes.submit(_disconnect, everyone)
+            everyone = Barrier(_WORKERS)
+            for _ in range(_WORKERS):
+                workers.submit(_disconnect, everyone)
 
 
 def _disconnect(everyone: Barrier) -> None:
@@ -80,12 +85,17 @@ def _write(record: Import, actor: str, number: int, chunk: Chunk) -> tuple[int, 
         return len(chunk.rows), sum(_submit(record, actor, rows) for rows in _parts(chunk.rows))
 
 
-def submission_of(import_id: int, rows: list[Row], actor: str = "") -> Submission:
+def _start_of_ids(import_id: int) -> str:
+    return f"{OWN_ID_START}{import_id:x}."
+
+
+def submission_of(import_id: int, rows: list[Row], actor: str) -> Submission:
+    """The rows as the write path takes them."""
     scores = [row.score() for row in rows]
     for row, score in zip(rows, scores, strict=True):
         if score.at is None and row.at is not None:
             score.at = clock.to_datetime(row.at)
-    start = f"{OWN_ID_START}{import_id:x}."
+    start = _start_of_ids(import_id)
     own_ids = [start + row.own_id for row in rows]
     return Submission(scores, import_id=import_id, own_ids=own_ids, actor=actor)
 
@@ -97,4 +107,48 @@ def _submit(record: Import, actor: str, rows: list[Row]) -> int:
         line = rows[outcome.item or 0].line
         reason = f"A write since the check has made line {line} wrong ({outcome})"
         raise Refusal(outcome.code, f"{reason}. Nothing was imported.")
-    return sum(not receipt.duplicate for receipt in outcome)
+    return sum(not receipt.duplicate for receipt in outcome) - _inherit_voids(record, rows)
+
+
+def _inherit_voids(record: Import, rows: list[Row]) -> int:
+    """Adds each row's event to the moderators' voids of the event that it follows.
+
+    It comes after the write, so that it misses no void made since the file was checked.
+    Returns the number of events that it voided.
+    """
+    followers = {row.follows: row for row in rows if row.follows}
+    user_ids = {row.user_id for row in followers.values()}
+    by_moderators = VoidedEvent.objects.exclude(void__in=replacing.import_voids())
+    covering = by_moderators.filter(player__in=user_ids, ledger_id__in=followers)
+
+    def inherit(players: dict[str, LockedPlayer]) -> int:
+        voided = {}
+        for old in covering.filter(player__in=players).order_by("void_id"):
+            row = followers[old.ledger_id]
+            own_id = _start_of_ids(record.pk) + row.own_id
+            event_id = stored_event_id(row.event_id) if row.event_id else own_id
+            found = Event.objects.filter(
+                event_id=event_id, board__slug=row.board, player=row.user_id
+            )
+            if (event := found.first()) is None:
+                continue
+            _, is_new = VoidedEvent.objects.get_or_create(
+                void_id=old.void_id,
+                player_id=row.user_id,
+                ledger_id=event.pk,
+                season_id=event.season_id,
+            )
+            if is_new:
+                void = Void.objects.select_for_update().get(pk=old.void_id)
+                void.total, void.done = void.total + 1, void.done + 1
+                void.season_ids = sorted({*void.season_ids, event.season_id})
+                void.save(update_fields=["total", "done", "season_ids"])
+                Event.objects.filter(pk=event.pk).update(
+                    void_id=min(void.pk, event.void_id or void.pk)
+                )
+                voided[event.pk] = event.season_id, row.user_id
+        refold(players, set(voided.values()), "void")
+        return len(voided)
+
+    affected = set(covering.values_list("player", flat=True))
+    return change_players(affected, inherit) if affected else 0

@@ -1,10 +1,12 @@
+"""What the commands that import have in common."""
+
 import gc
 from argparse import ArgumentParser
 from contextlib import ExitStack
 from typing import Any
 
 from rankings.audit.audit_trail import COMMAND_LINE
-from rankings.files.importing import PLACING_OPTIONS, Plan, Source, apply, checked
+from rankings.files.importing import IMPORT_OPTIONS, ImportPlan, Source, apply, checked
 from rankings.files.previewing import preview
 from rankings.management.base import RostrumCommand
 
@@ -42,12 +44,13 @@ class ImportCommand(RostrumCommand):
         )
 
     def run_import(self, source: Source, *, dry_run: bool, reason: str, **options: Any) -> None:
+        """Checks the source, says what was made of it, and previews or imports it."""
         # A chunk makes thousands of objects and no cycles; looking for some costs an eighth more.
         gc.set_threshold(50_000)
-        placing = {name: options[name] for name in PLACING_OPTIONS}
+        chosen: dict[str, Any] = {name: options.get(name) for name in (*IMPORT_OPTIONS, "columns")}
         with ExitStack() as held:
             with self.showing_progress("Checking") as progress:
-                plan = held.enter_context(checked(source, **placing, progress=progress))
+                plan = held.enter_context(checked(source, **chosen, progress=progress))
             for note in (*source.notes, *plan.warnings):
                 self.stdout.write(note)
             if dry_run:
@@ -60,10 +63,10 @@ class ImportCommand(RostrumCommand):
                 self.stdout.write(f"Replaced {earlier}.")
             self.stdout.write(f"Import {plan.record.pk}: added {_summary(plan, added)}")
         else:
-            same = f", as {plan.same}. To count it twice, use --again" if plan.same else ""
-            self.stdout.write(f"Nothing to add: all of it is there already{same}.")
+            advice = " To count it twice, use --again." if plan.same else ""
+            self.stdout.write(f"Nothing to add: {plan.why_nothing_changes()}.{advice}")
 
-    def _show(self, plan: Plan) -> None:
+    def _show(self, plan: ImportPlan) -> None:
         for season, total, top in preview(plan, _ROWS_SHOWN):
             self.stdout.write(f"{season} would have {counted(total, 'player')}:")
             for row in top:
@@ -74,7 +77,7 @@ class ImportCommand(RostrumCommand):
         self.stdout.write(f"Would add {_summary(plan, plan.new_rows.rows)} Nothing was written.")
 
 
-def _summary(plan: Plan, added: int) -> str:
+def _summary(plan: ImportPlan, added: int) -> str:
     seasons = plan.seasons
     where = ", ".join(sorted(map(str, seasons))) if len(seasons) <= 3 else f"{len(seasons)} seasons"
     rest = f"; skipped {plan.repeats:,} there already" if plan.repeats else ""

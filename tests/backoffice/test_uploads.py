@@ -10,13 +10,14 @@ from django.utils import timezone
 from django.utils.encoding import force_bytes
 from openpyxl import Workbook
 
+from rankings.audit.models import AuditEntry
 from rankings.backoffice import upload_actions, upload_forms, uploads
 from rankings.backoffice.models import UploadPart
+from rankings.files.faults import Ambiguity, column_option
 from rankings.files.models import Import
-from rankings.history.models import AuditEntry
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
-from rankings.moderation.erasing import erase_player
+from rankings.moderation.erasure import erase_player
 from tests.backoffice.forms import opened, submit
 from tests.moderation.storage import everything_stored, expire_the_journal
 
@@ -137,6 +138,27 @@ def test_columns_are_picked_from_lists_with_sample_values(admin, board):
     assert '<option value="=Rd 2" selected>' in admin.get(address).text
     imported(admin, address)
     assert board.table()[1:3] == [(2, "di", 14), (3, "cy", 12)]
+
+
+@pytest.mark.stack("sqlite")
+def test_a_joined_column_that_a_message_offers_is_in_the_list(admin, board, monkeypatch):
+    def refuse(*_, **__):
+        option = column_option("user_id", "Name+Club")
+        raise Ambiguity(f"Use {option}.", [option])
+
+    monkeypatch.setattr(uploads.importing, "checked", refuse)
+    page = admin.get(upload(admin, board, "Name,Club,Total\nAnn,Reds,1\nAnn,Blues,2\n"))
+    assert "Use the column “Name+Club” under “Player”." in page.text
+    assert '<option value="=Name+Club">Name+Club</option>' in page.text
+
+
+@pytest.mark.stack("sqlite")
+def test_the_preview_speaks_in_the_form_s_words(admin, board):
+    file = "Name,Points,Date\nCy,1,2021-03-01\nDi,2,2021-03-01\n"
+    first = imported(admin, upload(admin, board, file))
+    text = unescape(admin.get(upload(admin, board, file.replace("Di", "Dee"))).text)
+    assert "'Name' as “Player”" in text
+    assert f"use the box {first.pk} under “Replace import”." in text
 
 
 @pytest.mark.stack("sqlite")

@@ -1,16 +1,19 @@
 import os
+import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
+import time_machine
 from django.core.management import CommandError
 from django.db import connection
 
 from rankings.consistency.check import Check
 from rankings.core import sql
 from rankings.core.refusals import Refusal
-from rankings.files import staging, undoing
+from rankings.files import import_lock, scratch, undoing
 from rankings.files.importing import apply, checked
 from rankings.files.models import Import
 from rankings.files.parsers.options import FileOptions
@@ -22,6 +25,7 @@ from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 from tests import servers
 from tests.concurrency import at_once, wait_until
+from tests.statements import before_each_statement
 
 MARCH = "--season", "2021-03"
 HEADER = "id,name,score,event_id,date\n"
@@ -38,14 +42,13 @@ def killed_at_step(number):
     """Ends the block as a kill would, just before its so-manieth transaction or lone update."""
     steps, killed = count(), []
 
-    def execute(execute, text, *args):
+    def notice(text):
         is_lone_update = text.startswith("UPDATE") and not connection.connection.in_transaction
         if (text.startswith("BEGIN") or is_lone_update) and next(steps) >= number:
             killed.append(True)
             raise Killed
-        return execute(text, *args)
 
-    with suppress(Killed), connection.execute_wrapper(execute):
+    with suppress(Killed), before_each_statement(notice):
         yield killed
 
 
@@ -58,7 +61,7 @@ def published(desk, django_api):
 @pytest.mark.stack("sqlite")
 @pytest.mark.parametrize("action", ["replace", "undo"])
 def test_a_kill_at_any_step_leaves_one_whole_version(new_desk, django_api, monkeypatch, action):
-    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 2)
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 2)
     desk = new_desk(period="monthly")
     first = desk.load_for_id(OLD)
     old = published(desk, django_api), desk.export(*MARCH)
@@ -89,18 +92,31 @@ def test_a_kill_at_any_step_leaves_one_whole_version(new_desk, django_api, monke
     assert Check().run().differences == 0
 
 
-def test_a_killed_process_is_undone_by_the_job_and_never_archived(new_desk, django_api, stack):
-    desk = new_desk(period="monthly")
-    desk.load("user_id,points\nann,1", *MARCH)
+@contextmanager
+def importing_a_large_file(desk, stack):
+    """A process that has written some of its rows."""
+    before = Event.objects.count()
     path = desk.save("user_id,points\n" + "".join(f"p{n},{n + 2}\n" for n in range(20_000)))
     command = servers.rostrum_command("import_scores", str(path), "--board", desk.slug, *MARCH)
     with subprocess.Popen(command, env=os.environ | stack.env) as process:
         try:
-            wait_until(lambda: Event.objects.count() > 1, "the import has written rows")
-            assert not undoing.is_any_dead()
+            wait_until(lambda: Event.objects.count() > before, "the import has written rows")
+            yield process
         finally:
             process.kill()
-    assert (archive.archive_due(), Import.objects.last().state) == ([], "unfinished")
+
+
+def test_a_killed_process_is_undone_by_the_job_and_never_archived(new_desk, django_api, stack):
+    desk = new_desk(period="monthly")
+    desk.load("user_id,points\nann,1", *MARCH)
+    with importing_a_large_file(desk, stack):
+        pass
+    # By then, any hold that the process had on the season has run out.
+    with time_machine.travel(datetime.now(UTC) + timedelta(minutes=5)):
+        desk.run("archive_seasons")
+    board = django_api.board(desk.slug)
+    assert board.seasons()["2021-03"]["state"] == "closing", "Half an import was archived."
+    assert "unfinished" in desk.run("list_imports")
     wait_until(undoing.is_any_dead, "the import's lock is free")
 
     run_what_is_due()
@@ -115,6 +131,7 @@ def test_a_running_import_is_neither_undone_nor_exported(desk, monkeypatch):
     def meanwhile(_):
         with pytest.raises(CommandError, match="an import or a void is part of the way"):
             desk.export("--wait", 0)
+        assert not undoing.is_any_dead()
         return undoing.roll_back_dead()
 
     undone = []
@@ -124,7 +141,7 @@ def test_a_running_import_is_neither_undone_nor_exported(desk, monkeypatch):
 
 
 def test_an_import_that_a_later_write_makes_wrong_is_undone_at_once(desk, django_api, monkeypatch):
-    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 1)
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 1)
     with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
         django_api.board(desk.slug).send("3", HIGHEST_SCORE)
         with pytest.raises(Refusal, match=r"made line 4 wrong.*Nothing was imported"):
@@ -133,13 +150,51 @@ def test_an_import_that_a_later_write_makes_wrong_is_undone_at_once(desk, django
     assert desk.scores() == [("3", str(HIGHEST_SCORE))]
 
 
+def end_the_connection_that_locks(slug):
+    ((holder,),) = sql.fetch("SELECT IS_USED_LOCK(%s)", [import_lock._name(slug)])
+    with connection.cursor() as cursor:
+        cursor.execute("KILL %s", [holder])
+    wait_until(lambda: import_lock.is_free([slug]), "the lock is free")
+
+
+@pytest.mark.stack("mysql")
+def test_a_plan_is_not_applied_once_its_lock_is_lost(desk):
+    with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
+        end_the_connection_that_locks(desk.slug)
+        desk.load(OLD)
+        with pytest.raises(Refusal, match="Try again"):
+            apply(plan, "tests")
+    assert desk.scores() == [("3", "3"), ("2", "2"), ("1", "1")]
+
+
+@pytest.mark.stack("mysql")
+def test_a_frozen_importer_is_undone_and_leaves_nothing_when_it_wakes(new_desk, stack):
+    desk = new_desk(period="monthly")
+    desk.load("user_id,points\nann,1", *MARCH)
+    with importing_a_large_file(desk, stack) as process:
+        process.send_signal(signal.SIGSTOP)
+        wait_until(undoing.is_any_dead, "the server has freed its lock")
+        assert desk.scores(*MARCH) == [("ann", "1")]
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(60) == 1
+    assert desk.scores(*MARCH) == [("ann", "1")]
+
+
+@pytest.mark.stack("mysql")
+def test_a_slow_import_keeps_its_lock(desk, monkeypatch):
+    monkeypatch.setattr(import_lock, "SILENT_SECONDS", 2)
+    with import_lock.boards_locked([desk.slug]) as is_held:
+        sql.fetch("SELECT SLEEP(3)")
+        assert is_held()
+
+
 @pytest.mark.stack("mysql")
 def test_an_import_that_loses_its_lock_writes_nothing_past_its_undoing(desk, monkeypatch):
-    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 1)
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 1)
 
     def lose_the_lock(done, total):
         if done == 1:
-            sql.fetch("SELECT RELEASE_ALL_LOCKS()")
+            end_the_connection_that_locks(desk.slug)
             at_once(lambda _: undoing.roll_back_dead(), [0])
 
     file = desk.save("user_id,points\n" + "".join(f"p{n},1\n" for n in range(20)))

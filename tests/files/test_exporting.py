@@ -111,6 +111,17 @@ def test_downloads_leave_threads_for_other_requests(desk, django_api, monkeypatc
     assert [django_api.get(path, key).status_code for _ in range(2)] == [200, 200]
 
 
+def test_an_export_just_after_a_void_does_not_name_the_voided_winner(new_desk, django_api):
+    desk = new_desk(period="monthly")
+    desk.load(file_of({"cheat": 9} | {f"p{n}": 1 for n in range(10_500)}))
+    desk.run("archive_seasons")
+    key = bearer(django_api.key)
+    assert django_api.post("/v1/voids", {"user_id": "cheat"}, key).status_code < 300
+    answer = django_api.get(f"/v1/boards/{desk.slug}/seasons/2021-03/export", key)
+    assert "cheat" not in answer.text
+    assert refusal(answer) == (503, "unavailable")
+
+
 def test_an_export_is_never_out_of_date_and_names_its_revision(new_desk, django_api, monkeypatch):
     desk, key = new_desk(period="monthly"), bearer(django_api.key)
     desk.load(file_of({"cheat": 9, "ann": 2}))

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 
 from rankings.consistency.check import Check
 from rankings.core.refusals import Refusal
-from rankings.files import import_lock, staging, writing
+from rankings.files import import_lock, scratch, writing
 from rankings.files.importing import apply, checked
 from rankings.files.models import Import
 from rankings.files.parsers.options import FileOptions
@@ -122,7 +122,7 @@ def test_a_cut_short_import_is_finished_in_its_own_season(new_desk, monkeypatch,
     desk, chance = new_desk(period="monthly"), random.Random(1)
     rows = [(f"p{chance.randrange(60)}", chance.randrange(5)) for _ in range(300)]
     file = "player,score\n" + "".join(f"{user_id},{points}\n" for user_id, points in rows)
-    monkeypatch.setattr(staging, "ROWS_IN_A_CHUNK", 20)
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 20)
     monkeypatch.setattr(writing, "_MOST_IN_A_TRANSACTION", 7)
 
     def interrupt(done, total):
@@ -156,7 +156,7 @@ def test_imports_of_one_file_at_the_same_time_count_it_once(desk):
 
 def test_an_import_does_not_wait_for_ever_for_its_turn(desk, monkeypatch):
     monkeypatch.setattr(import_lock, "WAIT_SECONDS", 0)
-    with import_lock.our_turn([desk.slug]):
+    with import_lock.boards_locked([desk.slug]):
         (message,) = at_once(lambda _: desk.refused(UNDATED), range(1))
     assert "Another import is running" in message
 

@@ -6,11 +6,11 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
+from rankings.audit.models import AuditEntry
 from rankings.consistency.check import Check
 from rankings.core.refusals import Refusal
 from rankings.files import sorted_sets
 from rankings.files.importing import checked
-from rankings.history.models import AuditEntry
 from rankings.models import RedisNamespace
 from tests.client import bearer, ok
 

@@ -11,13 +11,17 @@ from django.apps import apps
 from django.db import connection
 
 from players.models import Player
+from rankings.audit.models import AuditEntry
 from rankings.consistency.check import Check
 from rankings.core.refusals import Refusal
 from rankings.files import lookalikes
+from rankings.files.importing import apply, checked
 from rankings.files.models import EarlierEvent, Import
-from rankings.history.models import AuditEntry
+from rankings.files.parsers.options import FileOptions
+from rankings.files.scorefiles import ScoreFile
+from rankings.models import Event
 from rankings.moderation import voids
-from rankings.moderation.erasing import erase_player
+from rankings.moderation.erasure import erase_player
 from rankings.moderation.ledger import EventFilter
 from rankings.scoring.changes import set_profile
 
@@ -121,8 +125,142 @@ def test_a_moderators_void_holds_through_versions_and_can_still_be_restored(desk
 def test_a_row_missing_from_a_grown_sheet_is_pointed_out(desk, sheet):
     first = desk.load_for_id(sheet({1: "Ann 1, Bo 2"}))
     output = desk.load(sheet({1: "Ann 1, Robert 2"}), "--dry-run")
-    assert "lacks 1 of their results" in output
+    assert re.search(r"keeps 1 result that this file lacks.*'Bo' 2", output)
     assert advised(output) == ["--replace", first]
+
+
+def test_a_corrected_week_is_not_advised_to_replace_the_whole_sheet(desk, sheet):
+    first = desk.load_for_id(sheet({1: "Ann 1, Bo 0"}))
+    whole = desk.load_for_id(sheet({1: "Ann 1, Bo 0", 2: "Ann 1, Bo 0"}))
+    week = sheet({1: "Ann 1, Bo 5"})
+    assert advised(desk.refused(week)) == ["--replace", first]
+    assert "voids 2 results that this file lacks" in desk.load(
+        week, "--replace", whole, "--dry-run"
+    )
+    assert "lacks" not in desk.load(week, "--replace", first)
+    assert totals(desk) == {"Ann": 2, "Bo": 5}
+    last = sheet({1: "Ann 1, Bo 6", 2: "Ann 2, Bo 0"})
+    desk.load(last, *advised(desk.refused(last)))
+    assert totals(desk) == {"Ann": 3, "Bo": 6}
+
+
+def test_advice_to_replace_says_what_would_be_lost(desk):
+    desk.load("player,score,date\nAnn,1,2021-03-01\nBo,0,2021-03-01\nAnn,3,2021-03-08")
+    message = desk.refused("player,score,date\nAnn,1,2021-03-01\nBo,5,2021-03-01")
+    assert "also voids 1 result that this file lacks, dated 2021-03-08 ('Ann' 3)" in message
+
+
+def test_a_renamed_row_is_pointed_out_in_its_own_import_until_that_is_replaced(desk, sheet):
+    first = desk.load_for_id(sheet({1: "Ann 1, Boo 2"}))
+    desk.load(sheet({2: "Ann 1, Bo 1"}))
+    assert advised(desk.load(sheet({1: "Ann 1, Bo 2", 2: "Ann 1, Bo 1"}))) == ["--replace", first]
+    fixed = sheet({1: "Ann 1, Bo 2", 2: "Ann 1, Bo 3"})
+    output = desk.load(fixed, "--replace", Import.objects.last().pk)
+    assert "'Boo' 2" in output
+    desk.load(fixed, *advised(output))
+    assert totals(desk) == {"Ann": 2, "Bo": 5}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Player,Points\nAnn,3\nBo,1", "Player,Points,Date"),
+        ("Player,Points\nAnn,3\nBo,1", "Player,Points,Match ID"),
+        ("Player,Points,Date\nAnn,3,2021-03-01\nBo,1,2021-03-01", "Player,Points,Date,Match ID"),
+    ],
+)
+def test_a_sheet_that_gains_a_date_or_an_id_does_not_count_twice(desk, before, after):
+    desk.load(before)
+    extra = after.count(",") - 1
+    rows = [("Ann,3", 1), ("Bo,1", 1), ("Ann,2", 8)]
+    grown = "\n".join([after, *(row + f",2021-03-0{day}" * extra for row, day in rows)])
+    assert "lacks" not in desk.load(grown, *advised(desk.refused(grown)))
+    assert totals(desk) == {"Ann": 5, "Bo": 1}
+
+
+def test_a_sheet_grows_in_silence_beside_other_results(desk, sheet):
+    desk.load("player,score\nAnn,7\nBo,1\nCy,4")
+    weeks = {}
+    for week in 1, 2, 3:
+        weeks[week] = "Ann 1, Bo 1"
+        assert "--replace" not in desk.load(sheet(weeks))
+    assert totals(desk) == {"Ann": 10, "Bo": 4, "Cy": 4}
+
+
+@pytest.mark.parametrize("date", ["", ",2021-03-01"])
+def test_a_file_with_every_row_changed_names_the_import_that_it_may_correct(desk, date):
+    header = "player,score" + (date and ",date")
+    desk.load(f"{header}\nAnn,10{date}\nBo,0{date}")
+    changed = f"{header}\nAnn,13{date}\nBo,1{date}"
+    desk.load(changed, *advised(desk.load(changed)))
+    assert totals(desk) == {"Ann": 13, "Bo": 1}
+
+
+@pytest.mark.parametrize(
+    ("as_read_then", "as_read_now"),
+    [
+        ("Name,Points\nAnn,5\nBo,3", "Name,Points,Date\nAnn,5,2021-03-01\nBo,3,2021-03-01"),
+        ("Team,Points\nReds,5\nBlues,3", "Name,Points\nAnn,5\nBo,3"),
+        (
+            "Name,Points,Date\nA,5,2021-03-01\nB,3,2021-03-01",
+            "Name,Points,Date\nAnn,5,2021-03-01\nBo,3,2021-03-01\nBo,0,2021-03-08",
+        ),
+    ],
+)
+def test_a_file_that_the_first_release_read_otherwise_does_not_count_twice(
+    new_desk, as_read_then, as_read_now
+):
+    desk = new_desk(period="monthly")
+    desk.load(as_read_then)
+    Import.objects.update(first_sent_at=None, dated_from=None)
+    desk.load(as_read_now, *advised(desk.refused(as_read_now)))
+    live = Event.objects.filter(void_id=None, points__gt=0).values_list("player", "points")
+    assert sorted(live) == [("Ann", 5), ("Bo", 3)]
+
+
+def test_a_void_made_during_a_replacement_holds(desk, sheet):
+    first = desk.load_for_id(sheet({1: "Ann 1, Bo 1"}))
+    source = ScoreFile(desk.save(sheet({1: "Ann 1, Cy 1"})), FileOptions(desk.slug))
+    with checked(source, replace=int(first)) as plan:
+        voids.void_events(EventFilter(user_id="Ann"), "tests")
+        apply(plan, "tests")
+    assert totals(desk) == {"Cy": 1}
+
+
+def test_a_row_that_was_voided_undone_and_imported_again_counts_once_restored(desk, sheet):
+    file = sheet({1: "Ann 1, Bo 1"})
+    first = desk.load_for_id(file)
+    void = voids.void_events(EventFilter(user_id="Ann"), "tests")
+    desk.run("undo_import", first)
+    assert "would have 1 player:" in desk.load(file, "--dry-run")
+    desk.load(file)
+    assert totals(desk) == {"Bo": 1}
+    voids.restore_void(void.pk, "tests")
+    assert totals(desk) == {"Ann": 1, "Bo": 1}
+    assert Check().run().differences == 0
+
+
+def test_a_replacement_is_read_by_the_columns_chosen_for_the_first(desk):
+    first = desk.load_for_id("Name,Points,Wins\nAnn,1,5", "--column", "points=Wins")
+    desk.load("Name,Points,Wins\nAnn,1,6", "--replace", first)
+    assert totals(desk) == {"Ann": 6}
+    desk.load("Name,Points\nAnn,2", "--replace", first)
+    assert totals(desk) == {"Ann": 2}
+
+
+def test_a_file_that_is_there_already_names_its_season(new_desk):
+    desk = new_desk(period="monthly")
+    with time_machine.travel(MARCH):
+        desk.load("player,score\nAnn,1")
+    assert "there already in season 2021-03" in desk.load("player,score\nAnn,1")
+
+
+def test_merged_names_stay_merged_and_a_new_pair_is_asked_about(desk, sheet):
+    weeks = {1: "Ann 1, Bo 1", 2: "ANN 2"}
+    assert "Counts 'ANN' as 'Ann'" in desk.load(sheet(weeks), "--similar-names", "merge")
+    desk.load(sheet(weeks | {3: "Bo 1"}))
+    assert totals(desk) == {"Ann": 3, "Bo": 2}
+    assert "ANN" not in desk.refused(sheet(weeks | {3: "Bo 1", 4: "BO 1"}))
 
 
 def test_a_replacement_keeps_the_board_the_season_and_its_place_in_time(new_desk):
@@ -228,13 +366,15 @@ def test_names_follow_replacing_and_undoing_in_any_order(desk):
     assert profiles()[0] == ("Ann", "")
 
 
-@pytest.mark.parametrize("way", ["same", "again", "undone", "replaced twice"])
+@pytest.mark.parametrize("way", ["same", "again", "undone", "undone and edited", "replaced twice"])
 def test_an_erased_players_undated_rows_stay_out(desk, way):
     file = "ID,Name,Points\n1,Ann,5\n2,Mia Voss,9"
     first = desk.load_for_id(file)
     erase_player("2", "tests")
-    if way == "undone":
+    if way.startswith("undone"):
         desk.run("undo_import", first)
+    if way == "undone and edited":
+        file = file.replace("5", "6")
     if way == "replaced twice":
         desk.load(file.replace("5", "6"), "--replace", first)
     options = {"again": ["--again"], "replaced twice": ["--replace", first]}.get(way, [])

@@ -46,7 +46,7 @@ class Actions:
 
     def begin_round(self, model):
         self._model, self._now = model, datetime.now(UTC)
-        self._imports_drawn, self._players_voided, self._players_repeated = set(), set(), set()
+        self._imports_drawn = set()
 
     def new_players(self, number):
         user_ids = [f"p{next(self._numbers)}" for _ in range(number)]
@@ -99,9 +99,7 @@ class Actions:
         return self._void("event_id", self._chance.choice(self._batches[-3:])[0].event_id)
 
     def void_player(self):
-        user_id = self._player()
-        self._players_voided.add(user_id)
-        return None if user_id in self._players_repeated else self._void("user_id", user_id)
+        return self._void("user_id", self._player())
 
     def restore(self):
         if not self._model.voids:
@@ -153,10 +151,7 @@ class Actions:
             return None
         repeats = []
         if name not in self._imports_drawn and self._chance.random() < 0.6:
-            # A void made during a replacement misses the rows that it has yet to write again.
-            rows = [row for row in self._files[name] if row.user_id not in self._players_voided]
-            repeats = [row for row in rows if not row.user_id.startswith(MARKERS)][-4:]
-            self._players_repeated |= {row.user_id for row in repeats}
+            repeats = [row for row in self._files[name] if not row.user_id.startswith(MARKERS)][-4:]
             self._imports_drawn.add((name, "alone"))
         self._imports_drawn.add(name)
         return self.import_file(replaces=name, repeats=repeats, killed=killed)

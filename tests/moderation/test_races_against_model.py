@@ -156,7 +156,7 @@ def test_actions_at_once_agree_with_some_order_of_them(
 ):
     if size == "large":
         request.getfixturevalue("large")
-    monkeypatch.setattr("rankings.files.staging.ROWS_IN_A_CHUNK", 2)
+    monkeypatch.setattr("rankings.files.scratch.ROWS_IN_A_CHUNK", 2)
     options = {"rule": rule, "order": order, "ties": ties}
     chance = random.Random(f"{rule} {size} {seed}")
     game = Game(django_api.new_board(period="daily", **options), options)

@@ -1,3 +1,5 @@
+"""The admin's pages for listing, uploading and undoing imports."""
+
 from typing import Any
 
 from django import forms
@@ -15,8 +17,8 @@ from rankings.backoffice.upload_forms import (
     ReadingForm,
     UploadForm,
     as_query,
-    in_the_form_s_words,
 )
+from rankings.backoffice.upload_wording import in_form_words
 from rankings.backoffice.views.base import Action, Page, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
@@ -25,10 +27,6 @@ from rankings.files.replacing import find_import
 from rankings.files.scorefiles import Column
 from rankings.files.undoing import why_not_in_force
 from rankings.jobs.models import Run
-
-NOTHING_NEW = in_the_form_s_words(
-    "All of this file is there already. To count it again, tick --add."
-)
 
 
 class ImportsPage(Page):
@@ -97,10 +95,7 @@ class UploadPage(AboutImports):
         self.reading = ReadingForm(sent, chosen=QueryDict(self.query), columns=self.columns)
 
     def context(self) -> dict[str, Any]:
-        warnings = [in_the_form_s_words(each) for each in self.content.get("warnings", ())]
-        outcome = in_the_form_s_words(self.run.outcome)
-        is_unchanged = self.content.get("new_rows") == 0 and not self.content["replaced"]
-        warnings += [NOTHING_NEW] if is_unchanged else []
+        warnings, outcome = self.content.get("warnings", ()), in_form_words(self.run.outcome)
         return {
             "title": self.upload.name,
             "run": self.run,

@@ -17,6 +17,12 @@ class Migration(migrations.Migration):
             name="busy_until",
         ),
         migrations.AddField(
+            model_name="import", name="columns", field=models.JSONField(default=dict)
+        ),
+        migrations.AddField(
+            model_name="import", name="merged_names", field=models.JSONField(default=list)
+        ),
+        migrations.AddField(
             model_name="import",
             name="dated_from",
             field=models.BigIntegerField(null=True),
@@ -127,7 +133,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="ProfileChange",
+            name="ReplacedProfile",
             fields=[
                 (
                     "pk",

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from rankings.files.importing import with_inherited_columns
 from rankings.files.parsers.columns import FIELDS
 from rankings.files.parsers.options import READING_OPTIONS, FileOptions
 from rankings.files.replacing import default_board
@@ -67,6 +68,7 @@ class Command(ImportCommand):
         try:
             with _rereadable(file) as path:
                 name = "standard input" if file == _STDIN else file.name
-                self.run_import(ScoreFile(path, reading, name), **options)
+                reading = with_inherited_columns(path, reading, options["replace"])
+                self.run_import(ScoreFile(path, reading, name), columns=reading.columns, **options)
         except OSError as error:
             raise CommandError(f"{error.filename or file}: {error.strerror}.") from None

@@ -9,7 +9,7 @@ from rankings.core.refusals import Refusal
 from rankings.files import replacing
 from rankings.files.faults import Faults
 from rankings.files.models import Import
-from rankings.files.staging import DATED, UNDATED, Row
+from rankings.files.scratch import DATED, UNDATED, Row
 from rankings.scoring.pending import PendingScore, admit, scaled_points
 from rankings.scoring.scores import Score, Submission, encode_json
 from seasons import clock
@@ -18,24 +18,25 @@ from seasons.points import from_scaled
 from seasons.schedule import Schedule
 
 _AN_IMPORT = Submission((), import_id=0)
-# Stands in for the season of undated rows, which is found once the whole file has been read.
+# A placeholder for the season of undated rows, which is found once the whole file has been read.
 _ANY_SEASON = Season(slug="")
 _DAY = 24 * 3600 * clock.SECOND
 
 
-class Placing:
-    """Undated scores go to the season named `undated_season`, or else to that of the sheet which
+class RowValidator:
+    """Turns scores into rows that their boards admit.
+
+    Undated scores go to the season named `undated_season`, or else to that of the sheet which
     the file follows, or else to the one under way.
     """
 
     def __init__(self, undated_season: str | None) -> None:
-        self.now = self.dated_from = clock.now()
+        self.now = clock.now()
         self.count = 0
         self.digest = hashlib.sha256((undated_season or "").encode())
         self.schedules: dict[str, Schedule] = {}
         self.seasons: dict[tuple[str, str], Season] = {}
         self._undated_season = undated_season
-        self._versions: Collection[Import] = ()
         self._undated: dict[str, tuple[Season, int]] = {}
         self._completed = 0
         # A season without a row is costly to work out, and files are seldom in order of time.
@@ -48,7 +49,10 @@ class Placing:
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
-                faults.add_bad_row(line, _with_value(refusal, score))
+                # Too many decimals are the board's fault, so skipping the row is no answer.
+                is_too_exact = (refusal.field, refusal.code) == ("points", "invalid")
+                add = faults.add if is_too_exact else faults.add_bad_row
+                add(line, _with_value(refusal, score, is_too_exact=is_too_exact))
                 continue
             if row.is_dated and self._undated_season not in (None, row.season):
                 reason = f"is in season {row.season}, unlike --season"
@@ -64,40 +68,36 @@ class Placing:
         for board, slug in self.seasons:
             self.seasons[board, slug] = catalog.find_season(self.schedules[board], slug, self.now)
 
-    def follow(self, versions: Collection[Import]) -> None:
-        """Has undated rows take the season and the time of these earlier versions of the sheet."""
-        self._versions = versions
-        self.dated_from = min([self.now, *(e.dated_from or e.started_at for e in versions)])
-
-    def complete(self, rows: list[Row]) -> None:
+    def complete(self, rows: list[Row], record: Import, versions: Collection[Import]) -> None:
         """Gives rows, in the order of writing, their own ids, and undated ones a season and time.
 
-        Each undated row is a microsecond after the one above it, so it is the newer result.
+        `versions` are the earlier versions of the sheet, whose season undated rows take.
         """
         for number, row in enumerate(rows, self._completed + 1):
             # Rising ids keep the ledger's unique index an append.
             row.own_id = f"{number:08x}{DATED if row.is_dated else UNDATED}"
             if not row.is_dated:
-                season, start = self._undated.get(row.board) or self._place_undated(row.board)
+                if row.board not in self._undated:
+                    season = self._season_of_undated(row.board, versions)
+                    self._undated[row.board] = season, record.undated_start(season)
+                season, start = self._undated[row.board]
                 row.season, row.at = season.slug, start + row.number
         self._completed += len(rows)
 
-    def _place_undated(self, board: str) -> tuple[Season, int]:
+    def _season_of_undated(self, board: str, versions: Collection[Import]) -> Season:
         schedule = self.schedules[board]
-        slug = self._undated_season or self._earlier_season(board)
+        slug = self._undated_season or self._earlier_season(board, versions)
         season = (
             catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(self.now)
         )
         if season is None or season.start > self.now:
             reason = f"Rows with no date need a --season that has begun on board {board!r}."
             raise Refusal("season_closed", reason)
-        start = max(season.start, min(self.dated_from, season.end - self.count))
         self.seasons[board, season.slug] = season
-        self._undated[board] = season, start
-        return season, start
+        return season
 
-    def _earlier_season(self, board: str) -> str | None:
-        slugs = replacing.undated_seasons(self._versions, board)
+    def _earlier_season(self, board: str, versions: Collection[Import]) -> str | None:
+        slugs = replacing.undated_seasons(versions, board)
         # Where some rows are dated, --season would bind those too.
         if len(slugs) > 1 and not any(slug == board for slug, _ in self.seasons):
             reason = f"The results that this replaces are in several seasons of board {board!r}"
@@ -115,15 +115,15 @@ class Placing:
         board, user_id = score.board, str(score.user_id)
         at = clock.from_datetime(score.at) if score.at else None
         season = _ANY_SEASON if at is None else self._season_at(board, at)
-        moment = self.now if at is None else at
-        claim = PendingScore(score, user_id, self.schedules[board], season, moment, "", False)
-        points = scaled_points(claim)
-        season = admit(claim, _AN_IMPORT, self.now)
+        time = self.now if at is None else at
+        pending = PendingScore(score, user_id, self.schedules[board], season, time, "", False)
+        points = scaled_points(pending)
+        season = admit(pending, _AN_IMPORT, self.now)
         if at is not None:
             self.seasons[board, season.slug] = season
         event_id = None if score.event_id is None else str(score.event_id)
         # One spelling of each value, so that the digest is the same whatever the file's form.
-        score.points = from_scaled(points, claim.schedule.board.decimals)
+        score.points = from_scaled(points, pending.schedule.board.decimals)
         score.at = score.at and score.at.astimezone(UTC)
         flags = at is not None, score.has_profile()
         json = encode_json(score)
@@ -139,10 +139,13 @@ class Placing:
         return season
 
 
-def _with_value(refusal: Refusal, score: Score) -> Refusal:
+def _with_value(refusal: Refusal, score: Score, *, is_too_exact: bool) -> Refusal:
     """The board's refusal of a row, quoting the value at fault."""
     value = score.points if refusal.field == "points" else score.at
     reason = f"{str(value)[:40]} {refusal.reason}"
-    if (refusal.field, refusal.code) == ("points", "invalid"):
-        reason += ". Use a board with more decimals, or with a rounding"
+    if is_too_exact:
+        reason += (
+            ". Use a board with more decimals, or with a rounding. While it has no scores:"
+            f" rostrum change_board {score.board} --decimals N, or --rounding nearest"
+        )
     return Refusal(refusal.code, reason, refusal.field)

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from decimal import Decimal
-from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
@@ -24,13 +23,19 @@ from rankings.scoring.scores import Score
 
 # Small enough that a chunk's transaction keeps a game's own writes waiting only briefly.
 ROWS_IN_A_CHUNK = 1000
-# How the id that an import makes for a row starts, and how it ends.
+# How the id that an import makes for a row starts.
 OWN_ID_START = f"{OWN_ID_PREFIX}i"
-DATED, UNDATED = "d", "u"
+# The kinds of row, by what identifies one. An id that an import makes ends with its row's kind.
+DATED, UNDATED, WITH_ID = "d", "u", "i"
+
+
+def kind_of(event_id: bytes) -> str:
+    """The kind of the row that an imported event came from."""
+    return chr(event_id[-1]) if event_id.startswith(OWN_ID_START.encode()) else WITH_ID
 
 
 class _CheckedScore(Score):
-    """A score read back from the staging. Checking it again would cost a twentieth of an import."""
+    """A score read back from disk. Checking it again would cost a twentieth of an import."""
 
     at: datetime | None = None
 
@@ -62,6 +67,13 @@ class Row(Struct, array_like=True, gc=False):
     own_id: str = ""
     # The event of an undone or replaced import that holds this row's event id.
     displaces: int | None = None
+    # The event of such an import that is the same result, and whether a moderator has voided it.
+    follows: int | None = None
+    stays_void: bool = False
+
+    @property
+    def kind(self) -> str:
+        return WITH_ID if self.event_id else DATED if self.is_dated else UNDATED
 
     def score(self) -> Score:
         score = _decode_score(self.json)
@@ -97,16 +109,16 @@ def scratch_database() -> Iterator[sqlite3.Connection]:
         raise Refusal("unavailable", f"The temporary folder (TMPDIR) failed: {error}") from error
 
 
-class Staged:
-    """All the rows of a file, in the table `staged` of a scratch database."""
+class SortedRows:
+    """All the rows of a file, in the table `file_rows` of a scratch database."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
-        database.execute("CREATE TABLE staged (user_id TEXT, line INTEGER, row BLOB)")
+        database.execute("CREATE TABLE file_rows (user_id TEXT, line INTEGER, row BLOB)")
 
     def add(self, rows: Iterable[Row]) -> None:
         encoded = ((row.user_id, row.line, _encode(row)) for row in rows)
-        self.database.executemany("INSERT INTO staged VALUES (?, ?, ?)", encoded)
+        self.database.executemany("INSERT INTO file_rows VALUES (?, ?, ?)", encoded)
 
     def merge_players(self, pairs: Iterable[tuple[str, str]]) -> bytes:
         """Gives the rows of each first id to the second. Returns a digest of the pairs, if any."""
@@ -119,7 +131,7 @@ class Staged:
         if not count:
             return b""
         self.database.execute(
-            "UPDATE staged SET user_id = (SELECT new FROM merged WHERE old = user_id)"
+            "UPDATE file_rows SET user_id = (SELECT new FROM merged WHERE old = user_id)"
             " WHERE user_id IN (SELECT old FROM merged)"
         )
         return digest.digest()
@@ -128,7 +140,7 @@ class Staged:
         """Chunks of whole players, each player's rows in the file's order."""
         rows: list[Row] = []
         last = None
-        ordered = "SELECT user_id, row FROM staged ORDER BY user_id, rowid"
+        ordered = "SELECT user_id, row FROM file_rows ORDER BY user_id, rowid"
         for user_id, encoded in self.database.execute(ordered):
             if user_id != last and len(rows) >= ROWS_IN_A_CHUNK:
                 yield rows
@@ -140,7 +152,7 @@ class Staged:
             yield rows
 
 
-class Spool:
+class ChunkFile:
     """Chunks on disk, to be read back in order."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -157,9 +169,3 @@ class Spool:
     def __iter__(self) -> Iterator[Chunk]:
         self._file.seek(0)
         return (_decode_chunk(self._file.read(size)) for size in self._sizes)
-
-
-@contextmanager
-def spool() -> Iterator[Spool]:
-    with TemporaryFile() as file:
-        yield Spool(file)

@@ -1,0 +1,227 @@
+"""Matches a file's rows with the ledger's events, a chunk of whole players at a time.
+
+An imported event is in one of three states, whatever moderators have done to it:
+
+- It is *current* if it stays in force. A row that equals it is skipped.
+- It is *replaced* if this import is about to void it.
+- It is *withdrawn* if an earlier undo or replacement has voided it.
+
+A row that equals a replaced or withdrawn event is written anew, and inherits its moderators' voids.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from players.models import Erasure
+from rankings.core.refusals import Refusal
+from rankings.files import lookups, replacing
+from rankings.files.faults import Faults
+from rankings.files.lookups import StandingKey, StoredEvent
+from rankings.files.models import Import
+from rankings.files.overlaps import Likeness, Overlaps
+from rankings.files.scratch import DATED, UNDATED, WITH_ID, Chunk, Row
+from rankings.files.validating import RowValidator
+from rankings.models.ledger import stored_event_id
+from rankings.scoring.erasures import erasure_times
+from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
+
+_Key = Callable[[Row | StoredEvent], Hashable]
+_POINTS, _TIME, _BOTH = attrgetter("points"), attrgetter("at"), attrgetter("at", "points")
+
+# How a new row may be another version of one of its player's events in its season, likeliest
+# first: the kinds of row, the kinds of event, and what they have in common.
+_LIKENESSES: Sequence[tuple[Likeness, str, str, _Key]] = (
+    (Likeness.SAME_POINTS, UNDATED, UNDATED, _POINTS),
+    (Likeness.SAME_TIME, DATED, DATED, _TIME),
+    (Likeness.OTHER_COLUMNS, WITH_ID, DATED, _BOTH),
+    (Likeness.OTHER_COLUMNS, DATED, WITH_ID, _BOTH),
+    (Likeness.OTHER_COLUMNS, DATED + WITH_ID, UNDATED, _POINTS),
+    (Likeness.OTHER_COLUMNS, UNDATED, DATED + WITH_ID, _POINTS),
+    (Likeness.SAME_PLAYER, UNDATED, UNDATED, lambda _: None),
+)
+
+
+class _Events(NamedTuple):
+    """Events by state and ledger id, and the voids that cover them."""
+
+    current: dict[int, StoredEvent]
+    replaced: dict[int, StoredEvent]
+    withdrawn: dict[int, StoredEvent]
+    voids: dict[int, set[int]]
+
+
+class RowMatcher:
+    """Finds the rows that a file adds. `is_repeat` says that these very scores are in force."""
+
+    def __init__(
+        self,
+        validator: RowValidator,
+        faults: Faults,
+        overlaps: Overlaps,
+        record: Import,
+        replaced: Collection[Import],
+        *,
+        is_repeat: bool,
+    ) -> None:
+        self._validator, self._faults, self._overlaps = validator, faults, overlaps
+        self._record, self._replaced, self._is_repeat = record, replaced, is_repeat
+        self._boards = {slug: each.board for slug, each in validator.schedules.items()}
+        self._import_voids = set(replacing.import_voids().values_list("pk", flat=True))
+        self._replacing_voids = set(Import.objects.values_list("replacing_void", flat=True))
+        self._any_erased = Erasure.objects.exists()
+
+    def match(self, rows: list[Row]) -> Chunk:
+        """The rows that the ledger lacks, and the events that the others repeat."""
+        rows, chunk = self._without_erased(rows), Chunk()
+        if self._is_repeat:
+            rows = [row for row in rows if row.kind != UNDATED]
+        new = {row.number: row for row in rows}
+        self._match_by_id(new, chunk)
+        if self._overlaps.imports:
+            self._match_by_content(new, chunk)
+        chunk.rows = list(new.values())
+        self._check_sums(chunk.rows)
+        return chunk
+
+    def _without_erased(self, rows: list[Row]) -> list[Row]:
+        erased = erasure_times({row.user_id for row in rows}) if self._any_erased else {}
+        if not erased:
+            return rows
+        kept, first_sent_at = [], self._record.first_sent_at or self._record.started_at
+        for row in rows:
+            assert row.at is not None
+            sent_at = row.at if row.is_dated else min(row.at, first_sent_at)
+            if sent_at < erased.get(row.user_id, sent_at):
+                self._faults.leave_out(row.line, "whose player has been erased")
+            else:
+                kept.append(row)
+        return kept
+
+    def _by_state(self, found: Iterable[StoredEvent]) -> _Events:
+        every = sorted(found, key=attrgetter("pk"))
+        covered = lookups.covered_among(every, self._replaced)
+        events = _Events({}, {}, {}, lookups.voids_of(every))
+        for event in every:
+            if not self._import_voids.isdisjoint(events.voids.get(event.pk, ())):
+                events.withdrawn[event.pk] = event
+            else:
+                (events.replaced if event.pk in covered else events.current)[event.pk] = event
+        return events
+
+    def _repeat(self, event: StoredEvent, chunk: Chunk) -> None:
+        if event.import_id:
+            chunk.repeats.add(event.pk)
+            self._overlaps.note_repeat(event)
+
+    def _succeed(self, row: Row, event: StoredEvent, events: _Events, chunk: Chunk) -> None:
+        """Has a row take the place of a replaced or withdrawn event."""
+        voids = events.voids.get(event.pk, set())
+        if event.points == row.points and not row.follows:
+            row.follows, row.stays_void = event.pk, not voids <= self._import_voids
+        # Undoing the import that replaced the event must not bring it back beside this row.
+        if not voids.isdisjoint(self._replacing_voids):
+            chunk.replaces.add(event.pk)
+        self._overlaps.note_successor(event)
+
+    def _match_by_id(self, new: dict[int, Row], chunk: Chunk) -> None:
+        """Takes out of `new` the rows whose event ids are in use."""
+        first_rows: dict[tuple[bytes, int, bytes], Row] = {}
+        for row in [row for row in new.values() if row.event_id]:
+            event_id = stored_event_id(str(row.event_id)).encode()
+            key = event_id, self._boards[row.board].pk, row.user_id.encode()
+            if (first := first_rows.setdefault(key, row)) is not row:
+                del new[row.number]
+                if first.points != row.points:
+                    where = f"on {self._faults.unit.lower()} {first.line}"
+                    self._conflict(row, first.points, where)
+        found = list(lookups.events_by_id(first_rows))
+        events = self._by_state(found)
+        for event in found:
+            row = first_rows[event.event_id, event.board_id, event.user_id]
+            if event.pk not in events.current:
+                row.displaces = event.pk
+                self._succeed(row, event, events, chunk)
+                continue
+            del new[row.number]
+            if event.points == row.points:
+                self._repeat(event, chunk)
+            elif event.import_id:
+                self._overlaps.note_likeness(Likeness.SAME_ID, row, event)
+            else:
+                self._conflict(row, event.points, "in the ledger")
+
+    def _conflict(self, row: Row, points: int, where: str) -> None:
+        shown = from_scaled(points, self._boards[row.board].decimals)
+        reason = f"{row.event_id!r} already gives {row.user_id!r} other points, {shown}, {where}"
+        self._faults.add(row.line, Refusal("event_conflict", reason, "event_id"))
+
+    def _match_by_content(self, new: dict[int, Row], chunk: Chunk) -> None:
+        """Takes out of `new` the dated rows with a current event's player, time and points, and
+        notes the events that the other rows are like.
+        """
+        rows = {number: row for number, row in new.items() if not row.displaces}
+        with_ids = any(not row.event_id for row in rows.values())
+        found = lookups.imported(self._standings(rows.values()), with_ids=with_ids)
+        events = self._by_state(each for each in found if each.pk not in chunk.repeats)
+        for row, event in self._pairs(rows, events.replaced):
+            self._succeed(row, event, events, chunk)
+        for row, event in () if self._record.adds else self._pairs(rows, events.current):
+            del new[row.number]
+            self._repeat(event, chunk)
+        # A row may have been withdrawn several times. Its newest event comes first.
+        while pairs := list(self._pairs(dict(rows), events.withdrawn)):
+            for row, event in pairs:
+                self._succeed(row, event, events, chunk)
+        for _, kinds, others, key in _LIKENESSES:
+            for _, event in self._pairs(rows, events.replaced, kinds, others, key):
+                self._overlaps.note_successor(event)
+        for likeness, kinds, others, key in (
+            () if self._record.adds or self._is_repeat else _LIKENESSES
+        ):
+            for row, event in self._pairs(rows, events.current, kinds, others, key):
+                self._overlaps.note_likeness(likeness, row, event)
+
+    def _pairs(
+        self,
+        rows: dict[int, Row],
+        events: dict[int, StoredEvent],
+        row_kinds: str = DATED,
+        event_kinds: str = DATED,
+        key: _Key = _BOTH,
+    ) -> Iterator[tuple[Row, StoredEvent]]:
+        """Takes out of both, one to one, those of one standing that have `key` in common."""
+        waiting = defaultdict(list)
+        for event in events.values() if rows else ():
+            if event.kind in event_kinds:
+                waiting[event.season_id, event.user_id.decode(), key(event)].append(event)
+        for row in [row for row in rows.values() if row.kind in row_kinds] if waiting else ():
+            if alike := waiting.get((self._season_id(row), row.user_id, key(row))):
+                yield rows.pop(row.number), events.pop(alike.pop().pk)
+
+    def _season_id(self, row: Row) -> int:
+        """0 for a season that has no row yet."""
+        return self._validator.seasons[row.board, row.season].id or 0
+
+    def _standings(self, rows: Iterable[Row]) -> set[StandingKey]:
+        return {(pk, row.user_id) for row in rows if (pk := self._season_id(row))}
+
+    def _check_sums(self, all_rows: Sequence[Row]) -> None:
+        adding = {slug for slug, board in self._boards.items() if board.rule == "add"}
+        rows = [row for row in all_rows if row.board in adding]
+        keys = self._standings(rows)
+        stored = Counter(lookups.scores(keys))
+        for event in lookups.live_events_covered(keys, self._replaced):
+            stored[event.season_id, event.user_id.decode()] -= event.points
+        sums: dict[tuple[str, str, str], int] = {}
+        for row in rows:
+            key = row.board, row.season, row.user_id
+            before = (
+                sums[key] if key in sums else stored.get((self._season_id(row), row.user_id), 0)
+            )
+            if LOWEST_SCORE <= before + row.points <= HIGHEST_SCORE:
+                sums[key] = before + row.points
+            else:
+                reason = f"would take the sum for {row.user_id!r} past 64 bits"
+                self._faults.add(row.line, Refusal("out_of_range", reason, "points"))

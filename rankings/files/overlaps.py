@@ -1,0 +1,210 @@
+"""Decides whether a file may be a new version of earlier imports, and words the advice."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from enum import Enum, auto
+from zoneinfo import ZoneInfo
+
+from django.db.models import QuerySet
+
+from rankings.files import replacing
+from rankings.files.faults import Ambiguity, Option
+from rankings.files.lookups import StoredEvent
+from rankings.files.models import Import
+from rankings.files.scratch import UNDATED, Row, kind_of
+from rankings.models import Event
+from seasons import clock
+from seasons.points import from_scaled
+
+_MOST_LISTED = 3
+_EVENTS_SAMPLED = 100
+
+
+class Likeness(Enum):
+    """What a new row has in common with a current event, short of being the same result."""
+
+    SAME_ID = auto()
+    # Both are dated, with other points.
+    SAME_TIME = auto()
+    # Both are undated: with the same points, or with other points.
+    SAME_POINTS = auto()
+    SAME_PLAYER = auto()
+    # The same player and points, but only one has a date, or only one an event id.
+    OTHER_COLUMNS = auto()
+    # The same points, at the same time or place in the file. See `OtherReadings`.
+    OTHER_READING = auto()
+
+
+_CHANGES = Likeness.SAME_ID, Likeness.SAME_TIME, Likeness.SAME_PLAYER
+# These are often chance, so they count only where most of an import's results have them.
+_WEAK = Likeness.SAME_PLAYER, Likeness.OTHER_COLUMNS
+
+
+class Overlaps:
+    """Gathers which earlier results a file has a row for. `imports` are those on its boards."""
+
+    def __init__(
+        self, scratch: sqlite3.Connection, imports: Iterable[Import], replaced: Collection[Import]
+    ) -> None:
+        self.imports = {each.pk: each for each in imports}
+        self._scratch, self._replaced = scratch, replaced
+        # Those that its messages offer.
+        self.options: list[Option] = []
+        self._repeats = 0
+        # By import: how many of its events that count are equalled by a row.
+        self._equalled: Counter[int] = Counter()
+        self._alike: Counter[tuple[int, Likeness]] = Counter()
+        self._examples: dict[tuple[int, Likeness], tuple[Row, int]] = {}
+        scratch.execute("CREATE TABLE accounted_for (id INTEGER PRIMARY KEY)")
+
+    def note_repeat(self, event: StoredEvent) -> None:
+        self._repeats += 1
+        self.note_successor(event)
+
+    def note_successor(self, event: StoredEvent) -> None:
+        self._equalled[event.import_id or 0] += self._account_for(event.pk) and not event.void_id
+
+    def note_likeness(self, likeness: Likeness, row: Row, event: StoredEvent | Event) -> None:
+        key = event.import_id or 0, likeness
+        self._alike[key] += 1
+        self._examples.setdefault(key, (row, event.pk))
+        self._account_for(event.pk)
+
+    def _account_for(self, ledger_id: int) -> bool:
+        """Returns False if the event was accounted for already."""
+        insert = "INSERT OR IGNORE INTO accounted_for VALUES (?)"
+        return bool(self._scratch.execute(insert, [ledger_id]).rowcount)
+
+    def warnings(self, unit: str) -> Iterator[str]:
+        """Raises a Refusal where only the file's owner can tell a new version from new results."""
+        likely = [
+            (pk, likeness)
+            for (pk, likeness), count in self._alike.items()
+            if likeness not in _WEAK or count * 2 > self.imports[pk].events().count()
+        ]
+        if unclear := [key for key in likely if self._must_ask(key[1])]:
+            advice = self._advice(unit, likely, unclear)
+            if all(likeness != Likeness.SAME_ID for _, likeness in unclear):
+                twice = ", and count twice the dated rows that are there already"
+                advice += f" Use --add to count both{twice if self._repeats else ''}."
+            raise Ambiguity(f"{advice} Nothing was imported.", self.options, code="event_conflict")
+        if lost := self._lacking(replacing.covered_by(self._replaced)):
+            yield f"Replacing voids {lost}."
+        if likely:
+            yield f"{self._advice(unit, likely, likely)} Otherwise both count."
+        for pk, equalled in sorted(self._equalled.items()):
+            if (owner := self.imports.get(pk)) and owner.in_force:
+                live = owner.events().filter(void_id=None)
+                if live.count() > equalled and (lacking := self._lacking([live])):
+                    yield (
+                        f"This file repeats part of {owner}, which keeps {lacking}."
+                        f" If this is the whole sheet, use {self._offer([owner])}."
+                    )
+
+    def _offer(self, sheets: Iterable[Import]) -> str:
+        options = [Option("replace", str(pk)) for pk in sorted(each.pk for each in sheets)]
+        self.options += options
+        return " ".join(map(str, options))
+
+    def _must_ask(self, likeness: Likeness) -> bool:
+        match likeness:
+            case Likeness.SAME_PLAYER:
+                return False
+            # A file that repeats no result may be the same day's next round.
+            case Likeness.SAME_TIME:
+                return bool(self._repeats or self._replaced)
+            # For a sheet that has grown, --add would be no answer: it counts the old rows twice.
+            case Likeness.OTHER_COLUMNS:
+                return not self._repeats
+        return True
+
+    def _advice(
+        self, unit: str, every: list[tuple[int, Likeness]], causes: list[tuple[int, Likeness]]
+    ) -> str:
+        """Names one row, the imports to replace, and the results that replacing them would void."""
+        touched = {*self._equalled, *(pk for pk, _ in self._alike)}
+        # A chance likeness to other imports is no reason to replace them.
+        chosen = [key for key in every if key in causes or key[1] != Likeness.SAME_PLAYER]
+        sheets = {
+            replacing.newest_sheet_with(self._examples[key][1], self.imports[key[0]], touched)
+            for key in chosen
+        }.union(self._replaced)
+        pk, likeness = max(causes, key=lambda key: key[0])
+        row, _ = self._examples[pk, likeness]
+        verb = "changes" if likeness in _CHANGES else "repeats"
+        how = {
+            Likeness.OTHER_COLUMNS: ", but only one has a date or an event id",
+            Likeness.OTHER_READING: ", whose columns were read in another way",
+        }.get(likeness, "")
+        lost = self._lacking(replacing.covered_by(sheets))
+        return (
+            f"{unit} {row.line} {verb} a result for {row.user_id!r} of {self.imports[pk]}{how}."
+            f" If this file is a new version of that one, use {self._offer(sheets)}"
+            f"{lost and ', which also voids '}{lost}."
+        )
+
+    def _lacking(self, parts: Iterable[QuerySet[Event]]) -> str:
+        """Describes those of the events that count and have no row, each only the first time."""
+        count, listed, times = 0, list[int](), set[int]()
+        for events in parts:
+            for page in replacing.in_pages(events.filter(void_id=None), "at", "event_id"):
+                for pk, at, event_id in page:
+                    if self._account_for(pk):
+                        count += 1
+                        listed += [pk] if count <= _MOST_LISTED else []
+                        if kind_of(event_id.encode()) != UNDATED:
+                            times = {min([at, *times]), max([at, *times])}
+        if not count:
+            return ""
+        shown = list(Event.objects.filter(pk__in=listed).select_related("board").order_by("pk"))
+        zone = ZoneInfo(shown[0].board.timezone)
+        days = sorted({f"{clock.to_datetime(at).astimezone(zone):%Y-%m-%d}" for at in times})
+        results = [f"{e.player_id!r} {from_scaled(e.points, e.board.decimals)}" for e in shown]
+        return (
+            f"{count:,} result{'s' * (count > 1)} that this file lacks"
+            f"{', dated ' if days else ''}{' to '.join(days)}"
+            f" ({', '.join(results)}{' and more' if count > len(shown) else ''})"
+        )
+
+
+class OtherReadings:
+    """Notices a file that version 0.1.0 imported with other columns for the player or the date.
+
+    No row of it equals an event. So a sample of each such import is looked for by its points,
+    together with its time or its place in the file.
+    """
+
+    def __init__(self, imports: Iterable[Import]) -> None:
+        self._samples: list[list[Event]] = []
+        self._wanted: dict[tuple[int | None, int], list[Event]] = defaultdict(list)
+        self._rows: dict[int, Row] = {}
+        for record in imports:
+            if record.in_force and record.first_sent_at is None:
+                sample = list(record.events().select_related("season")[:_EVENTS_SAMPLED])
+                self._samples.append(sample)
+                for event in sample:
+                    start = record.undated_start(event.season)
+                    for when in event.at, event.at - start:
+                        self._wanted[when, event.points].append(event)
+        self._absent = {event.player_id for sample in self._samples for event in sample}
+
+    def look_through(self, rows: list[Row]) -> None:
+        for row in rows if self._wanted else ():
+            self._absent.discard(row.user_id)
+            for when in row.at, row.number:
+                for event in self._wanted.get((when, row.points), ()):
+                    if event.pk not in self._rows or event.player_id == row.user_id:
+                        self._rows[event.pk] = row
+
+    def report_to(self, overlaps: Overlaps) -> None:
+        for sample in self._samples:
+            found = [event for event in sample if self._is_read_otherwise(event)]
+            for event in found if len(found) * 2 > len(sample) else ():
+                overlaps.note_likeness(Likeness.OTHER_READING, self._rows[event.pk], event)
+
+    def _is_read_otherwise(self, event: Event) -> bool:
+        row = self._rows.get(event.pk)
+        if row is None or row.user_id != event.player_id:
+            return row is not None and event.player_id in self._absent
+        return row.is_dated and kind_of(event.event_id.encode()) == UNDATED
