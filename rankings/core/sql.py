@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache, wraps
 from itertools import chain
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 import msgspec
 from django.conf import settings
@@ -41,9 +41,8 @@ GREATEST = "GREATEST" if MYSQL else "MAX"
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
 
 OUTAGES = (OperationalError, InterfaceError)
-# Below MySQL's default packet, for the widest rows. SQLite keeps each statement compiled, at a cost
-# in memory that grows with its length.
-_ROWS_IN_ONE_INSERT = 1000 if MYSQL else 200
+# Below MySQL's default packet, for the widest rows.
+_ROWS_IN_ONE_INSERT = 1000
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031)
 _TIME_CAP_REACHED = (1969, 3024)
@@ -52,6 +51,10 @@ _TIME_CAP_REACHED = (1969, 3024)
 class Statement(NamedTuple):
     text: str
     values: Sequence[Value] = ()
+
+
+class _ForEachRow(Statement):
+    """On SQLite, a statement whose `values` are rows, for each of which it is run."""
 
 
 BEGIN = Statement("BEGIN" if MYSQL else "BEGIN IMMEDIATE")
@@ -98,11 +101,19 @@ def _connected() -> BaseDatabaseWrapper:
 
 def _run_on_sqlite(statements: Sequence[Statement]) -> list[Rows]:
     database = _connected()
-    execute = database.connection.cursor().execute
+    driver = database.connection
     results: list[Rows] = []
     with database.wrap_database_errors:
-        for text, values in statements:
-            cursor = execute(text.replace("%s", "?"), values)
+        for statement in statements:
+            text, values = statement.text.replace("%s", "?"), statement.values
+            if type(statement) is not _ForEachRow:
+                cursor = driver.execute(text, values)
+            elif driver.in_transaction:
+                cursor = driver.executemany(text, values)
+            else:
+                # Or each row would be a commit.
+                with driver:
+                    cursor = driver.execute(BEGIN.text).executemany(text, values)
             results.append(cursor.fetchall() if cursor.description else [(cursor.lastrowid,)])
     return results
 
@@ -191,13 +202,19 @@ def insert(
     With `replacing_by`, that many leading columns are a key, whose row may be updated.
     With `keeping_existing`, a row whose key is taken is left out.
     """
+    if not rows:
+        return
+    beginning, ending = _insert_around(table, tuple(columns), replacing_by)
+    if keeping_existing:
+        beginning = beginning.replace("INTO", "IGNORE INTO" if MYSQL else "OR IGNORE INTO", 1)
+    row = marks(len(columns))
+    if not MYSQL:
+        # For a statement of many rows, SQLite would copy each page that it changes to a file.
+        yield _ForEachRow(f"{beginning}{row}{ending}", cast(Any, rows))
+        return
     for start in range(0, len(rows), _ROWS_IN_ONE_INSERT):
         part = rows[start : start + _ROWS_IN_ONE_INSERT]
-        beginning, ending = _insert_around(table, tuple(columns), replacing_by)
-        if keeping_existing:
-            beginning = beginning.replace("INTO", "IGNORE INTO" if MYSQL else "OR IGNORE INTO", 1)
-        values = ",".join([marks(len(columns))] * len(part))
-        yield Statement(f"{beginning}{values}{ending}", list(chain(*part)))
+        yield Statement(f"{beginning}{','.join([row] * len(part))}{ending}", list(chain(*part)))
 
 
 @cache

@@ -67,7 +67,7 @@ def _has_new_name(player: LockedPlayer) -> bool:
 
 
 def add_players(players: Iterable[LockedPlayer]) -> Iterator[sql.Statement]:
-    """Saves profiles, and revises the live standings, since a rank store holds profiles."""
+    """Inserts players, and fails if another transaction has added one since we looked."""
     return _save_players(players, replacing_by=0)
 
 
