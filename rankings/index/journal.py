@@ -50,6 +50,8 @@ class Position(NamedTuple):
 
 
 class Entry(Struct, gc=False):
+    """All that one commit changed."""
+
     changes: Sequence[Change]
     token: int = msgspec.field(default_factory=lambda: secrets.randbits(52))
     # Known once it is inserted.
@@ -107,8 +109,11 @@ def settle(gaps: Collection[int]) -> None:
     Ids are given at insert and commit out of order, so a gap may be either. Inserting an empty
     entry tells them apart with no time-out: it waits for the other's lock, and yields to its row.
     """
-    now, nothing = clock.now(), encode_changes([])
-    rows = [(gap, secrets.randbits(52), now, nothing) for gap in sorted(gaps)]
+    if not gaps:
+        return
+    # As old as its neighbours, since entries expire in order and a newer one would hold them up.
+    at, nothing = _time_after(min(gaps)) or clock.now(), encode_changes([])
+    rows = [(gap, secrets.randbits(52), at, nothing) for gap in sorted(gaps)]
     columns = "id", "token", "at", "changes"
     for statement in sql.insert("rankings_journalentry", columns, rows, keeping_existing=True):
         sql.run(statement)
@@ -147,7 +152,12 @@ def changes_in(entry_ids: Collection[int]) -> list[Change]:
 
 def backlog(position: int) -> tuple[int, float]:
     """How many entries lie after a position, and the age of the oldest in seconds."""
-    select = "SELECT at FROM rankings_journalentry WHERE id > %s ORDER BY id LIMIT 1"
-    if not (oldest := sql.fetch(select, [position])):
+    if (oldest := _time_after(position)) is None:
         return 0, 0
-    return head().id - position, max(clock.now() - oldest[0][0], 0) / clock.SECOND
+    return head().id - position, max(clock.now() - oldest, 0) / clock.SECOND
+
+
+def _time_after(entry_id: int) -> int | None:
+    """When the next entry after this id was made."""
+    select = "SELECT at FROM rankings_journalentry WHERE id > %s ORDER BY id LIMIT 1"
+    return next((at for (at,) in sql.fetch(select, [entry_id])), None)

@@ -1,4 +1,5 @@
 import logging
+import secrets
 from typing import Any
 
 from django.conf import settings
@@ -6,6 +7,7 @@ from django.db import migrations, models
 
 from rankings.core.refusals import CannotAnswer
 from rankings.index.redis.connection import Connection
+from seasons import clock
 
 
 def free_keys_without_a_namespace(apps: Any, _editor: Any) -> None:
@@ -20,6 +22,13 @@ def free_keys_without_a_namespace(apps: Any, _editor: Any) -> None:
                     server.unlink(key)
     except CannotAnswer as reason:
         logging.warning("Delete the keys that match rostrum:{* from Redis yourself. %s", reason)
+
+
+def add_first_entry(apps: Any, _editor: Any) -> None:
+    """Stores look for open ids only above the oldest entry, so one must come before any write."""
+    entries = apps.get_model("rankings", "JournalEntry").objects
+    empty_list = b"\x90"
+    entries.create(token=secrets.randbits(52), at=clock.now(), changes=empty_list)
 
 
 class Migration(migrations.Migration):
@@ -64,5 +73,6 @@ class Migration(migrations.Migration):
         migrations.DeleteModel(
             name="Pulse",
         ),
+        migrations.RunPython(add_first_entry, migrations.RunPython.noop),
         migrations.RunPython(free_keys_without_a_namespace, migrations.RunPython.noop),
     ]

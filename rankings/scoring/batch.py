@@ -87,6 +87,9 @@ class WriteBatch:
         if standing is None:
             standing = LockedStanding(season, self.players[user_id], stored_key=b"")
             self.standings[key] = standing
+        if known:
+            # The first copy's writer may have died before the store heard where the player was.
+            standing.stored_key = None
         before = after = draft.tallies.get(key) or standing.tally
 
         event = None

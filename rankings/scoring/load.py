@@ -119,10 +119,13 @@ def _stored_player(batch: WriteBatch, user_id: bytes) -> LockedPlayer:
 
 
 def _read_standings(batch: WriteBatch, rows: sql.Rows, seasons: dict[int, Season]) -> None:
+    by_range = {
+        pk for pk, each in seasons.items() if each.board.score_ranges or each.board.earlier_splits
+    }
     for row in rows:
         season, player = seasons[row[0]], _stored_player(batch, row[1])
         standing = LockedStanding(season, player, tables.tally_from(row[4:]), row[2], row[3])
-        if season.board.score_ranges or season.board.earlier_splits:
+        if season.id in by_range:
             standing.stored_key = standing.sort_key() or b""
         batch.standings[season.board_id, season.slug, player.user_id] = standing
 

@@ -61,10 +61,10 @@ class LockedStanding(Struct, gc=False):
     stored_key: bytes | None = None
 
     def sort_key(self) -> bytes | None:
-        if self.tally is None or self.player.banned:
+        tally, player = self.tally, self.player
+        if tally is None or player.banned:
             return None
-        tally = self.tally
-        return sort_keys.sort_key(self.season.board, tally.score, tally.at, self.player.user_id)
+        return sort_keys.sort_key(self.season.board, tally.score, tally.at, player.user_id)
 
     def revise(self, now: int) -> None:
         """Gives it a new revision, and the player's country unless the season is frozen."""

@@ -17,7 +17,7 @@ from rankings.history.final_ranks import FinalRanks
 from rankings.index.journal import Entry
 from rankings.index.store import Ranks, Updates
 from rankings.index.stores import publish
-from rankings.index.windows import Around, Update
+from rankings.index.windows import Around
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.commit import commit
 from rankings.scoring.load import Attempt, load_batch
@@ -52,10 +52,10 @@ def submit_scores(
             # An import re-ranks once, at its end, and not after each of its chunks.
             archive.settle({e.season for e in batch.new_events if e.submission.import_id is None})
             ranks |= _final_ranks(archived) if ranked else {}
-    if ranked:
-        for receipt, standing in batch.receipts:
-            if standing.revision and standing.season in ranks:
-                receipt.rank = ranks[standing.season].get(receipt.user_id) or None
+    by_season_id = {season.id: each for season, each in ranks.items()}
+    for receipt, standing in batch.receipts if ranked else ():
+        if standing.revision and (by_player := by_season_id.get(standing.season.id)):
+            receipt.rank = by_player.get(receipt.user_id) or None
     return outcomes
 
 
@@ -137,11 +137,16 @@ def _attempt(
 
 def _live_updates(batch: WriteBatch) -> Updates:
     """What the rank store must hear. Of duplicates too, whose first writer may have died."""
-    updates: dict[Season, list[Update]] = defaultdict(list)
-    for standing in {id(standing): standing for _, standing in batch.receipts}.values():
-        if standing.revision and not standing.season.archived:
-            updates[standing.season].append(standing.update())
-    return updates
+    # By id, since hashing a model costs as much as making an update does.
+    by_season: dict[int, dict[str, LockedStanding]] = defaultdict(dict)
+    for receipt, standing in batch.receipts:
+        if standing.revision:
+            by_season[standing.season.id][receipt.user_id] = standing
+    return {
+        season: [standing.update() for standing in standings.values()]
+        for standings in by_season.values()
+        if not (season := next(iter(standings.values())).season).archived
+    }
 
 
 def _final_ranks(standings: Sequence[LockedStanding]) -> Ranks:

@@ -75,9 +75,17 @@ def change_profiles(players: Collection[LockedPlayer]) -> Iterator[sql.Statement
     """Saves profiles, and revises the live standings, since a rank store holds profiles."""
     if not players:
         return
-    if renamed := [each.user_id.encode() for each in players if _has_new_name(each)]:
+    former_names = [
+        (each.user_id.encode(), each.stored_profile.user_name)
+        for each in players
+        if each.stored_profile and _has_new_name(each)
+    ]
+    if renamed := [user_id for user_id, _ in former_names]:
         text = f"DELETE FROM players_nameword WHERE user_id IN {sql.marks(len(renamed))}"
         yield sql.Statement(text, renamed)
+        # An erasure looks for these too, in the reasons that moderators wrote.
+        rows = [(user_id, name) for user_id, name in former_names if name.encode() != user_id]
+        yield from sql.insert("privacy_formername", ("user_id", "name"), rows)
     yield from _save_players(players, replacing_by=1)
     season = "FROM seasons_season n WHERE n.id = rankings_standing.season_id"
     country = "SELECT p.country FROM players_player p WHERE p.user_id = rankings_standing.user_id"

@@ -9,7 +9,7 @@ from django.db import connection
 
 from players.models import Player
 from rankings.moderation.bans import ban_player
-from rankings.moderation.erasing import erase_player
+from rankings.moderation.erasure import erase_player
 from rankings.scoring import submit
 from rankings.scoring.scores import Score, Submission
 from seasons import clock

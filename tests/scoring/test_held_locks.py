@@ -15,7 +15,7 @@ from rankings.api.wire import Call
 from rankings.api.writes import BLOCKED, answer_writes
 from rankings.core import sql
 from rankings.core.snapshots import frozen
-from rankings.moderation.erasing import erase_player
+from rankings.moderation.erasure import erase_player
 from seasons.models import Board
 from tests import servers
 from tests.concurrency import at_once
