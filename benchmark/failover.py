@@ -45,7 +45,8 @@ wait_until = partial(topologies.wait_for_redis, seconds=1800)
 _GENERATED = """(
     SELECT LOWER(CONCAT(LPAD(HEX(seq * 2654435 % 2147483648), 8, '0'),
         LPAD(HEX(seq * 1664525 % 2147483648), 8, '0'), LPAD(HEX(seq), 8, '0'))) AS id,
-        CAST(1 + EXP(3 + 0.66 * LN((CRC32(seq) + 1) / (4294967296e0 - CRC32(seq)))) AS SIGNED) AS total,
+        CAST(1 + EXP(3 + 0.66 * LN((CRC32(seq) + 1) / (4294967296e0 - CRC32(seq)))) AS SIGNED)
+            AS total,
         1700000000000000 + seq AS at, LEFT(MD5(seq), 17) AS name
     FROM seq_0_to_{last}) generated"""
 _PLAYERS = """players_player (user_id, user_name, search_key, country, avatar_url, banned)

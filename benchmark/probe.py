@@ -47,7 +47,8 @@ class Probe:
         response = self._reader.get("/v1/scores/probe")
         if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
             self._check("A read", response.raise_for_status().json()["rank"], fewest)
-        time.sleep(_PAUSE_SECONDS)
+        # Longer, as each read that SQL has to answer slows the replay.
+        time.sleep(10 * _PAUSE_SECONDS)
 
     def _check(self, what: str, rank: int, fewest_leaders: int) -> None:
         self.checked += 1

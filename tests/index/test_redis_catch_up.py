@@ -2,8 +2,11 @@
 
 import subprocess
 from contextlib import contextmanager
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.db.migrations import RunPython
 
 from rankings.core.refusals import CannotAnswer
 from rankings.history import archive
@@ -187,6 +190,51 @@ def test_a_process_that_failed_to_deliver_tells_the_others_at_once(own_redis, fa
     assert texts == []
     client(own_redis).config_set("maxmemory", 0)
     heal(board)
+
+
+def test_a_full_redis_stops_answering_for_commits_that_it_cannot_take(own_redis, without_redis):
+    board, other = played(), RedisStore(own_redis.url)
+    client(own_redis).config_set("maxmemory", 1)
+    with without_redis():
+        moderate(board)
+
+    with pytest.raises(CannotAnswer):
+        rank_store().catch_up()
+
+    assert str(other.read([(board.season, TOP)])[0]) == "behind"
+    assert other.health().state == "catching up"
+    client(own_redis).config_set("maxmemory", 0)
+    heal(board)
+
+
+def test_a_replay_in_many_chunks_is_exact(site, without_redis, monkeypatch):
+    board = played(score_ranges=[0, 9])
+    with without_redis():
+        board.play(200, players=150)
+        moderate(board)
+        board.change(ties="earliest")
+    monkeypatch.setattr("rankings.index.redis.replay._CHANGES_IN_A_CHUNK", 7)
+    rank_store().catch_up()
+    board.assert_read_right()
+
+
+def test_an_upgrade_deletes_this_databases_keys_of_the_first_format(site, redis_client):
+    board = played()
+    current = set(redis_client.keys())
+    for index_name in (board.season.index_name, "0123456789abcdef"):
+        partition = f"rostrum:{{41}}:{index_name}:0.0"
+        redis_client.hset(partition, mapping={"live": "a1b2c3d4", "epoch": 0})
+        redis_client.hset(f"{partition}:a1b2c3d4:0", "digest", "record")
+        for ending in ("all", "SE"):
+            redis_client.zadd(f"{partition}:a1b2c3d4:{ending}", {"member": 0})
+    of_another_database = set(redis_client.keys("*:0123456789abcdef:*"))
+
+    operations = import_module("rankings.migrations.0004_journal").Migration.operations
+    (deletion,) = (each for each in operations if isinstance(each, RunPython))
+    deletion.code(apps, None)
+
+    assert len(of_another_database) == 4
+    assert set(redis_client.keys()) == current | of_another_database
 
 
 def test_a_user_who_may_not_call_info_gets_ranks_and_never_an_old_snapshot(

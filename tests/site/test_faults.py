@@ -1,15 +1,16 @@
 """Kills and freezes each part of a whole deployment in turn, under writes and reads.
 
-The long run: FAULT_MINUTES=4 pytest --stack=mysql -s tests/operations/test_faults.py
+The long run: FAULT_MINUTES=4 pytest --stack=mysql -s tests/site/test_faults.py
 FAULT_SEED gives another order of faults, and other scores.
 """
 
 import os
 import random
+import sqlite3
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 import httpx
@@ -20,69 +21,138 @@ from tests import servers
 from tests.client import columns, refusal
 from tests.servers import rabbitmq, topologies, wait_until
 from tests.servers.commands import rostrum
-from tests.site.traffic import BOARD, PLAYERS, Traffic
-
-pytestmark = pytest.mark.stack("mysql")
+from tests.site.traffic import BOARD, CROWD, PROBE, Traffic
 
 MINUTES = float(os.environ.get("FAULT_MINUTES", 0))
 SEED = int(os.environ.get("FAULT_SEED", 1))
 OUTAGE_SECONDS = 3 if MINUTES else 0.5
 PAUSE_SECONDS = 0.01 if MINUTES else 0.05
+# A Server's methods: one that breaks it, and one that mends it.
+HARMS = [("kill", "start"), ("freeze", "thaw")]
 
 
 class Deployment:
-    def __init__(self, folder, broker, queue, running):
-        database = servers.mariadb(folder / "mariadb", "--innodb-log-file-size=32M")
-        database = running.enter_context(database)
-        env = {"ROSTRUM_DATA_DIR": str(folder / "data"), "DATABASE_URL": database.url}
+    """Parts that can be killed and frozen, and the traffic on them."""
+
+    queue = None
+
+    def __init__(self, folder, running):
+        self.parts, self.folder, self._running = {}, folder, running
+        self.env = {"ROSTRUM_DATA_DIR": str(folder / "data")}
+
+    def start_mariadb(self):
+        database = servers.mariadb(self.folder / "mariadb", "--innodb-log-file-size=32M")
+        self.parts["database"] = self._running.enter_context(database)
+        self.env["DATABASE_URL"] = self.parts["database"].url
+
+    def start(self, programs):
         with ThreadPoolExecutor() as pool:
-            migrating = pool.submit(rostrum, env, "migrate")
-            self.redis = running.enter_context(topologies.sentinels(folder))
-            migrating.result()
-            self.env = env | queue.env | {"REDIS_URL": self.redis.url}
-            self.env["CELERY_BROKER_URL"] = broker.url
-            key = pool.submit(rostrum, env, "create_key", "game", "--scope=write", "--scope=manage")
-            programs = {
-                "web server": servers.serve(self.env, "--workers=1"),
-                "consumer": rabbitmq.consume(self.env),
-                "worker": rabbitmq.background(self.env, "worker", until_it_says="takes jobs"),
-            }
-            started = pool.map(running.enter_context, programs.values())
-            self.parts = dict(zip(programs, started, strict=True))
-        self.parts |= {"database": database, "broker": broker}
-        url = self.parts["web server"].url
-        self.traffic = Traffic(url, key.result().output, queue, SEED, PAUSE_SECONDS)
+            scopes = "--scope=write", "--scope=manage"
+            key = pool.submit(rostrum, self.env, "create_key", "game", *scopes)
+            started = pool.map(self._running.enter_context, programs.values())
+            self.parts |= dict(zip(programs, started, strict=True))
+        self._running.callback(self.print_logs, programs)
+        ports = [part.port for name, part in self.parts.items() if "server" in name]
+        self.traffic = Traffic(ports, key.result().output, self.queue, SEED, PAUSE_SECONDS)
+
+    def print_logs(self, names):
+        for name in names:
+            print(f"--- {name}\n{self.parts[name].output()}")
 
     def faults(self):
-        faults = {"empty Redis": self.emptied, "fill Redis": self.filled}
-        for name in [*self.parts, "Redis primary"]:
-            faults[f"kill the {name}"] = partial(self.broken, name, "kill", "start")
-            faults[f"freeze the {name}"] = partial(self.broken, name, "freeze", "thaw")
-        return faults
+        return {
+            f"{harm} the {name}": partial(self.broken, part, harm, mend)
+            for name, part in self.parts.items()
+            for harm, mend in HARMS
+        }
 
     @contextmanager
-    def broken(self, name, harm, mend):
-        if name == "Redis primary":
-            self.redis.wait_until_able_to_fail_over()
-        part = self.parts.get(name) or self.redis.primary()
+    def broken(self, part, harm, mend):
         getattr(part, harm)()
         try:
-            if name == "Redis primary":
-                wait_until(lambda: self.redis.primary() is not part, "the replica is promoted")
-            if name == "database":
+            if part is self.parts.get("database"):
                 self.expect_writes_to_be_refused()
             yield
         finally:
             getattr(part, mend)()
 
     def expect_writes_to_be_refused(self):
-        scores = self.traffic.scores(PLAYERS[2:3])
+        scores = self.traffic.scores(CROWD[:1])
         with self.traffic.board() as board:
-            assert refusal(board.api.post("/v1/batches", {"scores": scores})) == (
-                503,
-                "unavailable",
-            )
+            answer = board.api.post("/v1/batches", {"scores": scores})
+        assert refusal(answer) == (503, "unavailable")
         self.traffic.owed.append(scores)
+
+    def wait_until_healed(self):
+        """Until a write is ranked by an index that is ready."""
+
+        def ranks():
+            (receipt,) = self.traffic.send(board, self.traffic.scores([PROBE]))
+            return receipt["rank"] and board.api.get("/readyz").json().get("index") == "ready"
+
+        with self.traffic.board() as board:
+            wait_until(ranks, "the index is ready", despite=(httpx.TransportError,))
+            while self.traffic.owed:
+                self.traffic.send(board, self.traffic.owed.pop())
+
+    def query(self, text):
+        if database := self.parts.get("database"):
+            link = MySQLdb.connect(servers.HOST, "root", database="rostrum", port=database.port)
+        else:
+            link = sqlite3.connect(self.folder / "data" / "rostrum.sqlite3")
+        with closing(link):
+            cursor = link.cursor()
+            cursor.execute(text)
+            return cursor.fetchall()
+
+
+class WithRanksInMemory(Deployment):
+    """Three processes that each hold the ranks, and have only the journal in common."""
+
+    def __init__(self, folder, running, *, sqlite):
+        super().__init__(folder, running)
+        if not sqlite:
+            self.start_mariadb()
+        rostrum(self.env, "migrate")
+        self.start(
+            {
+                "first server": servers.serve(self.env, "--workers=2"),
+                "second server": servers.serve(self.env, "--workers=1"),
+            }
+        )
+
+
+class WithRedisAndQueue(Deployment):
+    def __init__(self, folder, running, broker, queue):
+        super().__init__(folder, running)
+        self.queue, self.parts["broker"] = queue, broker
+        self.start_mariadb()
+        with ThreadPoolExecutor() as pool:
+            migrating = pool.submit(rostrum, self.env, "migrate")
+            self.redis = running.enter_context(topologies.sentinels(folder))
+            migrating.result()
+        self.env |= queue.env | {"REDIS_URL": self.redis.url, "CELERY_BROKER_URL": broker.url}
+        self.start(
+            {
+                "web server": servers.serve(self.env, "--workers=1"),
+                "consumer": rabbitmq.consume(self.env),
+                "worker": rabbitmq.background(self.env, "worker", until_it_says="takes jobs"),
+            }
+        )
+
+    def faults(self):
+        failovers = {f"{h} the Redis primary": partial(self.failed_over, h, m) for h, m in HARMS}
+        return (
+            super().faults() | failovers | {"empty Redis": self.emptied, "fill Redis": self.filled}
+        )
+
+    @contextmanager
+    def failed_over(self, harm, mend):
+        self.redis.wait_until_able_to_fail_over()
+        primary = self.redis.primary()
+        with self.broken(primary, harm, mend):
+            wait_until(lambda: self.redis.primary() is not primary, "the replica is promoted")
+            yield
 
     @contextmanager
     def emptied(self):
@@ -97,37 +167,18 @@ class Deployment:
         primary.config_set("maxmemory", 0)
 
     def wait_until_healed(self):
-        """Until the queue is being drained, and a write is ranked by an index that is ready."""
-        (score,) = self.traffic.scores(PLAYERS[1:2])
+        """And until the queue is being drained."""
+        (score,) = self.traffic.scores([PROBE])
         self.traffic.publish([[score]])
-        counted = "SELECT 1 FROM rankings_event WHERE event_id = %s"
-        wait_until(lambda: self.query(counted, score["event_id"]), "the queue is drained")
-
-        def ranks():
-            (receipt,) = self.traffic.send(board, self.traffic.scores(PLAYERS[1:2]))
-            with suppress(httpx.TransportError):
-                return receipt["rank"] and board.api.get("/readyz").json().get("index") == "ready"
-
-        with self.traffic.board() as board:
-            wait_until(ranks, "the index is ready")
-            while self.traffic.owed:
-                self.traffic.send(board, self.traffic.owed.pop())
-
-    def query(self, text, *values):
-        port = self.parts["database"].port
-        with MySQLdb.connect(servers.HOST, "root", database="rostrum", port=port) as link:
-            cursor = link.cursor()
-            cursor.execute(text, values)
-            return cursor.fetchall()
+        counted = f"SELECT 1 FROM rankings_event WHERE event_id = '{score['event_id']}'"
+        wait_until(lambda: self.query(counted), "the queue is drained")
+        super().wait_until_healed()
 
 
 @pytest.fixture
-def deployment(tmp_path, broker, queue):
-    with ExitStack() as running:
-        deployment = Deployment(tmp_path, broker, queue, running)
-        yield deployment
-        for name in ("web server", "consumer", "worker"):
-            print(f"--- {name}\n{deployment.parts[name].output()}")
+def running():
+    with ExitStack() as stack:
+        yield stack
 
 
 def in_turn(faults):
@@ -140,13 +191,12 @@ def in_turn(faults):
                 yield fault
 
 
-@pytest.mark.timeout(400 + 60 * MINUTES)
-def test_no_fault_loses_or_doubles_a_score_or_shows_a_partial_board(deployment, queue):
+def assert_survives_every_fault(deployment):
+    """No score is lost or doubled, no rank is wrong, and no board is shown in part."""
     traffic, recoveries = deployment.traffic, defaultdict(list)
     with traffic.board() as board:
         board.api.put(f"/v1/boards/{BOARD}", {"period": "none"}).raise_for_status()
-        for half in (PLAYERS[::2], PLAYERS[1::2]):
-            traffic.send(board, traffic.scores(half))
+        traffic.seed(board)
     deployment.wait_until_healed()
 
     with traffic.running():
@@ -159,15 +209,17 @@ def test_no_fault_loses_or_doubles_a_score_or_shows_a_partial_board(deployment, 
             recoveries[name].append(time.monotonic() - mended_at)
     deployment.wait_until_healed()
 
-    print(f"{len(traffic.acknowledged):,} scores; reads: {dict(traffic.reads)}")
+    print(
+        f"{len(traffic.acknowledged):,} scores; reads: {dict(traffic.reads)}; {dict(traffic.ranks)}"
+    )
     for name, seconds in sorted(recoveries.items()):
         print(f"{name:<28}{len(seconds)} times; recovered within {max(seconds):.1f} s")
     assert traffic.wrong == []
     assert traffic.reads[200]
+    assert traffic.ranks["exact"]
     ledger = deployment.query("SELECT event_id, user_id, points FROM rankings_event")
     stored = Counter((event.decode(), user.decode(), points) for event, user, points in ledger)
     assert stored == Counter(traffic.acknowledged)
-    assert (queue.waiting(), queue.waiting(".dead")) == (0, 0)
 
     sums = Counter()
     for _, user_id, points in traffic.acknowledged:
@@ -175,6 +227,21 @@ def test_no_fault_loses_or_doubles_a_score_or_shows_a_partial_board(deployment, 
     with traffic.board() as board:
         pages = [board.page(limit=1000, page=number) for number in (1, 2)]
     assert dict(row for page in pages for row in columns(page, "user_id", "score")) == sums
+
+
+@pytest.mark.timeout(400 + 60 * MINUTES)
+def test_ranks_in_memory_survive_every_fault(stack, tmp_path, running):
+    deployment = WithRanksInMemory(tmp_path, running, sqlite=stack.name == "sqlite")
+    assert_survives_every_fault(deployment)
+    assert "no differences" in rostrum(deployment.env, "check_index").output
+
+
+@pytest.mark.stack("mysql")
+@pytest.mark.timeout(400 + 60 * MINUTES)
+def test_redis_and_the_queue_survive_every_fault(tmp_path, broker, queue, running):
+    deployment = WithRedisAndQueue(tmp_path, running, broker, queue)
+    assert_survives_every_fault(deployment)
+    assert (queue.waiting(), queue.waiting(".dead")) == (0, 0)
 
     # As a job, which shows that the worker has come through too.
     asking = "from rankings.consistency.tasks import check_index; check_index.ask()"

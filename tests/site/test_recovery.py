@@ -2,18 +2,16 @@
 
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
 
 from rankings.models import Event
-from tests import servers
 from tests.client import ok
 from tests.servers import wait_until
+from tests.site.mysql_tools import dump, mysql_tool
 
 
 @pytest.mark.stack("sqlite")
@@ -31,31 +29,17 @@ def test_an_sqlite_backup_taken_while_serving_restores(start_server, connect, tm
     assert not restored.send("bo", 7, event_id="after")["duplicate"]
 
 
-def mysql_tool(name, *options, **how):
-    database = connection.settings_dict
-    login = [
-        f"--{each.lower()}={database[each]}" for each in ("HOST", "PORT", "USER") if database[each]
-    ]
-    return subprocess.run(
-        [name, "--no-defaults", *login, *options, database["NAME"]],
-        env=servers.environment({"MYSQL_PWD": database["PASSWORD"]}),
-        capture_output=True,
-        check=True,
-        **how,
-    ).stdout
-
-
 @pytest.mark.stack("mysql")
 def test_a_mysql_dump_restores_and_redis_goes_back_with_it(start_server, connect, rostrum):
     server = start_server()
     board = connect(server).new_board()
     board.send("ann", 5)
-    dump = mysql_tool("mysqldump", "--single-transaction", "--hex-blob", "--no-tablespaces")
+    dumped = dump()
     wait_until(lambda: board.send("ann", 1, event_id="after")["rank"], "Redis has the board")
     board.send("bo", 70)
 
     server.stop()
-    mysql_tool("mysql", input=dump)
+    mysql_tool("mysql", input=dumped)
     server.start()
     wait_until(lambda: board.table() == [(1, "ann", 5)], "the board is as it was")
     wait_until(lambda: board.send("ann", 2, event_id="new")["rank"], "Redis has the board again")

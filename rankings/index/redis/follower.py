@@ -12,12 +12,12 @@ from msgspec import Struct
 
 from rankings.core import catalog
 from rankings.core.refusals import CannotAnswer
-from rankings.index import journal, source
+from rankings.index import journal
 from rankings.index.journal import Change, Position
 from rankings.index.redis import namespace
 from rankings.index.redis.receipts import Deliveries, Receipt, read_receipts
+from rankings.index.redis.replay import Replay
 from rankings.index.redis.shards import Call, Script, Shards, shard
-from rankings.index.redis.writer import Delivery
 
 logger = logging.getLogger(__name__)
 
@@ -26,8 +26,8 @@ FRESH_SECONDS = 1.8
 # Another database that has not looked after a shard for this long is taken to be gone.
 ABANDONED_MILLISECONDS = 3000
 _ENTRIES_IN_A_STEP = 2000
-_ENTRIES_IN_A_QUERY = 20
-_CHANGES_IN_A_STEP = 10_000
+_ENTRIES_IN_A_QUERY = 100
+_CHANGES_IN_A_STEP = 20_000
 
 _INSPECT, _ADVANCE, _CLAIM = Script("inspect_shard"), Script("advance"), Script("claim")
 
@@ -76,7 +76,7 @@ class Inspection:
             self.receipts[number] = list({*read_receipts(next_receipts + newest_receipt)})
 
 
-class Follower:
+class ShardFollower:
     """Any number of processes may follow at once: a shard moves only from where they saw it."""
 
     def __init__(self, shards: Shards) -> None:
@@ -181,10 +181,8 @@ class Follower:
         reached = passed[-1] if passed else position
         if reached == position and not any(each.restarted for each in group.values()):
             return False
-        replay = Delivery(self._shards, changes, source.by_live_season(source.updates_for(changes)))
-        replay.limit_to(group)
-        # Under a token of its own, so that its receipts are not taken for the last entry's.
-        replay.send(Position(reached.id, -secrets.randbits(52)), probing=True)
+        replay = Replay(self._shards, group, reached.id)
+        replay.send(changes)
 
         has_more = reached.id < due and bool(passed)
         # A shard that lacks more than a step's worth must not answer until it has the rest.
@@ -196,6 +194,11 @@ class Follower:
             move = state.era, position.id, state.run_id, *reached, required, replayer
             calls.append((shard(number), [*move, *relied_on, *replay.receipts[number]]))
         inspection.failure = next(iter(replay.failed.values()), inspection.failure)
+        if replay.failed:
+            # At once, since a Redis that is only full would go on answering without these entries.
+            for number in replay.failed:
+                self._shards.note_undelivered(number, reached.id)
+            Inspection(self._shards)
         return self._run(_ADVANCE, calls) and has_more
 
     def _run(self, script: Script, calls: Sequence[Call]) -> bool:

@@ -42,7 +42,7 @@ class LiveSets:
             )
 
     def walk(self, country: str) -> Iterator[tuple[int, list[bytes]]]:
-        """Cards, a chunk at a time, with the number of the partition that holds them."""
+        """Members, a chunk at a time, with the number of the partition that holds them."""
         for number, key in enumerate(self._keys(country)):
             after = b"-"
             while True:
@@ -53,6 +53,6 @@ class LiveSets:
                 yield number, found
                 after = b"(" + found[-1]
 
-    def holds(self, number: int, country: str, card: bytes) -> bool:
+    def holds(self, number: int, country: str, member: bytes) -> bool:
         with self._connection.client() as server:
-            return server.zscore(self._keys(country)[number], card) is not None
+            return server.zscore(self._keys(country)[number], member) is not None

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.index import journal, source
 from rankings.index.redis import generations, writer
 from rankings.index.redis.layout import Partition, layouts_of
+from rankings.index.redis.overlap import overlapping
 from rankings.index.redis.shards import Call, Script, Shards
 from seasons.models import Season
 
@@ -53,18 +53,11 @@ class _Filling:
 
     def fill(self, season: Season, advance: Callable[[int], None]) -> int:
         done = 0
-        sending: Future[None] | None = None
-        # Redis takes one chunk while the database reads the next.
-        with ThreadPoolExecutor(1, "rebuild") as sender:
+        with overlapping(self._send) as send:
             for chunk in source.whole_season(season):
-                calls = self._calls(writer.route(layouts_of(season)[-1], chunk))
-                if sending:
-                    sending.result()
-                sending = sender.submit(self._send, calls)
+                send(self._calls(writer.route(layouts_of(season)[-1], chunk)))
                 done += len(chunk)
                 advance(done)
-        if sending:
-            sending.result()
         return done
 
     def _calls(self, routed: Mapping[int, list[bytes]]) -> list[Call]:

@@ -10,13 +10,14 @@ from rankings.index.journal import Entry, Position
 from rankings.index.redis import generations, reader, repair
 from rankings.index.redis.comparison import RedisComparison
 from rankings.index.redis.connection import Connection
-from rankings.index.redis.follower import Follower, Inspection
+from rankings.index.redis.follower import Inspection, ShardFollower
 from rankings.index.redis.generations import STATES
 from rankings.index.redis.layout import layouts_of, partitions_of
 from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Declined, Shards, shard
 from rankings.index.redis.writer import UPDATES_IN_A_CALL, Delivery
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
+from rankings.index.wakeup import store_is_behind
 from rankings.index.windows import Around, Slice
 from seasons.models import Season
 
@@ -32,7 +33,7 @@ class RedisStore:
         replica_url = replica_url or (url if primary.address.kind == "sentinel" else "")
         replica = Connection(replica_url, replica=True) if replica_url else None
         self.shards = Shards(primary, replica)
-        self._follower = Follower(self.shards)
+        self._follower = ShardFollower(self.shards)
         self._next_repair_at = 0.0
 
     def read(
@@ -40,13 +41,17 @@ class RedisStore:
     ) -> list[list[Slice] | CannotAnswer]:
         use_replica = may_lag and self.shards.replica and not self.shards.lacks_entries
         heartbeat = self._follower.fresh_heartbeat() if use_replica else 0
-        return reader.read_each(self.shards, wanted, heartbeat)
+        outcomes = reader.read_each(self.shards, wanted, heartbeat)
+        if any(isinstance(each, Declined) and str(each) == "behind" for each in outcomes):
+            store_is_behind.set()
+        return outcomes
 
     def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
         delivery = Delivery(self.shards, entry.changes, updates, ranked=ranked)
         ranks = delivery.send(Position(entry.id, entry.token))
         for number in delivery.failed:
             self.shards.note_undelivered(number, entry.id)
+            store_is_behind.set()
         if ranked and len(ranks) < len(updates):
             ranks |= self._read_ranks({s: each for s, each in updates.items() if s not in ranks})
         return ranks
@@ -54,6 +59,7 @@ class RedisStore:
     def note_undelivered(self, entry: Entry) -> None:
         for number in self.shards.numbers:
             self.shards.note_undelivered(number, entry.id)
+        store_is_behind.set()
 
     def _read_ranks(self, updates: Updates) -> Ranks:
         wanted = [
