@@ -52,6 +52,9 @@ def _load_large(
     follower: Follower, season: Season, changed: set[str], chunks: Iterator[list[Update]]
 ) -> None:
     try:
+        if not sql.MYSQL:
+            # One scan gains nothing from a cache, and the process would keep its memory.
+            sql.fetch("PRAGMA cache_size=-1000")
         table = Table(chunks)
         _install(follower, season, table, changed)
         logger.info("Loaded %s into memory: %d players", season, len(table))

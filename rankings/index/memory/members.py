@@ -1,4 +1,4 @@
-"""A sorted list of members, with the two operations in bulk that `SortedList` lacks."""
+"""A sorted list of members, with the operations for ranks that `SortedList` lacks."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from sortedcontainers import SortedList
 _MEMBERS_IN_A_SUBLIST = 1000
 # Adding up the lengths of this many sublists takes as long as the library takes for one position.
 _SUBLISTS_FOR_A_KEY = 40
+_MOST_KNOWN_RANKS = 5000
 
 
 class SortedMembers(SortedList[bytes]):
@@ -18,6 +19,11 @@ class SortedMembers(SortedList[bytes]):
     _maxes: list[bytes]
     _len: int
 
+    def __init__(self) -> None:
+        super().__init__()
+        # The ranks of ties, by their prefix. Whoever changes the list must clear it.
+        self.known_ranks: dict[bytes, int] = {}
+
     @classmethod
     def of(cls, members: Sequence[bytes]) -> "SortedMembers":
         """Sorts in short steps, since one long sort would keep every request waiting."""
@@ -26,10 +32,21 @@ class SortedMembers(SortedList[bytes]):
         for member in members:
             sublists[bisect_left(bounds, member)].append(member)
         self = cls()
-        self._lists = [sorted(each) for each in sublists if each]
+        self._lists = [each for each in sublists if each]
+        for each in self._lists:
+            each.sort()
         self._maxes = [each[-1] for each in self._lists]
         self._len = len(members)
         return self
+
+    def rank_of(self, tie_prefix: bytes) -> int:
+        """The rank of those whose members start so. Players who tie share one search."""
+        rank = self.known_ranks.get(tie_prefix)
+        if rank is None:
+            if len(self.known_ranks) == _MOST_KNOWN_RANKS:
+                self.known_ranks.clear()
+            rank = self.known_ranks[tie_prefix] = self.bisect_left(tie_prefix) + 1
+        return rank
 
     def positions_of(self, keys: Sequence[bytes]) -> list[int]:
         """Where each key is or would be, from 1. None of them may be after the last member."""

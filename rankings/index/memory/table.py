@@ -24,7 +24,8 @@ class Table:
         for update in chain.from_iterable(chunks):
             if member := update.member:
                 self._by_player[update.user_id] = member
-                by_country[update.country].append(member)
+                if update.country:
+                    by_country[update.country].append(member)
         # Everyone is under "".
         by_country[""] = list(self._by_player.values())
         self._rankings = defaultdict(
@@ -37,6 +38,8 @@ class Table:
 
     def apply(self, updates: Iterable[Update]) -> None:
         by_player, everyone = self._by_player, self._rankings[""]
+        for ranking in self._rankings.values():
+            ranking.known_ranks.clear()
         for update in updates:
             if old := by_player.get(update.user_id):
                 everyone.remove(old)
@@ -58,9 +61,11 @@ class Table:
     def ranks(self, board: Board, user_ids: Sequence[str]) -> dict[str, int]:
         """By user id. A player who is not ranked has 0."""
         self.used_at = time.monotonic()
-        members = {each: member for each in user_ids if (member := self._by_player.get(each))}
-        ranks = _ranks(self._rankings[""], members.values(), sort_keys.tie_bytes(board))
-        return dict.fromkeys(user_ids, 0) | dict(zip(members, ranks, strict=True))
+        rank_of, held = self._rankings[""].rank_of, self._by_player.get
+        length = sort_keys.tie_bytes(board)
+        return {
+            each: rank_of(member[:length]) if (member := held(each)) else 0 for each in user_ids
+        }
 
     def _slice(self, window: Window, tie_bytes: int) -> Slice:
         ranking = self._rankings[window.country]
@@ -77,24 +82,18 @@ class Table:
             members = ()
         if not members:
             return Slice(len(ranking))
-        rank = ranking.bisect_left(members[0][:tie_bytes]) + 1
+        rank = ranking.rank_of(members[0][:tie_bytes]) if tie_bytes < len(members[0]) else start + 1
         return Slice(len(ranking), start + 1, rank, members)
 
     def _scattered(self, ranking: SortedMembers, friends: Friends, tie_bytes: int) -> Slice:
         members = sorted(filter(None, map(self._by_player.get, friends.user_ids)))
         if friends.country:
             members = [member for member in members if _is_in(friends.country, member)]
-        ranks, positions = _ranks(ranking, members, tie_bytes), ranking.positions_of(members)
+        ranks = positions = ranking.positions_of(members)
+        if tie_bytes < sort_keys.LONGEST_SORT_KEY:
+            ranks = [ranking.rank_of(member[:tie_bytes]) for member in members]
         return ScatteredSlice(len(ranking), members=members, ranks=ranks, positions=positions)
 
 
 def _is_in(country: str, member: bytes) -> bool:
     return not country or country == sort_keys.country_of(member)
-
-
-def _ranks(ranking: SortedMembers, members: Iterable[bytes], tie_bytes: int) -> list[int]:
-    """Players who tie share one search."""
-    prefixes = [member[:tie_bytes] for member in members]
-    distinct = list(dict.fromkeys(prefixes))
-    by_prefix = dict(zip(distinct, ranking.positions_of(distinct), strict=True))
-    return [by_prefix[prefix] for prefix in prefixes]
