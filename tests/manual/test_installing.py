@@ -58,7 +58,7 @@ class Machine:
             env=self.env | settings,
         )
         http = httpx.Client(base_url=server.url, trust_env=False, verify=False, timeout=60)
-        with servers._running(server), http:
+        with servers.running(server), http:
             yield server, http
         assert "Traceback" not in server.output()
 
