@@ -12,15 +12,20 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from rankings.audit import audit_trail
+from rankings.boards import board_actions
 from rankings.core import sql
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
 from rankings.files import import_lock, profile_changes, replacing
 from rankings.files.models import Import
+from rankings.files.scratch import ROWS_IN_A_CHUNK
 from rankings.history import archive, signals
+from rankings.index.stores import rank_store
+from rankings.models import Event
 from rankings.moderation import ledger, voids
-from rankings.moderation.models import Void
+from rankings.moderation.models import Void, VoidedEvent
 from seasons import clock
+from seasons.models import Season
 
 
 def undo(
@@ -39,6 +44,7 @@ def undo(
 
 
 def why_not_in_force(record: Import) -> str:
+    """A clause for a message about an import that is undone or replaced."""
     if record.replaced_by:
         return f"{record} has been replaced by {replacing.latest_version(record)}"
     return f"{record} is undone already"
@@ -59,6 +65,7 @@ def exclusively(boards: Collection[str], progress: Progress) -> Iterator[import_
 
 
 def is_any_dead() -> bool:
+    """Whether an import is unfinished, and no process holds its lock."""
     return any(import_lock.is_free(each.boards_touched()) for each in Import.objects.unfinished())
 
 
@@ -105,6 +112,8 @@ def _finish(record: Import, progress: Progress) -> list[Import]:
         with transaction.atomic():
             restoring = voids.begin_restore(record.replacing_void_id)
         season_ids += voids.finish(restoring, progress).season_ids
+    for season in () if record.ended_at else ledger.seasons_by_id(record.void.season_ids):
+        _remove_if_only_its_own(season, record)
     brought_back = list(record.replaced.order_by("pk"))
     with transaction.atomic():
         record.replaced.update(replaced_by=None)
@@ -112,6 +121,29 @@ def _finish(record: Import, progress: Progress) -> list[Import]:
         Import.objects.filter(pk=record.pk, void=record.void).update(pending="")
     archive.settle(ledger.seasons_by_id(season_ids))
     return brought_back
+
+
+def _remove_if_only_its_own(season: Season, record: Import) -> None:
+    """Deletes an ended period that holds nothing but a failed import's void events.
+
+    Otherwise it would be listed, and its empty table announced as final.
+    """
+    is_past_period = season.board.period != "manual" and season.end <= clock.now()
+    if not is_past_period or season.archived or season.standings.exclude(sort_key=None).exists():
+        return
+    while True:
+        with board_actions.changing(season.board.slug):
+            user_ids = list(season.standings.values_list("player", flat=True)[:ROWS_IN_A_CHUNK])
+            events = Event.objects.filter(player__in=user_ids, season=season)
+            if events.exclude(import_id=record.pk).exists():
+                return
+            if not user_ids:
+                Season.objects.filter(pk=season.pk).delete()
+                break
+            VoidedEvent.objects.filter(player__in=user_ids, season_id=season.pk).delete()
+            events.delete()
+            season.standings.filter(player__in=user_ids).delete()
+    rank_store().drop(season)
 
 
 @receiver(signals.finding_held_boards)

@@ -127,6 +127,25 @@ def test_a_killed_process_is_undone_by_the_job_and_never_archived(new_desk, djan
     assert Event.objects.filter(void_id=None).count() == 1
 
 
+def test_a_failed_import_leaves_no_empty_season(new_desk, django_api, monkeypatch):
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 1)
+    desk = new_desk(period="monthly")
+
+    def kill(done, total):
+        raise Killed
+
+    with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan, suppress(Killed):
+        apply(plan, "tests", progress=kill)
+    run_what_is_due()
+    archive.archive_due()
+    assert "2021-03" not in django_api.board(desk.slug).seasons()
+
+    desk.load(OLD)
+    assert len(published(desk, django_api)) == 3
+    assert Season.objects.get().revision == 1
+    assert Check().run().differences == 0
+
+
 def test_a_running_import_is_neither_undone_nor_exported(desk, monkeypatch):
     def meanwhile(_):
         with pytest.raises(CommandError, match="an import or a void is part of the way"):

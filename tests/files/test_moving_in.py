@@ -44,9 +44,9 @@ def test_a_sorted_set_moves_in_once_in_the_order_that_it_had(load_set, redis_cli
     assert load_set("old", "--names", "names") == load_set("old") == table
 
     redis_client.zadd("old", {"ann": 6})
-    with pytest.raises(CommandError, match=r"Position 2: .* --replace (\d+)") as caught:
+    with pytest.raises(CommandError, match=r"Position 2 changes .* --replace (\d+)") as caught:
         load_set("old")
-    first = str(caught.value).split("--replace ")[1].split()[0]
+    first = str(caught.value).split("--replace ")[1].split(".")[0]
     assert load_set("old", "--replace", first)[1] == "2,ann,Ann,,6"
 
 
@@ -76,14 +76,15 @@ FILL_SQLITE = """
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from rankings.api.keys import create_key
-from rankings.history import archive, bans, erasing
+from rankings.history import archive
+from rankings.moderation import bans, erasure
 User.objects.create_superuser("boss", password="a long password")
 call_command("create_board", "laps", "--decimals=3", "--min-points=0.5")
 call_command("import_scores", {file!r}, "--board=laps")
 bans.ban_player("cheat", "tests")
-erasing.erase_player("gone", "tests")
+erasure.erase_player("gone", "tests")
 archive.archive_due()
-print(create_key("game"))
+print(create_key("game", actor="tests"))
 """
 LAPS = """user_id,name,points,at,metadata
 rene,Ann 🦊,9223372036854775.807,2021-03-28,"{""lap"": 1}"
