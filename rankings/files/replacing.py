@@ -149,7 +149,8 @@ def take_event_ids(record: Import, rows: list[Row]) -> None:
         with sql.atomic():
             held = Event.objects.select_for_update().filter(pk__in=ledger_ids).exclude(void_id=None)
             events = list(held.values_list("pk", "player", "event_id"))
-            if record.replacing_void_id:
+            # An erasure since the check may have taken them all.
+            if events and record.replacing_void_id:
                 columns = "record_id", "ledger_id", "user_id", "event_id"
                 kept = [(record.pk, pk, user.encode(), id_.encode()) for pk, user, id_ in events]
                 sql.run(*sql.insert("files_displacedevent", columns, kept))
