@@ -14,7 +14,7 @@ from rich.markup import escape
 from rankings.core import sql
 from rankings.core.progress import Progress
 from rankings.core.refusals import CannotAnswer, Refusal
-from rankings.index.reconciler import catch_up_if_possible
+from rankings.index import reconciler
 
 
 class RostrumCommand(BaseCommand):
@@ -34,10 +34,12 @@ class RostrumCommand(BaseCommand):
                 require_current_schema()
             if self.reads_ranks:
                 # With no server running, nothing else would notice that the store is out of step.
-                catch_up_if_possible()
+                reconciler.catch_up_if_possible()
             return super().execute(*args, **options)
         except (Refusal, CannotAnswer) as error:
             raise CommandError(f"{str(error).rstrip('.')}.") from error
+        finally:
+            reconciler.finish()
 
     @contextmanager
     def showing_progress(self, title: str) -> Iterator[Progress]:

@@ -3,10 +3,12 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from rankings.audit.models import AuditEntry
 from rankings.history import archive
 from tests.client import refusal
+from tests.factories import SeasonFactory
 
 
 @pytest.fixture
@@ -139,3 +141,10 @@ def test_an_archived_season_moves_but_does_not_reopen(cup):
         season(cup, "move spring --ends 2031-04-01")
     with pytest.raises(CommandError, match="has scores"):
         season(cup, "cancel spring")
+
+
+def test_one_pass_archives_the_ended_season_of_every_board(site):
+    now = timezone.now()
+    ended = SeasonFactory.create_batch(2, board__grace=0, ends_at=now - timedelta(minutes=1))
+    SeasonFactory(board__grace=0, ends_at=now + timedelta(hours=1))
+    assert set(archive.archive_due()) == set(ended)

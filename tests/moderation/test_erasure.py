@@ -23,6 +23,7 @@ from rankings.moderation.models import Void
 from rankings.pages.samples import sample_ranks
 from seasons import clock as seasons_clock
 from tests.client import columns, ok
+from tests.factories import PlayerFactory
 from tests.moderation.moderator import DAY, TABLE, killed_after, together
 from tests.moderation.storage import expire_the_journal, places_naming
 from tests.reconciling import reconcile
@@ -184,7 +185,7 @@ def test_a_job_clears_the_log_that_a_long_read_kept_in_use(daily, moderator):
 
 def test_no_choice_of_name_blanks_what_was_written_about_others(daily, moderator):
     for user_id, name in [("u1", "Refund"), ("u2", "Dark Shadow"), ("u3", "Dark Shadow")]:
-        daily.send(user_id, 1, user_name=name)
+        PlayerFactory(user_id=user_id, user_name=name)
     daily.send("bo", 1, correction="Refund of 42 points: Dark Shadow lost")
     daily.send("bo", 2, correction="by player Refund, and Dark Shadow (u2)")
 

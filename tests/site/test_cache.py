@@ -6,6 +6,7 @@ from django.core.cache import cache
 from leaderboard_site import cache as redis_cache
 from rankings.index.redis.namespace import Identity
 from tests import servers
+from tests.servers import topologies
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -40,3 +41,11 @@ def test_a_redis_that_is_away_is_a_miss(settings, url):
     settings.CACHES = dict(settings.CACHES)
     assert cache.get_or_set("page", "made afresh", 60) == "made afresh"
     assert cache.get("page") is None
+
+
+@pytest.mark.stack("mysql")
+@pytest.mark.parametrize("start", [topologies.sentinels, topologies.cluster])
+def test_it_works_with_sentinels_and_in_a_cluster(settings, tmp_path, start):
+    with start(tmp_path) as topology:
+        settings.REDIS_URL, settings.CACHES = topology.url, dict(settings.CACHES)
+        test_it_keeps_what_it_is_given_until_it_is_cleared()
