@@ -66,11 +66,9 @@ def drain(
             time.sleep(0.25)
         count -= numbers.stop - committed()
         per_second, after = count / (time.perf_counter() - started), spent()
-    verdict = "met" if per_second >= GOAL else "MISSED"
+    goal = report.verdict(f"{GOAL:,}", per_second >= GOAL)
     costs = [f"{name} {(after[name] - before[name]) / max(count, 1) * 1e6:.0f}" for name in groups]
-    report.say(
-        f"{per_second:,.0f} games/s ({GOAL:,}: {verdict}); CPU µs a game: {', '.join(costs)}"
-    )
+    report.say(f"{per_second:,.0f} games/s ({goal}); CPU µs a game: {', '.join(costs)}")
 
 
 def main() -> None:

@@ -1,2 +1,5 @@
+"""The benchmark's one error."""
+
+
 class BenchmarkFailed(Exception):
     """Something went wrong that makes the figures meaningless."""

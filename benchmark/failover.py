@@ -16,8 +16,8 @@ from pathlib import Path
 from redis import Redis
 
 from benchmark import boards, report
+from benchmark.canary import Canary
 from benchmark.players import user_id
-from benchmark.probe import Probe
 from benchmark.scenarios import BATCH, write
 from benchmark.setups import Setup
 from benchmark.stack import (
@@ -84,7 +84,7 @@ class Trial:
         self._stack, self._redis, self._options = stack, redis, options
         self._primary, self._replica = redis.nodes
         leaders = "SELECT COUNT(*) FROM players_player WHERE user_id LIKE 'leader-%'"
-        self._probe = Probe(stack.target, stack.run_sql(leaders)[0][0])
+        self._canary = Canary(stack.target, stack.run_sql(leaders)[0][0])
         self._built = _sorted_sets(self._primary)
 
     def load_an_old_snapshot(self) -> None:
@@ -114,26 +114,28 @@ class Trial:
 
     def _send_in_batches(self, scores: float) -> float:
         load, sent = Load(BATCH.ours, self._options.players, 32), 0.0
-        self._probe.write()
+        self._canary.write()
         while sent < scores:
             sent += drive(self._stack.target, load, 2).per_second * 2 * SCORES_IN_A_BATCH
         return sent
 
     def _measure(self, name: str, event: Callable[[], None], *, is_outage: bool = True) -> None:
         """Ranks are timed from the end of the `event`: when Redis has loaded, or is promoted."""
-        probe, rates = self._probe, list[Figures]()
+        canary, rates = self._canary, list[Figures]()
         load = Load(write().ours, self._options.players, 128, self._options.per_second)
         with _repeating(
-            probe.write, probe.read, lambda: rates.append(drive(self._stack.target, load, 3))
+            canary.write, canary.read, lambda: rates.append(drive(self._stack.target, load, 3))
         ):
-            wait_until(partial(probe.ranked_again, time.perf_counter()), "ranks are steady")
+            wait_until(partial(canary.ranked_again, time.perf_counter()), "ranks are steady")
             started = time.perf_counter()
             event()
             ended = time.perf_counter()
-            seconds = (wait_until(lambda: probe.ranked_again(ended), "ranks are back") or 0) - ended
-        nulls = sum(not each.is_ranked for each in probe.receipts if each.at > started)
+            seconds = (
+                wait_until(lambda: canary.ranked_again(ended), "ranks are back") or 0
+            ) - ended
+        nulls = sum(not each.is_ranked for each in canary.receipts if each.at > started)
         rebuilt = _sorted_sets(self._redis.primary()) != self._built
-        wrong = [*probe.wrong, *self._differences_from_sql()]
+        wrong = [*canary.wrong, *self._differences_from_sql()]
         self.failed |= rebuilt or bool(wrong)
         goal = f"{GOAL_SECONDS} s" if is_outage else "no null rank"
         cells = [
@@ -141,13 +143,13 @@ class Trial:
             f"{ended - started:.1f} s",
             nulls,
             "YES" if rebuilt else "no",
-            f"{len(wrong)}/{probe.checked + SAMPLED_PLAYERS}",
+            f"{len(wrong)}/{canary.checked + SAMPLED_PLAYERS}",
             f"{statistics.mean(each.per_second for each in rates):,.0f}",
             f"{max(each.p99_ms for each in rates):.0f}",
             report.verdict(goal, seconds <= GOAL_SECONDS if is_outage else not nulls),
         ]
         report.say("\n".join([ROW.format(name, *cells), *wrong[:3]]))
-        probe.wrong, probe.checked = [], 0
+        canary.wrong, canary.checked = [], 0
 
     def _differences_from_sql(self) -> Iterator[str]:
         """Once the load has stopped, the ranks of random players against a count of all scores."""

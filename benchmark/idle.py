@@ -8,6 +8,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from redis import Redis
+
 from benchmark import boards, report
 from benchmark.setups import Setup
 from benchmark.stack import create_key, data_folder, is_seeded, start_stores
@@ -17,7 +19,8 @@ from tests.servers import processes
 from tests.servers.commands import rostrum
 
 GOAL_SHARE = 0.02
-ROW = "{:<20}{:>9}{:>9}{:>10}{:>7}{:>11}{:>11}  {}"
+WARM_UP_SECONDS = 5
+ROW = "{:<20}{:>9}{:>9}{:>10}{:>7}{:>12}{:>8}{:>12}  {}"
 
 _SEED = """
 from rankings.scoring.scores import Score, Submission
@@ -29,6 +32,8 @@ for first in range(0, {count}, 500):
     Board.objects.bulk_create(Board(slug=slug) for slug in slugs)
     submit_scores([Submission([Score(slug, 1, slug) for slug in slugs])])
 """
+# Once a day a job keeps every board's ranks, for the charts. It is timed apart from the idling.
+_DAILY_JOBS = "from rankings.jobs.schedule import run_what_is_due; run_what_is_due()"
 
 
 def measure(folder: Path, setup: Setup, board_count: int, seconds: int) -> None:
@@ -38,11 +43,14 @@ def measure(folder: Path, setup: Setup, board_count: int, seconds: int) -> None:
         if not is_seeded(folder, description):
             rostrum(settings, "shell", "--command", _SEED.format(count=board_count))
             (folder / "seeded").write_text(description)
+        jobs = rostrum(settings, "shell", "--command", _DAILY_JOBS)
+        if setup is Setup.REDIS:
+            running.callback(Redis.from_url(settings["REDIS_URL"]).save)
         key, started = create_key(settings), time.perf_counter()
         server = running.enter_context(servers.serve(settings))
         serving, target = time.perf_counter(), Target(server.url, key)
         ready = boards.wait_until_ready(target)
-        _wait_for_first_jobs(server.pid)
+        time.sleep(WARM_UP_SECONDS)
         # This process's children are the server, and its MariaDB and Redis.
         stores = [pid for pid in processes.children(os.getpid()) if pid != server.pid]
         own, in_stores = _shares_of_a_core(seconds, [server.pid], stores)
@@ -57,14 +65,10 @@ def measure(folder: Path, setup: Setup, board_count: int, seconds: int) -> None:
             f"{processes.resident_bytes_with_children(server.pid) / 1e6:.0f}",
             f"{own:.2%}",
             f"{in_stores:.2%}",
+            f"{jobs.seconds:.0f} s",
             report.verdict(f"under {GOAL_SHARE:.0%} in all", own + in_stores < GOAL_SHARE),
         ]
         report.say(ROW.format(setup.label, *cells))
-
-
-def _wait_for_first_jobs(pid: int) -> None:
-    """Each day's first jobs, such as the one that keeps the day's ranks, visit every board."""
-    servers.wait_until(lambda: _shares_of_a_core(3, [pid])[0] < 0.1, "it is idle", seconds=900)
 
 
 def _shares_of_a_core(seconds: int, *groups: list[int]) -> list[float]:
@@ -83,7 +87,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the data here, or reuse it")
     options = parser.parse_args()
     report.say(f"{options.boards:,} idle boards; CPU is a share of one core\n")
-    report.say(ROW.format("", "serving", "ready", "/readyz", "MB", "CPU: serve", "stores", "goal"))
+    headings = "serving", "ready", "/readyz", "MB", "CPU: serve", "stores", "daily jobs", "goal"
+    report.say(ROW.format("", *headings))
     for setup in [options.setup] if options.setup else Setup:
         with data_folder(options.keep and options.keep / setup) as folder:
             measure(folder, setup, options.boards, options.seconds)

@@ -10,7 +10,7 @@ from benchmark.wrk import Figures, Load, Target, drive
 
 WARM_UP_SECONDS = 1
 # wrk hangs up on the requests in flight; the server should finish them before the next run.
-SETTLE_SECONDS = 1
+DRAIN_SECONDS = 1
 # A paced run loses the requests in flight at its end.
 HELD_SHARE = 0.98
 
@@ -99,4 +99,4 @@ def run_together(target: Target, side: list[Load], seconds: int) -> list[Figures
         with ThreadPoolExecutor(len(side)) as pool:
             return list(pool.map(lambda load: drive(target, load, seconds), side))
     finally:
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(DRAIN_SECONDS)

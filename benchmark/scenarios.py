@@ -10,7 +10,7 @@ from benchmark.wrk import Request, Target
 
 @dataclass(frozen=True)
 class Call:
-    """One question, as Rostrum and the peer are each asked it."""
+    """The same request, in Rostrum's form and in the peer's."""
 
     ours: Request
     peer: Request | None = None

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
 from benchmark import boards, report
-from benchmark.measure import SETTLE_SECONDS
+from benchmark.measure import DRAIN_SECONDS
 from benchmark.scenarios import write
 from benchmark.wrk import Load, Target, drive
 from tests.servers.commands import rostrum
@@ -44,7 +44,7 @@ def report_miscount(target: Target, players: int, seconds: int) -> None:
             abs(total - true_total) for total in takewhile(lambda _: not writing.done(), totals)
         )
     rate = writing.result().per_second
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(DRAIN_SECONDS)
     exact = errors.count(0) / len(errors)
     report.say(
         f"{len(errors):,} reads beside {rate:,.0f} writes a second: {exact:.0%} counted exactly,"

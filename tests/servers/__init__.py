@@ -55,6 +55,7 @@ class Server:
         self._command = command
         self._answers = answers
         self._env = env
+        self._log_start = 0
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
@@ -67,6 +68,7 @@ class Server:
         if self._process is not None:
             raise ServerError(f"{self._command[0]} is already running.")
         with self.log.open("ab") as log:
+            self._log_start = log.tell()
             self._process = process = subprocess.Popen(
                 self._command,
                 env=self._env,
@@ -109,6 +111,10 @@ class Server:
     def output(self) -> str:
         """The end of what the process has printed."""
         return self.log.read_text(errors="replace")[-8000:]
+
+    def has_said(self, text: str) -> bool:
+        """Whether it has printed this since it was last started."""
+        return text.encode() in self.log.read_bytes()[self._log_start :]
 
     def _signal_group(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError):

@@ -91,12 +91,12 @@ def background(env: Mapping[str, str], *args: str, until_it_says: str = "") -> I
     """A long-running `rostrum` command that has no port."""
     with tempfile.TemporaryDirectory(prefix="rostrum-") as scratch:
         log = Path(scratch, "output.log")
-        process = Server(
+        process: Server = Server(
             servers.rostrum_command(*args),
             url="",
             port=0,
             log=log,
-            answers=lambda _: until_it_says in log.read_text(),
+            answers=lambda _: process.has_said(until_it_says),
             env=servers.environment(env),
         )
         with servers.running(process):

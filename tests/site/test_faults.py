@@ -21,7 +21,7 @@ from tests import servers
 from tests.client import columns, refusal
 from tests.servers import rabbitmq, topologies, wait_until
 from tests.servers.commands import rostrum
-from tests.site.traffic import BOARD, CROWD, PROBE, Traffic
+from tests.site.traffic import BOARD, CANARY, CROWD, Traffic
 
 MINUTES = float(os.environ.get("FAULT_MINUTES", 0))
 SEED = int(os.environ.get("FAULT_SEED", 1))
@@ -87,7 +87,7 @@ class Deployment:
         """Until a write is ranked by an index that is ready."""
 
         def ranks():
-            (receipt,) = self.traffic.send(board, self.traffic.scores([PROBE]))
+            (receipt,) = self.traffic.send(board, self.traffic.scores([CANARY]))
             return receipt["rank"] and board.api.get("/readyz").json().get("index") == "ready"
 
         with self.traffic.board() as board:
@@ -168,7 +168,7 @@ class WithRedisAndQueue(Deployment):
 
     def wait_until_healed(self):
         """And until the queue is being drained."""
-        (score,) = self.traffic.scores([PROBE])
+        (score,) = self.traffic.scores([CANARY])
         self.traffic.publish([[score]])
         counted = f"SELECT 1 FROM rankings_event WHERE event_id = '{score['event_id']}'"
         wait_until(lambda: self.query(counted), "the queue is drained")

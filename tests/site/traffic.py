@@ -16,7 +16,7 @@ from tests.servers import HOST
 
 PLAYERS = [f"p{number}" for number in range(1200)]
 # Each of the first four has one writer, and the rest have many.
-OWN_READER, PROBE, *RIVALS = PLAYERS[:4]
+OWN_READER, CANARY, *RIVALS = PLAYERS[:4]
 CROWD = PLAYERS[4:]
 BOARD = "arena"
 PAGE = 20

@@ -18,7 +18,7 @@ from seasons.models import Season
 
 _COMPARE = Script("compare")
 # Long enough for a write that has just committed to reach Redis.
-_SETTLING_SECONDS = 0.3
+_IN_FLIGHT_SECONDS = 0.3
 
 
 class RedisComparison:
@@ -30,7 +30,7 @@ class RedisComparison:
         self._shards, self._report = shards, report
         self._wrong_seasons: set[Season] = set()
         self._sizes: dict[Season, Counter[str]] = defaultdict(Counter)
-        self._asker = ThreadPoolExecutor(1, "check")
+        self._sender = ThreadPoolExecutor(1, "check")
         self._suspects: dict[Season, Future[list[Update]]] = {}
         seasons = catalog.live_seasons()
         for season, state in zip(seasons, states_of(seasons), strict=True):
@@ -39,18 +39,18 @@ class RedisComparison:
 
     def compare(self, chunk: Updates) -> None:
         """Redis looks through this chunk while the caller reads the next."""
-        self._judge_suspects()
+        self._report_suspects()
         for season, updates in chunk.items():
             if not season.archived and season not in self._wrong_seasons:
                 self._sizes[season].update(update.country for update in updates if update.member)
-                self._suspects[season] = self._asker.submit(self._not_held, season, updates)
+                self._suspects[season] = self._sender.submit(self._not_held, season, updates)
 
     def finish(self) -> set[Season]:
-        self._judge_suspects()
-        self._asker.shutdown()
+        self._report_suspects()
+        self._sender.shutdown()
         for season in set(catalog.live_seasons()) - self._wrong_seasons:
             try:
-                self._look_for_ghosts(season)
+                self._look_for_extra_members(season)
             except CannotAnswer as reason:
                 self._note_failure(season, reason)
         return self._wrong_seasons
@@ -59,7 +59,7 @@ class RedisComparison:
         self._wrong_seasons.add(season)
         self._report(season, what, user_id)
 
-    def _judge_suspects(self) -> None:
+    def _report_suspects(self) -> None:
         while self._suspects:
             season, suspects = self._suspects.popitem()
             try:
@@ -73,7 +73,7 @@ class RedisComparison:
         if season in catalog.current(season.board.slug).live_seasons:
             self._note(season, f"Redis stopped answering: {reason}")
 
-    def _look_for_ghosts(self, season: Season) -> None:
+    def _look_for_extra_members(self, season: Season) -> None:
         """Every standing was found, so a set of the expected size holds nothing else."""
         expected = self._sizes[season]
         expected[""] = expected.total()
@@ -86,7 +86,7 @@ class RedisComparison:
                 continue
             for number, chunk in sets.walk(country):
                 if suspects := list(_without_standing(season, number, country, chunk)):
-                    time.sleep(_SETTLING_SECONDS)
+                    time.sleep(_IN_FLIGHT_SECONDS)
                 for member in _without_standing(season, number, country, suspects):
                     if sets.holds(number, country, member):
                         what = "Redis holds an entry that no standing has"
@@ -107,7 +107,7 @@ class RedisComparison:
 
     def _lastingly_not_held(self, season: Season, suspects: list[Update]) -> list[Update]:
         """A standing that has moved since we read it was only in flight, and is no difference."""
-        for pause in (0, _SETTLING_SECONDS):
+        for pause in (0, _IN_FLIGHT_SECONDS):
             if not suspects:
                 break
             time.sleep(pause)

@@ -119,7 +119,7 @@ class ShardFollower:
         states, before = inspection.states, self._seen
         self._seen = states
         self._shards.is_info_barred = any(not state.run_id for state in states.values())
-        if self._take_possession(states, before):
+        if self._claim_shards(states, before):
             return True
         by_position: dict[Position, dict[int, ShardState]] = defaultdict(dict)
         for number, state in states.items():
@@ -131,10 +131,10 @@ class ShardFollower:
         ]
         return any(more)
 
-    def _take_possession(
+    def _claim_shards(
         self, states: Mapping[int, ShardState], before: Mapping[int, ShardState]
     ) -> bool:
-        """Starts the shards that are not there, and settles whose the others' are."""
+        """Starts the shards that are not there, and decides whose the others are."""
         own = self._shards.identity
         if empty := {number: state for number, state in states.items() if not state.era}:
             return self._start_afresh(empty)
@@ -177,7 +177,7 @@ class ShardFollower:
 
         due, bits = max(due, required), sum(1 << number for number in group)
         deliveries = Deliveries(inspection.receipts)
-        passed, changes = _gather(following, deliveries, bits, due)
+        passed, changes = _collect_changes(following, deliveries, bits, due)
         reached = passed[-1] if passed else position
         if reached == position and not any(each.restarted for each in group.values()):
             return False
@@ -226,7 +226,7 @@ def _any_foreign(receipts: Sequence[Receipt], following: Sequence[Position]) -> 
     return newest is not None and newest.id not in tokens and not journal.contains(newest)
 
 
-def _gather(
+def _collect_changes(
     following: Sequence[Position], deliveries: Deliveries, shards: int, due: int
 ) -> tuple[list[Position], list[Change]]:
     """The entries that a step can pass, and the changes in those of them that must be replayed."""

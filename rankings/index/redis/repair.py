@@ -29,8 +29,8 @@ _REPAIRED = Script("repaired")
 def repair(shards: Shards) -> None:
     """Builds the missing partitions, ends changes of split, and frees what is left over."""
     inspection, owner = Inspection(shards), shards.identity.owner
-    asking = {n: s for n, s in inspection.states.items() if s.repairs and s.owner == owner}
-    if not asking:
+    pending = {n: s for n, s in inspection.states.items() if s.repairs and s.owner == owner}
+    if not pending:
         return
     seasons = sorted(catalog.live_seasons(), key=lambda season: -season.end)
     states = _inspect(shards, seasons)
@@ -45,10 +45,10 @@ def repair(shards: Shards) -> None:
 
     for partition, each in _inspect(shards, catalog.live_seasons()).items():
         if each != PartitionState("ready"):
-            asking.pop(shards.number_of(partition), None)
-    if asking and not inspection.failure:
+            pending.pop(shards.number_of(partition), None)
+    if pending and not inspection.failure:
         _free_leftovers(shards)
-    shards.run(_REPAIRED, [(shard(n), (state.era, state.repairs)) for n, state in asking.items()])
+    shards.run(_REPAIRED, [(shard(n), (state.era, state.repairs)) for n, state in pending.items()])
 
 
 def _inspect(shards: Shards, seasons: Sequence[Season]) -> dict[Partition, PartitionState]:

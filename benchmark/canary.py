@@ -9,7 +9,7 @@ from benchmark import boards
 from benchmark.wrk import Target
 
 # Both are far above any score that the load gives.
-_PROBE_POINTS, _LEADER_POINTS = 10**9, 10**12
+_CANARY_POINTS, _LEADER_POINTS = 10**9, 10**12
 _PAUSE_SECONDS = 0.02
 
 
@@ -18,8 +18,8 @@ class Answer(NamedTuple):
     is_ranked: bool
 
 
-class Probe:
-    """Only leaders are above the probe, and each write adds one, so a stale rank is too small."""
+class Canary:
+    """Only leaders are above the canary, and each write adds one, so a stale rank is too small."""
 
     def __init__(self, target: Target, leaders: int) -> None:
         self.receipts: list[Answer] = []
@@ -28,13 +28,13 @@ class Probe:
         self._writer, self._reader = boards.client_for(target), boards.client_for(target)
         self._reader.event_hooks = {}
         self._sent = self._acknowledged = leaders
-        score = {"user_id": "probe", "points": _PROBE_POINTS, "event_id": "first"}
+        score = {"user_id": "canary", "points": _CANARY_POINTS, "event_id": "first"}
         self._writer.post("/v1/scores", json=score)
 
     def write(self) -> None:
         self._sent += 1
         leader = {"user_id": f"leader-{self._sent}", "points": _LEADER_POINTS}
-        scores = [leader, {"user_id": "probe", "points": 1}]
+        scores = [leader, {"user_id": "canary", "points": 1}]
         rank = self._writer.post("/v1/batches", json={"scores": scores}).json()["data"][1]["rank"]
         self._acknowledged = self._sent
         self.receipts.append(Answer(time.perf_counter(), rank is not None))
@@ -44,7 +44,7 @@ class Probe:
 
     def read(self) -> None:
         fewest = self._acknowledged
-        response = self._reader.get("/v1/scores/probe")
+        response = self._reader.get("/v1/scores/canary")
         if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
             self._check("A read", response.raise_for_status().json()["rank"], fewest)
         # Longer, as each read that SQL has to answer slows the replay.
