@@ -36,7 +36,6 @@ MYSQL = settings.DATABASES["default"]["ENGINE"] == "django.db.backends.mysql"
 FOR_UPDATE = " FOR UPDATE" if MYSQL else ""
 # MariaDB rejects FOR SHARE; MySQL takes both spellings.
 FOR_SHARE = " LOCK IN SHARE MODE" if MYSQL else ""
-GREATEST = "GREATEST" if MYSQL else "MAX"
 # Keeps the tables in the order written, where the planner's guess would scan the wrong one.
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
 
