@@ -29,7 +29,7 @@ from seasons.models import Board
 
 for first in range(0, {count}, 500):
     slugs = [f"idle-{{number}}" for number in range(first, min(first + 500, {count}))]
-    Board.objects.bulk_create(Board(slug=slug) for slug in slugs)
+    Board.objects.bulk_create([Board(slug=slug) for slug in slugs], ignore_conflicts=True)
     submit_scores([Submission([Score(slug, 1, slug) for slug in slugs])])
 """
 # Once a day a job keeps every board's ranks, for the charts. It is timed apart from the idling.

@@ -54,7 +54,7 @@ def slots_of(board):
 
 
 def by_any_index(season, windows):
-    return read_standings(RankQuery(season.board.slug, None, windows)).runs
+    return read_standings(RankQuery(season.board.slug, None, windows)).slices
 
 
 @pytest.mark.parametrize(
