@@ -41,7 +41,7 @@ def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
     publish(entry)
 
 
-def create_board(slug: str, options: BoardOptions, actor: str = audit_trail.COMMAND_LINE) -> Board:
+def create_board(slug: str, options: BoardOptions, actor: str) -> Board:
     _check_slug(slug)
     board = Board(slug=slug, period=default_period(options.rule))
     _apply(board, options)
@@ -74,7 +74,7 @@ def change_board(slug: str, options: BoardOptions, actor: str, reason: str = "")
     return board
 
 
-def save_board(slug: str, options: BoardOptions, actor: str = audit_trail.COMMAND_LINE) -> Board:
+def save_board(slug: str, options: BoardOptions, actor: str) -> Board:
     """Creates or changes a board."""
     _check_slug(slug)
     if not Board.objects.filter(slug=slug).exists():

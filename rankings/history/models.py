@@ -74,4 +74,5 @@ def __getattr__(name: str) -> type[models.Model]:
     if name not in ("AuditEntry", "Void", "VoidedEvent"):
         raise AttributeError(name)
     app = "audit" if name == "AuditEntry" else "moderation"
-    return getattr(import_module(f"rankings.{app}.models"), name)
+    model: type[models.Model] = getattr(import_module(f"rankings.{app}.models"), name)
+    return model
