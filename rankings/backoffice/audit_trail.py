@@ -1,16 +1,41 @@
-"""Which entries of the audit trail a user may read."""
+"""What a user may read of the audit trail."""
+
+import re
+from itertools import chain
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import QuerySet
 
-from rankings.backoffice.roles import ADMINISTER
-from rankings.history.models import AuditEntry
+from rankings.audit.models import AuditEntry
+from rankings.backoffice.roles import ADMINISTER, MODERATE
 
-# An action's last word says what it is about, as in "revoke key".
-_FOR_SUPERUSERS = r" (key|webhook|user|roles|password)$"
+# The actions that every user may read, by topic. Any other, so any new one, is for superusers.
+OPEN_ACTIONS = {
+    "boards": ["create board", "change board"],
+    "seasons": [
+        *("schedule season", "extend season", "move season"),
+        *("close season", "cancel season", "archive season"),
+    ],
+    "scores": ["correct", "void", "restore void", "import", "undo import"],
+    "players": ["ban", "lift ban", "export", "erase"],
+    "operations": [
+        *("check", "rebuild redis", "move to MySQL", "lift login locks"),
+        *("replay dead letters", "discard dead letters"),
+    ],
+}
 
 
 def audit_entries_for(user: User | AnonymousUser) -> QuerySet[AuditEntry]:
     """Only those who manage keys, webhooks and users learn of them."""
     entries = AuditEntry.objects.all()
-    return entries if user.has_perm(ADMINISTER) else entries.exclude(action__regex=_FOR_SUPERUSERS)
+    if user.has_perm(ADMINISTER):
+        return entries
+    return entries.filter(action__in=list(chain(*OPEN_ACTIONS.values())))
+
+
+def readable_actor(actor: str, reader: User | AnonymousUser) -> str:
+    """Who acted, with a key's name left out unless the reader is a moderator."""
+    if reader.has_perm(MODERATE) or not actor.startswith("key "):
+        return actor
+    number = re.search(r"\((#\d+)\)$", actor)
+    return f"key {number[1]}" if number else "a key"

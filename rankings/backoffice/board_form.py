@@ -7,6 +7,7 @@ from django import forms
 
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
+from seasons.models import Board
 from seasons.options import BoardOptions, timezones
 
 _SCHEMAS = msgspec.json.schema_components([BoardOptions])[1]["BoardOptions"]["properties"]
@@ -30,25 +31,30 @@ _WORDS = {
 }
 
 
+def options_of(board: Board) -> dict[str, Any]:
+    return {name: getattr(board, name) for name in BoardOptions.__struct_fields__}
+
+
 def in_words(option: str, value: str) -> str:
+    """An option's value as the form shows it."""
     return _WORDS[option].get(value, value)
 
 
 def _field(name: str, schema: dict[str, Any]) -> forms.Field:
-    told: dict[str, Any] = {"help_text": f"{schema['description']}."}
+    described: dict[str, Any] = {"help_text": f"{schema['description']}."}
     if "enum" in schema:
         values = dict.fromkeys([*_WORDS.get(name, ()), *schema["enum"]])
         return forms.ChoiceField(choices=[(v, _WORDS.get(name, {}).get(v, v)) for v in values])
     if name == "timezone":
-        return forms.ChoiceField(choices=lambda: [(z, z) for z in sorted(timezones())], **told)
+        return forms.ChoiceField(choices=lambda: [(z, z) for z in sorted(timezones())], **described)
     match schema.get("type"):
         case "integer":
             least, most = schema.get("minimum"), schema.get("maximum")
-            return forms.IntegerField(min_value=least, max_value=most, **told)
+            return forms.IntegerField(min_value=least, max_value=most, **described)
         case ["number", "null"]:
-            return forms.DecimalField(required=False, **told)
+            return forms.DecimalField(required=False, **described)
         case _:
-            return forms.CharField(required=False, **told)
+            return forms.CharField(required=False, **described)
 
 
 class BoardForm(forms.Form):

@@ -1,3 +1,5 @@
+"""Middleware that marks cookies as secure when the request came over HTTPS."""
+
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse

@@ -11,7 +11,7 @@ from rankings.models.ledger import LONGEST_REASON
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
 
 
-class MomentField(forms.DateTimeField):
+class PickedDateTimeField(forms.DateTimeField):
     """In the current time zone, through the browser's own picker."""
 
     widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")

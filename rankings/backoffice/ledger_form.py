@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from players.profiles import LONGEST_ID
-from rankings.backoffice.forms import MomentField
+from rankings.backoffice.forms import PickedDateTimeField
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey
@@ -40,8 +40,8 @@ class FilterForm(forms.Form):
     board = forms.ChoiceField(choices=lambda: _any_of(Board.objects.values_list("slug", flat=True)))
     season = forms.CharField()
     key = _KeyField(ApiKey.objects.order_by("name", "pk"), empty_label="Any")
-    since = MomentField(label="Received from (UTC)")
-    until = MomentField(label="Received before (UTC)")
+    since = PickedDateTimeField(label="Received from (UTC)")
+    until = PickedDateTimeField(label="Received before (UTC)")
     import_id = forms.IntegerField(label="Import", min_value=1, max_value=HIGHEST_SCORE)
     event = forms.IntegerField(min_value=1, max_value=HIGHEST_SCORE, widget=_Unshown)
     cursor = forms.RegexField(r"^[0-9]{1,18}-[0-9]{1,18}\Z", widget=_Unshown)

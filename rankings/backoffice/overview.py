@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import prefetch_related_objects
+
 from rankings.core import catalog, sql
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
@@ -11,6 +13,7 @@ from rankings.models import Event
 from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
 from seasons.models import Board, Season
+from seasons.schedule import Schedule
 
 _MINUTE = 60 * clock.SECOND
 _EVENTS_SAMPLED = 5000
@@ -33,27 +36,24 @@ class Count(NamedTuple):
 
 
 class BoardOverview(NamedTuple):
-    board: Board
+    """One row of the front page."""
+
     season: Season | None
     players: Count
     writes_a_minute: int
     index_state: str
 
-    @property
-    def store(self) -> str:
-        return rank_store().name
 
-
-def overview() -> list[BoardOverview]:
+def overview(boards: Sequence[Board]) -> list[BoardOverview]:
     now = clock.now()
-    current = [(each.board, each.current(now)) for each in catalog.all_current()]
-    stored = [season for _, season in current if season and season.pk]
+    prefetch_related_objects(boards, "seasons")
+    current = [(board, Schedule(board).current(now)) for board in boards]
+    stored = catalog.seasons_by_id([season.pk for _, season in current if season and season.pk])
     states = _index_states(stored)
     players = _players([s for s in stored if states[s.pk] in ("ready", "archived")], stored)
     rates = _writes_a_minute(now)
     return [
         BoardOverview(
-            board,
             season,
             players.get(season.pk if season else 0, Count(0)),
             rates[board.pk],
@@ -70,13 +70,14 @@ def _index_states(seasons: Sequence[Season]) -> dict[int, str]:
 
 
 def _players(indexed: Sequence[Season], seasons: Sequence[Season]) -> dict[int, Count]:
-    readings = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)]) for s in indexed])
-    known = {r.season.pk: Count(r.slices[0].total) for r in readings if isinstance(r, RankResult)}
+    results = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)]) for s in indexed])
+    known = {r.season.pk: Count(r.slices[0].total) for r in results if isinstance(r, RankResult)}
     rest = [season for season in seasons if season.pk not in known]
     most = _STANDINGS_COUNTED // max(len(rest), 1)
     ranked = "SELECT 1 FROM rankings_standing WHERE season_id = %s AND sort_key >= %s LIMIT %s"
-    for season in rest:
-        ((found,),) = sql.fetch(f"SELECT COUNT(*) FROM ({ranked}) s", [season.pk, b"", most + 1])
+    count = f"SELECT COUNT(*) FROM ({ranked}) s"
+    counts = [sql.Statement(count, [season.pk, b"", most + 1]) for season in rest]
+    for season, ((found,),) in zip(rest, sql.run(*counts) if rest else [], strict=True):
         known[season.pk] = Count.up_to(most, found)
     return known
 

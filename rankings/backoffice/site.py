@@ -1,8 +1,11 @@
-from collections.abc import Callable
+"""The admin site: its menu, and the page that explains a refusal."""
+
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.contrib.admin import AdminSite
+from django.contrib.admin.exceptions import DisallowedModelAdminLookup
 from django.contrib.auth.views import PasswordChangeView
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -22,14 +25,15 @@ View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 # Each entry is a title, the name of its page, and the right that it needs.
 MENU = [
     ("Boards", "index", ""),
+    ("Seasons", "seasons_season_changelist", ""),
     ("Players", "players", ""),
     ("Ledger", "ledger", MODERATE),
     ("Voids", "voids", MODERATE),
     ("Imports", "imports", MANAGE_SEASONS),
-    ("API keys", "keys", ADMINISTER),
-    ("Webhooks", "webhooks", ADMINISTER),
-    ("Jobs", "jobs", ""),
-    ("Audit trail", "audit", ""),
+    ("API keys", "rankings_apikey_changelist", ADMINISTER),
+    ("Webhooks", "webhooks_webhook_changelist", ADMINISTER),
+    ("Jobs", "jobs_run_changelist", ""),
+    ("Audit trail", "history_auditentry_changelist", ""),
     ("Users", "auth_user_changelist", ADMINISTER),
 ]
 
@@ -38,12 +42,11 @@ class Site(AdminSite):
     site_title = site_header = "Rostrum admin"
     login_template = "admin/rostrum/login.html"
     enable_nav_sidebar = False
+    # Set by `urls.py`, since the views import this module.
+    own_urls: Sequence[URLPattern] = ()
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
-        # The pages import this module, for the site that they belong to.
-        from rankings.backoffice.routes import routes
-
-        return [*routes(self), *super().get_urls()]
+        return [*self.own_urls, *super().get_urls()]
 
     def admin_view(self, view: View, cacheable: bool = False) -> View:
         """Also answers a refusal from any view, Django's too, with a page that says why."""
@@ -52,6 +55,8 @@ class Site(AdminSite):
         def explaining(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             try:
                 return view(request, *args, **kwargs)
+            except DisallowedModelAdminLookup:
+                refusal = Refusal("invalid", "This list has no such filter.")
             except PermissionDenied:
                 refusal = Refusal("forbidden", "Your role does not allow this. Ask a superuser.")
             except Http404:
@@ -65,8 +70,11 @@ class Site(AdminSite):
         return super().admin_view(cast(View, explaining), cacheable)
 
     def refuse(self, request: HttpRequest, refusal: Refusal) -> HttpResponse:
-        context = self.each_context(request) | {"title": "Cannot do that", "why": sentence(refusal)}
-        status = STATUS_BY_CODE[refusal.code]
+        return self.explain(request, sentence(refusal), STATUS_BY_CODE[refusal.code])
+
+    def explain(self, request: HttpRequest, why: str, status: int) -> HttpResponse:
+        """A page that says why something was not done."""
+        context = self.each_context(request) | {"title": "Cannot do that", "why": why}
         return render(request, "admin/rostrum/refused.html", context, status=status)
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:

@@ -2,8 +2,8 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
+from rankings.audit.models import AuditEntry
 from rankings.consistency.check import Check
-from rankings.history.models import AuditEntry
 
 
 def submit(client, path, **fields):

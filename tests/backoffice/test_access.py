@@ -10,6 +10,7 @@ from django.test import Client
 from django.utils import timezone
 
 from rankings.backoffice.site import site as admin_site
+from rankings.webhooks.models import Webhook
 from tests.backoffice.conftest import PASSWORD
 from tests.backoffice.forms import trail
 from tests.statements import statements_run
@@ -23,8 +24,11 @@ def try_login(password, address="127.0.0.1", **extra):
 
 
 def test_no_stock_form_edits_the_rankings(admin):
-    admin.get("/admin/")
-    assert list(admin_site._registry) == [User]
+    request = admin.get("/admin/").wsgi_request
+    rights = ("has_add_permission", "has_change_permission", "has_delete_permission")
+    admins = admin_site._registry.items()
+    edited = {model for model, each in admins if any(getattr(each, r)(request) for r in rights)}
+    assert edited == {User, Webhook}
 
 
 def test_a_form_from_another_site_is_refused(admin, board):

@@ -19,9 +19,9 @@ from rankings.backoffice import first_admin
 from rankings.backoffice.idempotency import store
 from rankings.backoffice.idempotency.models import FormSubmission
 from rankings.backoffice.models import Upload
-from rankings.history.models import Void
 from rankings.jobs.schedule import run_what_is_due
 from rankings.models import ApiKey
+from rankings.moderation.models import Void
 from rankings.webhooks.models import Webhook
 from tests.backoffice.conftest import PASSWORD
 from tests.backoffice.forms import admin_routes, opened, said

@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from rankings.backoffice import overview
+from rankings.backoffice.board_form import options_of
 from rankings.backoffice.templatetags.backoffice import badge
-from rankings.backoffice.views.boards import options_of
 from rankings.history.archive import archive_due
 from rankings.index.redis.generations import STATES
 from seasons.models import Board, Season
@@ -19,7 +19,7 @@ def fields_of(board, **changes):
 
 
 def row_of(admin, board):
-    return next(r for r in admin.get("/admin/").context["boards"] if r.board.slug == board.slug)
+    return admin.get("/admin/", {"q": board.slug}).context["cl"].result_list[0].overview
 
 
 def test_the_front_page_shows_season_players_rate_and_index(admin, board, stack):
@@ -183,7 +183,10 @@ def test_standings_are_paged_and_downloaded(admin, board):
     [
         ("boards/none/", 404),
         ("boards/main/seasons/never/", 404),
-        ("boards/main/?page=x", 400),
+        ("voids/?before=x", 400),
+        ("jobs/?outcome__contains=a", 400),
+        ("audit/?about=board-x", 404),
+        ("keys/x/", 404),
         (f"keys/{10**30}/revoke/", 404),
         ("players/nobody/", 404),
         ("players/?q=%00%ff", 200),

@@ -151,10 +151,10 @@ def test_a_phone_shows_every_table_whole(page, server, connect):
         .filter(each => each.getBoundingClientRect().right > 320).map(each => each.innerText)"""
     for path in (
         *("", "boards/main/", f"boards/main/seasons/{season}/", "players/", f"players/{'p' * 64}/"),
-        *(f"players/{'p' * 64}/ban/", "ledger/", "keys/", "audit/", "auth/user/"),
+        *(f"players/{'p' * 64}/ban/", "ledger/", "keys/", "audit/", "seasons/", "auth/user/"),
     ):
         page.goto(f"{server.url}/admin/{path}")
-        assert page.locator("tbody tr").count(), path
+        assert page.locator("tbody tr, .form-row").count(), path
         assert page.evaluate(cut_off) == [], path
 
 

@@ -8,14 +8,14 @@ import time_machine
 from django.utils import timezone
 
 from players.models import Player
-from rankings.api import keys
 from rankings.backoffice import ledger_search
 from rankings.history.archive import archive_due
-from rankings.history.models import Void
 from rankings.models import ApiKey, Event
 from rankings.moderation.ledger import EventFilter
+from rankings.moderation.models import Void
 from tests.backoffice.forms import errors, last_audited, preview, said, submit
 from tests.client import bearer, ok
+from tests.factories import create_key
 
 EVERYONE = [(1, "cheat", 99), (2, "ann", 5), (3, "bo", 3)]
 HONEST = [(1, "ann", 5), (2, "bo", 3)]
@@ -80,7 +80,7 @@ def test_events_are_voided_by_the_ledger_s_filters_and_restored(admin, board):
 def test_a_void_by_key_is_counted_first_and_spares_a_later_key_of_that_name(admin, board):
     old = ApiKey.objects.get()
     submit(admin, f"keys/{old.pk}/revoke/", reason="leaked")
-    ok(board.api.post("/v1/scores", board.event("cy", 1), bearer(keys.create_key(old.name))))
+    ok(board.api.post("/v1/scores", board.event("cy", 1), bearer(create_key(old.name))))
     assert f"ledger/?key={old.pk}" in admin.get("/admin/keys/").text
     assert len(admin.get(f"/admin/ledger/?key={old.pk}").context["found"].events) == 3
     path = f"ledger/void/?key={old.pk}"

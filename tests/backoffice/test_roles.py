@@ -5,9 +5,10 @@ from django.apps import apps
 from django.contrib.auth.models import Group, Permission, User
 from django.test import Client
 
-from rankings.history.models import Void
+from rankings.audit import audit_trail
 from rankings.jobs.models import Run
 from rankings.models import ApiKey
+from rankings.moderation.models import Void
 from rankings.webhooks.models import Webhook
 from tests.backoffice.conftest import PASSWORD
 from tests.backoffice.forms import admin_routes, submit
@@ -24,13 +25,15 @@ ROUTES = {
     "setup": (EVERYONE, "setup/"),
     "logout": (EVERYONE, "logout/"),
     "index": (STAFF, ""),
+    "seasons_board_changelist": (STAFF, "boards/"),
+    "seasons_season_changelist": (STAFF, "seasons/"),
     "board": (STAFF, "boards/{board}/"),
     "season": (STAFF, _SEASON),
     "download": (STAFF, f"{_SEASON}download/"),
     "players": (STAFF, "players/"),
     "player": (STAFF, "players/cheat/"),
-    "jobs": (STAFF, "jobs/"),
-    "audit": (STAFF, "audit/"),
+    "jobs_run_changelist": (STAFF, "jobs/"),
+    "history_auditentry_changelist": (STAFF, "audit/"),
     "password_change": (STAFF, "password_change/"),
     "password_change_done": (STAFF, "password_change/done/"),
     "jsi18n": (STAFF, "jsi18n/"),
@@ -59,13 +62,14 @@ ROUTES = {
     "undo_import": (MANAGER, "imports/1/undo/"),
     "check": (MANAGER, "jobs/check/"),
     "rebuild": (MANAGER, "jobs/rebuild/"),
-    "keys": (SUPERUSER, "keys/"),
+    "rankings_apikey_change": (SUPERUSER, "keys/{key}/"),
+    "rankings_apikey_changelist": (SUPERUSER, "keys/"),
     "add_key": (SUPERUSER, "keys/add/"),
     "revoke_key": (SUPERUSER, "keys/{key}/revoke/"),
-    "webhooks": (SUPERUSER, "webhooks/"),
-    "add_webhook": (SUPERUSER, "webhooks/add/"),
+    "webhooks_webhook_changelist": (SUPERUSER, "webhooks/"),
+    "webhooks_webhook_add": (SUPERUSER, "webhooks/add/"),
     "webhook": (SUPERUSER, "webhooks/{webhook}/"),
-    "change_webhook": (SUPERUSER, "webhooks/{webhook}/change/"),
+    "webhooks_webhook_change": (SUPERUSER, "webhooks/{webhook}/change/"),
     "delete_webhook": (SUPERUSER, "webhooks/{webhook}/delete/"),
     "auth_user_changelist": (SUPERUSER, "auth/user/"),
     "auth_user_add": (SUPERUSER, "auth/user/add/"),
@@ -106,6 +110,8 @@ def addresses(admin, board):
     submit(admin, f"auth/user/{user.pk}/change/", is_superuser="on")
     board.send("cheat", 1, metadata="secret-metadata")
     submit(admin, "ledger/void/?user_id=bo", reason="r")
+    audit_trail.record(audit_trail.key_actor(key.pk), "ban", user_id="cheat")
+    audit_trail.record("command line", "an action yet to be listed", "secret-host")
     Run.objects.create(job="preview_upload", finished_at=key.created_at, outcome="secret-cell")
     ids = {"key": key.pk, "webhook": webhook.pk, "user": user.pk, "void": Void.objects.get().pk}
     return {n: f"/admin/{at.format(board=board.slug, **ids)}" for n, (_, at) in ROUTES.items()}

@@ -1,3 +1,5 @@
+"""Removes stored outcomes when a player is erased."""
+
 from rankings.backoffice.idempotency.models import FormSubmission
 from rankings.privacy.personal_data import ErasedPlayer, eraser
 

@@ -5,7 +5,9 @@ hide what happened. No page or form has to opt in.
 """
 
 import json
+import logging
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, cast
 
 from django.conf import settings
@@ -13,16 +15,24 @@ from django.contrib import messages
 from django.contrib.messages.storage.cookie import MessageDecoder, MessageEncoder
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
 
-from rankings.backoffice.idempotency.store import Outcome, SentForm, already_sent
+from rankings.audit import audit_trail
+from rankings.backoffice.idempotency.store import AlreadySent, Outcome, SentForm
 from rankings.backoffice.site import site
-from rankings.core.refusals import Refusal
+from rankings.core import sql
+
+logger = logging.getLogger(__name__)
+# Where a request keeps the form that it alone may act on, or the outcome that it repeats.
+_ACQUIRED, _REPEATED = "rostrum.acquired_form", "rostrum.repeated_outcome"
+_DATABASE_AWAY = (
+    "The database is busy, read-only or out of reach. Try again in a moment."
+    " A form that has already taken effect will not act twice."
+)
 
 
-def changed_nothing(response: HttpResponse) -> HttpResponse:
-    """Marks an answer, such as a preview, that a repeat of the form should get afresh."""
-    vars(response)["changed_nothing"] = True
-    return response
+class UnchangedResponse(HttpResponse):
+    """An answer that changed nothing, such as a preview. A repeat of its form is run afresh."""
 
 
 class ActOnceMiddleware:
@@ -33,30 +43,41 @@ class ActOnceMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         response = self.get_response(request)
-        if claimed := getattr(request, "claimed_form", None):
-            _settle(claimed, request, response)
-        for cookie in getattr(response, "replayed_cookies", ()):
-            response.cookies.pop(cookie.partition("=")[0], None)
-            response.cookies.load(cookie)
+        if form := request.META.get(_ACQUIRED):
+            _record_or_release(form, request, response)
+        if first := request.META.get(_REPEATED):
+            for cookie in first.cookies:
+                response.cookies.pop(cookie.partition("=")[0], None)
+                response.cookies.load(cookie)
         return response
 
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
-        if not _is_admin_form(request):
+        if not _is_admin(request) or "csrfmiddlewaretoken" not in request.POST:
             return None
         form = SentForm(request)
         try:
-            if first := form.claim():
+            if first := form.acquire():
                 return _replay(first, request)
-        except Refusal as refusal:
-            return site.refuse(request, refusal)
-        vars(request)["claimed_form"] = form
+        except AlreadySent as why:
+            return site.explain(request, str(why), 409)
+        except sql.OUTAGES as error:
+            return self.process_exception(request, error)
+        request.META[_ACQUIRED] = form
         return None
 
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """Answers a database outage with 503. The page has no menu, which would need a query."""
+        if not _is_admin(request) or not isinstance(error, sql.OUTAGES):
+            return None
+        logger.warning("The database failed an admin's request: %s", error)
+        sql.disconnect()
+        names = {"site_title": site.site_title, "site_header": site.site_header}
+        context = names | {"title": "Cannot do that just now", "why": _DATABASE_AWAY}
+        return HttpResponse(render_to_string("admin/rostrum/refused.html", context), status=503)
 
-def _is_admin_form(request: HttpRequest) -> bool:
-    match = request.resolver_match
-    in_admin = match is not None and match.app_name == "admin"
-    return in_admin and request.method == "POST" and "csrfmiddlewaretoken" in request.POST
+
+def _is_admin(request: HttpRequest) -> bool:
+    return request.resolver_match is not None and request.resolver_match.app_name == "admin"
 
 
 class _Download:
@@ -70,12 +91,18 @@ class _Download:
         return self._pieces
 
 
-def _settle(form: SentForm, request: HttpRequest, response: HttpResponseBase) -> None:
+def _record_or_release(form: SentForm, request: HttpRequest, response: HttpResponseBase) -> None:
     if isinstance(response, StreamingHttpResponse):
         # A download is not kept, so a repeat makes it again. Until it ends, it has the
         # database connection in a read-only transaction.
         response.streaming_content = _Download(response.streaming_content, form.release)
-    elif hasattr(response, "changed_nothing") or not request.user.is_authenticated:
+    elif response.status_code >= 500:
+        # A failure is no outcome. If the action may have committed, a repeat finds the form
+        # unanswered, and is sent to the audit trail.
+        with suppress(*sql.OUTAGES):
+            if not form.may_have_acted(audit_trail.admin_actor(request.user.get_username())):
+                form.release()
+    elif isinstance(response, UnchangedResponse) or not request.user.is_authenticated:
         # A stranger can change nothing, and gets no way to fill the table.
         form.release()
     else:
@@ -96,7 +123,7 @@ def _outcome_of(request: HttpRequest, response: HttpResponse) -> Outcome:
 
 def _replay(first: Outcome, request: HttpRequest) -> HttpResponse:
     if _session_sent(request) not in first.sessions:
-        raise already_sent()
+        raise AlreadySent
     if request.user.is_authenticated:
         # The page that showed them may have been fetched, and then dropped for the second click.
         waiting = messages.get_messages(request)
@@ -109,9 +136,8 @@ def _replay(first: Outcome, request: HttpRequest) -> HttpResponse:
         "headers": first.headers,
     }
     url = first.headers.get("Location")
-    response = HttpResponseRedirect(url, **answer) if url else HttpResponse(**answer)
-    vars(response)["replayed_cookies"] = first.cookies
-    return response
+    request.META[_REPEATED] = first
+    return HttpResponseRedirect(url, **answer) if url else HttpResponse(**answer)
 
 
 def _session_sent(request: HttpRequest) -> str | None:

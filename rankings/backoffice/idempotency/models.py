@@ -1,3 +1,5 @@
+"""The table of forms that have been sent."""
+
 from datetime import timedelta
 
 from django.db import models

@@ -1,20 +1,23 @@
 """Which forms have been sent, and how each was answered. Every server shares it."""
 
+import base64
 import hashlib
 import time
 from contextlib import suppress
 from datetime import timedelta
 
 import msgspec
+from cryptography.fernet import Fernet
 from django.core.files.uploadedfile import UploadedFile
 from django.db import DatabaseError, IntegrityError, transaction
+from django.db.models import Max
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from rankings.audit.models import AuditEntry
 from rankings.backoffice.idempotency.models import DIGEST_BYTES, FormSubmission
 from rankings.core import sql
-from rankings.core.refusals import Refusal
 
 # Long enough for a double click or a retry, and too short to read a new key off the history.
 REPLAYED_FOR = timedelta(minutes=1)
@@ -29,18 +32,20 @@ class Outcome(msgspec.Struct):
     headers: dict[str, str]
     body: bytes
     cookies: list[str]
-    # In Django's own JSON, which keeps the mark of a message that is HTML.
+    # In Django's own JSON, which records that a message is HTML.
     messages: str
     # The session that sent the form, and the one that a login or a new password put in its place.
     sessions: list[str | None]
 
 
-def already_sent() -> Refusal:
-    return Refusal(
-        "event_conflict",
-        "This form was already sent, and nothing was done a second time."
-        " To repeat it, open the form again.",
-    )
+class AlreadySent(Exception):
+    """A form has come again, and its first outcome cannot be shown."""
+
+    def __init__(
+        self,
+        rest: str = "nothing was done a second time. To repeat it, open the form again.",
+    ) -> None:
+        super().__init__(f"This form was already sent, and {rest}")
 
 
 class SentForm:
@@ -54,11 +59,13 @@ class SentForm:
         files = [(f.name, _hash(f)) for _, uploads in request.FILES.lists() for f in uploads]
         sent = msgspec.msgpack.encode([request.get_full_path(), list(request.POST.lists()), files])
         secret = salted_hmac("rostrum.sent-form", sent, algorithm="sha512").digest()
-        self._digest, self._key = secret[:DIGEST_BYTES], secret[DIGEST_BYTES:]
+        self._digest = secret[:DIGEST_BYTES]
+        self._cipher = Fernet(base64.urlsafe_b64encode(secret[DIGEST_BYTES:]))
         self._row = FormSubmission.objects.filter(pk=self._digest)
 
-    def claim(self) -> Outcome | None:
+    def acquire(self) -> Outcome | None:
         """Returns None to the one request that may act. Any other waits for that one's outcome."""
+        self._entries_before = AuditEntry.objects.aggregate(last=Max("pk"))["last"] or 0
         deadline = time.monotonic() + LONGEST_WAIT_SECONDS
         while time.monotonic() < deadline:
             first = self._row.first()
@@ -66,21 +73,23 @@ class SentForm:
                 return None
             if first and first.answered_at:
                 if not first.encrypted_outcome or timezone.now() - first.answered_at > REPLAYED_FOR:
-                    raise already_sent()
-                return self._decrypt(bytes(first.encrypted_outcome))
+                    raise AlreadySent
+                return msgspec.msgpack.decode(
+                    self._cipher.decrypt(bytes(first.encrypted_outcome)), type=Outcome
+                )
             time.sleep(_POLL_SECONDS)
-        raise Refusal(
-            "event_conflict",
-            "This form was already sent, and has not been answered yet."
-            " The audit trail shows whether it took effect.",
-        )
+        raise AlreadySent("has not been answered yet. The audit trail shows if it took effect.")
 
     def record(self, outcome: Outcome) -> None:
         """In an outage the response still goes out, and a repeat is sent to the audit trail."""
         # The hook is for headers that are a SafeString.
-        encrypted = self._xor(msgspec.msgpack.encode(outcome, enc_hook=str.__str__))
+        encrypted = self._cipher.encrypt(msgspec.msgpack.encode(outcome, enc_hook=str.__str__))
         with suppress(*sql.OUTAGES):
             self._row.update(answered_at=timezone.now(), encrypted_outcome=encrypted)
+
+    def may_have_acted(self, actor: str) -> bool:
+        """Whether the audit trail has gained an entry by `actor`, as any committed action adds."""
+        return AuditEntry.objects.filter(pk__gt=self._entries_before, actor=actor).exists()
 
     def release(self) -> None:
         """Lets the same form be sent again."""
@@ -96,14 +105,6 @@ class SentForm:
                 return False
             raise
         return True
-
-    def _decrypt(self, encrypted: bytes) -> Outcome:
-        return msgspec.msgpack.decode(self._xor(encrypted), type=Outcome)
-
-    def _xor(self, data: bytes) -> bytes:
-        """SHAKE-256 as a stream cipher, which is sound since each key encrypts one outcome."""
-        stream = hashlib.shake_256(self._key).digest(len(data))
-        return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))
 
 
 def _hash(upload: UploadedFile) -> bytes:

@@ -1,3 +1,5 @@
+"""The job that deletes the records of forms sent over a day ago."""
+
 from rankings.backoffice.idempotency.models import FormSubmission
 from rankings.core.progress import Progress
 from rankings.jobs.registry import job

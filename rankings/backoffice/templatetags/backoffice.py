@@ -1,9 +1,12 @@
+"""Filters that show numbers, times and states in the admin."""
+
 from datetime import datetime
 
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 
+from rankings.backoffice.audit_trail import readable_actor
 from rankings.jobs.registry import all_jobs
 from rankings.models.ledger import given_event_id
 from rankings.pages.wording import score_text
@@ -13,12 +16,13 @@ from seasons.points import Number, to_scaled
 
 register = template.Library()
 register.filter(given_event_id)
+register.filter(readable_actor)
 
 _TONES = {
     "good": ("open", "ready", "done", "delivered", "active", "restored", "finished"),
     "busy": (
         *("closing", "running", "waiting", "voiding", "restoring"),
-        *("behind", "building", "not ready", "foreign"),
+        *("behind", "building", "not ready", "loading"),
     ),
     "bad": ("unreachable", "failed", "banned", "given up", "retrying", "unfinished"),
 }

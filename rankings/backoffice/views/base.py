@@ -17,17 +17,19 @@ from django.views import View
 
 from rankings.audit import audit_trail
 from rankings.backoffice.forms import ReasonForm
-from rankings.backoffice.idempotency.middleware import changed_nothing
+from rankings.backoffice.idempotency.middleware import UnchangedResponse
+from rankings.backoffice.model_admin import ROWS_ON_A_PAGE as ROWS_ON_A_PAGE
 from rankings.backoffice.site import site
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
 from seasons.points import HIGHEST_SCORE
 
-ROWS_ON_A_PAGE = 50
 M = TypeVar("M", bound=Model)
 
 
-class Page(View):
+class AdminView(View):
+    """A page that is no `ModelAdmin`'s. Only users with the permission `right` may open it."""
+
     right = ""
     title = ""
     template = ""
@@ -77,6 +79,9 @@ class Page(View):
         return Listing(shown, shown[-1].pk if len(found) > len(shown) else None)
 
 
+Page = AdminView
+
+
 def nothing_to_do(why: str, field: str = "") -> Refusal:
     """For a form that would change nothing, as when another tab has done it first."""
     return Refusal("event_conflict", why, field)
@@ -84,11 +89,13 @@ def nothing_to_do(why: str, field: str = "") -> Refusal:
 
 @dataclass
 class Listing(Generic[M]):
+    """One page of rows, and the cursor of the next."""
+
     rows: Sequence[M]
     older: int | None
 
 
-class Action(Page):
+class Action(AdminView):
     """A form that calls one action, outside any transaction: actions own theirs."""
 
     template = "action"
@@ -147,7 +154,7 @@ class Action(Page):
                 if warnings or self.previews_the_form:
                     asked = {"seal": seal.hexdigest(), "warnings": warnings}
                     page = self.render(form=form, preview=self.preview(data), **asked)
-                    return changed_nothing(page)
+                    return UnchangedResponse(page.content)
             return self.act(data)
         except Refusal as refusal:
             add_refusal(form, refusal, self.fields_by_refusal)
@@ -155,4 +162,4 @@ class Action(Page):
 
     def _show(self, form: forms.Form) -> HttpResponse:
         preview = None if self.previews_the_form else self.preview({})
-        return changed_nothing(self.render(form=form, preview=preview))
+        return UnchangedResponse(self.render(form=form, preview=preview).content)

@@ -1,62 +1,29 @@
+"""The pages that add and change a board."""
+
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.urls import reverse
 
-from rankings.backoffice.board_form import BoardForm, in_words
+from rankings.backoffice.board_form import BoardForm, options_of
 from rankings.backoffice.forms import ReasonForm
-from rankings.backoffice.overview import overview
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
+from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.boards import board_actions
 from rankings.core import catalog
-from rankings.jobs import lease
 from rankings.models import Standing
-from seasons import clock
 from seasons.models import Board
-from seasons.options import FIXED_BY_EVENTS, BoardOptions
+from seasons.options import FIXED_BY_EVENTS
 
 
-def options_of(board: Board) -> dict[str, Any]:
-    return {name: getattr(board, name) for name in BoardOptions.__struct_fields__}
-
-
-class FrontPage(Page):
-    title = "Boards"
-    template = "front"
-
-    def context(self) -> dict[str, Any]:
-        no_worker = bool(settings.CELERY_BROKER_URL) and not lease.is_kept()
-        return {"boards": overview(), "no_worker": no_worker}
-
-
-class AboutBoard(Page):
+class AboutBoard(AdminView):
     def look_up(self, **path: Any) -> None:
         self.schedule = catalog.current(path["board"])
         self.board = self.schedule.board
 
     def trail(self) -> list[tuple[str, str]]:
         return [(str(self.board), reverse("admin:board", args=[self.board.slug]))]
-
-
-class BoardPage(AboutBoard):
-    template = "board"
-
-    def trail(self) -> list[tuple[str, str]]:
-        return []
-
-    def context(self) -> dict[str, Any]:
-        board, page = self.board, self.number_in_query("page") or 1
-        seasons = self.schedule.newest_first(clock.now())[(page - 1) * ROWS_ON_A_PAGE :]
-        return {
-            "title": str(board),
-            "board": board,
-            "rules": [in_words(o, getattr(board, o)) for o in ("rule", "order", "ties", "period")],
-            "seasons": seasons[:ROWS_ON_A_PAGE],
-            "next_page": page + 1 if len(seasons) > ROWS_ON_A_PAGE else None,
-        }
 
 
 class NewBoardForm(BoardForm):

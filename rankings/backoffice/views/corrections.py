@@ -1,3 +1,5 @@
+"""The page that corrects a player's score."""
+
 import secrets
 from typing import Any
 
@@ -51,7 +53,7 @@ class Correct(PlayerAction):
         return self.done(f"The score in {receipt.board} {receipt.season} is {receipt.score:,}.")
 
     def _submission(self, data: dict[str, Any]) -> Submission:
-        """Dated now, or at the last moment of a season that has ended: a time picks its season."""
+        """Dated now, or just before the end of a season that is over: a time picks its season."""
         slug, points, now = data["board"].slug, data["points"], clock.now()
         season = catalog.find_season(catalog.current(slug), data["season"] or None, now)
         if now < season.start:

@@ -1,3 +1,5 @@
+"""The pages that start a check or a rebuild."""
+
 from typing import Any
 
 from django import forms
@@ -6,23 +8,9 @@ from django.urls import reverse
 
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import Action, Page
+from rankings.backoffice.views.base import Action
 from rankings.consistency import actions
-from rankings.index.stores import rank_store
-from rankings.jobs.models import Run
 from seasons.models import Board
-
-
-class JobsPage(Page):
-    title = "Jobs"
-    template = "jobs"
-
-    def context(self) -> dict[str, Any]:
-        return {
-            "listing": self.newest(Run.objects.all()),
-            "refresh": Run.objects.filter(finished_at=None).exists(),
-            "has_redis": rank_store().is_shared,
-        }
 
 
 class JobAction(Action):
@@ -30,7 +18,7 @@ class JobAction(Action):
     button = "Start"
 
     def trail(self) -> list[tuple[str, str]]:
-        return [("Jobs", reverse("admin:jobs"))]
+        return [("Jobs", reverse("admin:jobs_run_changelist"))]
 
 
 class CheckForm(ReasonForm):

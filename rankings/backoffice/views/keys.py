@@ -1,3 +1,5 @@
+"""The pages that create and revoke an API key."""
+
 from typing import Any
 
 from django import forms
@@ -7,7 +9,7 @@ from django.urls import reverse
 
 from rankings.api import keys
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, Page, nothing_to_do
+from rankings.backoffice.views.base import Action, nothing_to_do
 from rankings.models import ApiKey
 
 _SCOPES = {
@@ -18,20 +20,11 @@ _SCOPES = {
 }
 
 
-class KeysPage(Page):
-    right = ADMINISTER
-    title = "API keys"
-    template = "keys"
-
-    def context(self) -> dict[str, Any]:
-        return {"listing": self.newest(ApiKey.objects.all())}
-
-
 class KeyAction(Action):
     right = ADMINISTER
 
     def trail(self) -> list[tuple[str, str]]:
-        return [("API keys", reverse("admin:keys"))]
+        return [("API keys", reverse("admin:rankings_apikey_changelist"))]
 
 
 class KeyForm(forms.Form):

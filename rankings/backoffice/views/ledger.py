@@ -1,3 +1,5 @@
+"""The ledger of events, and the pages that void and restore them."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -6,17 +8,16 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from rankings.backoffice import ledger_search
-from rankings.backoffice.audit_trail import audit_entries_for
 from rankings.backoffice.ledger_form import FilterForm
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
+from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
-from rankings.history.models import Void
 from rankings.moderation import ledger, voids
 from rankings.moderation.ledger import EventFilter
+from rankings.moderation.models import Void
 
 
-class LedgerPage(Page):
+class LedgerPage(AdminView):
     right = MODERATE
     title = "Ledger"
     template = "ledger"
@@ -68,7 +69,7 @@ class VoidEvents(Action):
         return self.done(voids.describe(void), reverse("admin:voids"))
 
 
-class VoidsPage(Page):
+class VoidsPage(AdminView):
     right = MODERATE
     title = "Voids"
     template = "voids"
@@ -100,11 +101,3 @@ class RestoreVoid(Action):
             raise nothing_to_do(f"Void {self.void.pk} is already {self.void.state}.")
         void = voids.restore_void(self.void.pk, self.actor, data["reason"])
         return self.done(voids.describe(void))
-
-
-class AuditPage(Page):
-    title = "Audit trail"
-    template = "audit"
-
-    def context(self) -> dict[str, Any]:
-        return {"listing": self.newest(audit_entries_for(self.request.user))}

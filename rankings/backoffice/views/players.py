@@ -1,3 +1,5 @@
+"""The search for players, and the pages that show, ban, export and erase one."""
+
 from typing import Any
 
 from django import forms
@@ -5,13 +7,14 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.urls import reverse
 
 from players.models import Player
+from rankings.api.views.exports import download_player
+from rankings.audit.models import AuditEntry
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, Page, nothing_to_do
-from rankings.history.models import AuditEntry
+from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, AdminView, nothing_to_do
 from rankings.index.windows import Around
 from rankings.models import Standing
-from rankings.moderation import bans, erasing, exports
+from rankings.moderation import bans, erasure
 from rankings.queries.entries import entries_of
 from rankings.queries.ranks import RankQuery, RankResult, read_many
 from rankings.queries.search import search_players
@@ -19,13 +22,13 @@ from rankings.queries.search import search_players
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 
 
-def _erased(page: Page, user_id: str) -> Player | None:
-    """A stand-in for an erased player, whose ban outlives them. Only moderators learn of one."""
-    erasure = bans.erasure_of(user_id) if page.request.user.has_perm(MODERATE) else None
-    return Player(user_id, "an erased player", banned=erasure.banned) if erasure else None
+def _erased(page: AdminView, user_id: str) -> Player | None:
+    """A placeholder for an erased player, whose ban outlives them. Only moderators learn of one."""
+    record = bans.erasure_of(user_id) if page.request.user.has_perm(MODERATE) else None
+    return Player(user_id, "an erased player", banned=record.banned) if record else None
 
 
-class PlayersPage(Page):
+class PlayersPage(AdminView):
     title = "Players"
     template = "players"
 
@@ -41,7 +44,7 @@ class PlayersPage(Page):
         return {"q": text, "players": players, "cursor": found.cursor}
 
 
-class AboutPlayer(Page):
+class AboutPlayer(AdminView):
     takes_erased = False
 
     def look_up(self, **path: Any) -> None:
@@ -142,9 +145,9 @@ class Export(PlayerAction):
         return {}
 
     def act(self, data: dict[str, Any]) -> StreamingHttpResponse:
-        export = exports.export_player(self.player.pk, self.actor, data["reason"])
-        headers = {"Content-Disposition": 'attachment; filename="player.json"'}
-        return StreamingHttpResponse(export, content_type="application/json", headers=headers)
+        response = download_player(self.player.pk, self.actor, data["reason"])
+        response["Content-Disposition"] = 'attachment; filename="player.json"'
+        return response
 
 
 class EraseForm(ReasonForm):
@@ -159,6 +162,6 @@ class Erase(PlayerAction):
     dangerous = True
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
-        if not erasing.erase_player(self.player.pk, self.actor, data["reason"]):
+        if not erasure.erase_player(self.player.pk, self.actor, data["reason"]):
             raise nothing_to_do("This player is already erased.")
         return self.done("The player is erased.", reverse("admin:players"))

@@ -1,3 +1,5 @@
+"""A season's standings, and the pages that download, schedule, move, close and cancel it."""
+
 from typing import Any
 
 from django import forms
@@ -8,7 +10,8 @@ from django.utils import timezone
 
 from players.profiles import COUNTRY_CODES
 from rankings.api.views.exports import ExportQuery, download
-from rankings.backoffice.forms import MomentField, ReasonForm
+from rankings.backoffice.forms import PickedDateTimeField, ReasonForm
+from rankings.backoffice.model_admin import history_link
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
@@ -51,6 +54,7 @@ class StandingsPage(AboutSeason):
         pages = -(-table["total"] // ROWS_ON_A_PAGE)
         return table | {
             "title": self.season.slug,
+            "history": self.season.pk and history_link(self.season)[1],
             "page": number,
             "pages": pages,
             "country": country,
@@ -99,8 +103,8 @@ class SeasonAction(AboutBoard, Action):
 
 
 class DatesForm(ReasonForm):
-    starts_at = MomentField(label="Starts")
-    ends_at = MomentField(label="Ends")
+    starts_at = PickedDateTimeField(label="Starts")
+    ends_at = PickedDateTimeField(label="Ends")
 
 
 class ScheduleForm(DatesForm):

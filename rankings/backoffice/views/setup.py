@@ -1,3 +1,5 @@
+"""The page that creates the first admin."""
+
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User

@@ -1,41 +1,30 @@
-from copy import copy
+"""A webhook's deliveries, and the page that deletes it."""
+
 from datetime import timedelta
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
 
+from rankings.backoffice.model_admin import history_link, link
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, Page, nothing_to_do
+from rankings.backoffice.views.base import Action, AdminView
 from rankings.webhooks import actions
-from rankings.webhooks.deliveries import webhooks_with_undelivered
-from rankings.webhooks.models import LONGEST_URL, Webhook
+from rankings.webhooks.models import Webhook
 
 
-class WebhooksPage(Page):
-    right = ADMINISTER
-    title = "Webhooks"
-    template = "webhooks"
-
-    def context(self) -> dict[str, Any]:
-        return {"webhooks": webhooks_with_undelivered()}
-
-
-class AboutWebhook(Page):
+class AboutWebhook(AdminView):
     right = ADMINISTER
 
     def look_up(self, **path: Any) -> None:
-        self.webhook = get_object_or_404(Webhook, pk=path["pk"]) if path else Webhook()
+        self.webhook = get_object_or_404(Webhook, pk=path["pk"])
 
     def trail(self) -> list[tuple[str, str]]:
-        trail = [("Webhooks", reverse("admin:webhooks"))]
-        if self.webhook.pk:
-            trail.append((str(self.webhook), reverse("admin:webhook", args=[self.webhook.pk])))
-        return trail
+        own = link(str(self.webhook), "webhook", self.webhook.pk)
+        return [link("Webhooks", "webhooks_webhook_changelist"), own]
 
 
 class WebhookPage(AboutWebhook):
@@ -53,6 +42,7 @@ class WebhookPage(AboutWebhook):
             "is_throttled": is_throttled,
             "title": str(webhook),
             "webhook": webhook,
+            "history": history_link(webhook)[1],
             "listing": self.newest(webhook.deliveries.prefetch_related("attempts")),
             "refresh": is_sending and webhook.deliveries.filter(due_at__lte=soon).exists(),
         }
@@ -69,36 +59,6 @@ class WebhookPage(AboutWebhook):
         return redirect(request.path)
 
 
-class WebhookForm(forms.Form):
-    url = forms.CharField(label="URL", max_length=LONGEST_URL)
-    description = forms.CharField(max_length=100, required=False)
-    active = forms.BooleanField(
-        required=False, help_text="A paused webhook is not told of what happens meanwhile."
-    )
-
-
-class EditWebhook(AboutWebhook, Action):
-    explanation = "It gets a signed message when a season is archived, or its archive corrected."
-    form_class = WebhookForm
-    fields_by_refusal = {"": "url"}
-
-    def context(self) -> dict[str, Any]:
-        return {"title": "Change the webhook" if self.webhook.pk else "Add a webhook"}
-
-    def initial(self) -> dict[str, Any]:
-        return {name: getattr(self.webhook, name) for name in WebhookForm.base_fields}
-
-    def act(self, data: dict[str, Any]) -> HttpResponse:
-        if self.webhook.pk and data == self.initial():
-            raise nothing_to_do("The webhook already has these settings.")
-        # A copy, so that a refusal's page still shows the webhook as it is.
-        webhook = copy(self.webhook)
-        for name, value in data.items():
-            setattr(webhook, name, value)
-        actions.save_webhook(webhook, self.actor)
-        return self.done("The webhook is saved.", reverse("admin:webhook", args=[webhook.pk]))
-
-
 class DeleteWebhook(AboutWebhook, Action):
     title = "Delete the webhook"
     explanation = "Its delivery log goes with it, and so do any messages not yet delivered."
@@ -107,4 +67,4 @@ class DeleteWebhook(AboutWebhook, Action):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         actions.delete_webhook(self.webhook, self.actor, data["reason"])
-        return self.done("The webhook is deleted.", reverse("admin:webhooks"))
+        return self.done("The webhook is deleted.", reverse("admin:webhooks_webhook_changelist"))
