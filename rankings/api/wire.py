@@ -134,7 +134,7 @@ def _parse_query(query: str, kind: type[Struct]) -> Any:
         values = {
             name: each if name in lists else single_value(name, each)
             for name, each in given.items()
-            if name in kind.__struct_fields__
+            if name in kind.__struct_fields__ or kind.__struct_config__.forbid_unknown_fields
         }
         return msgspec.convert(values, kind, strict=False)
     except ValueError as error:
