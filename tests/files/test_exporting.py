@@ -5,7 +5,6 @@ from threading import BoundedSemaphore
 import pytest
 from django.core.management import CommandError, call_command
 
-from rankings.api.keys import create_key
 from rankings.api.views import exports
 from rankings.files import exporting
 from rankings.history import archive, tombstones
@@ -13,6 +12,7 @@ from rankings.moderation import voids
 from rankings.moderation.ledger import EventFilter
 from tests.client import bearer, refusal
 from tests.concurrency import at_once
+from tests.factories import create_key
 
 
 def file_of(points_by_player, at="2021-03-28"):

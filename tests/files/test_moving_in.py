@@ -84,7 +84,7 @@ call_command("import_scores", {file!r}, "--board=laps")
 bans.ban_player("cheat", "tests")
 erasure.erase_player("gone", "tests")
 archive.archive_due()
-print(create_key("game", actor="tests"))
+print(create_key("game", ["write"], [], "tests"))
 """
 LAPS = """user_id,name,points,at,metadata
 rene,Ann 🦊,9223372036854775.807,2021-03-28,"{""lap"": 1}"
