@@ -87,9 +87,9 @@ class RowValidator:
     def _season_of_undated(self, board: str, versions: Collection[Import]) -> Season:
         schedule = self.schedules[board]
         slug = self._undated_season or self._earlier_season(board, versions)
-        season = (
-            catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(self.now)
-        )
+        # The season of a failed import may have been removed, and its events with it.
+        when = min([self.now, *(each.started_at for each in versions if each.state == "failed")])
+        season = catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(when)
         if season is None or season.start > self.now:
             reason = f"Rows with no date need a --season that has begun on board {board!r}."
             raise Refusal("season_closed", reason)
