@@ -88,6 +88,8 @@ class Faults:
         # None for a source that has no such option.
         self.skip_bad_rows: bool | None = None
         self.left_out = LeftOut()
+        self.has_good_rows = False
+        self._ambiguous_fields: set[str] = set()
         self._found: list[tuple[int, str]] = []
         self._options: list[Option] = []
         self._code = "invalid"
@@ -101,7 +103,10 @@ class Faults:
     def add_bad_row(self, line: int, refusal: Refusal) -> None:
         """A fault of one row alone, which --skip-bad-rows leaves out."""
         if isinstance(refusal, Ambiguity):
-            self.add(line, refusal)
+            # One answer settles a whole column, so its first value is enough.
+            if not refusal.field or refusal.field not in self._ambiguous_fields:
+                self._ambiguous_fields.add(refusal.field)
+                self.add(line, refusal)
         elif self.skip_bad_rows:
             self.left_out.add(line, f"Left out {self._sentence(line, refusal, self.unit.lower())}")
         else:
@@ -128,7 +133,7 @@ class Faults:
         return f"{unit} {line}{column}: {str(refusal).rstrip('.')}."
 
     def _refuse(self, ending: str) -> NoReturn:
-        if self.skip_bad_rows is False and self._all_can_be_skipped:
+        if self.skip_bad_rows is False and self._all_can_be_skipped and self.has_good_rows:
             ending += f" To import the other rows, use {SKIP_BAD_ROWS}."
             self._options.append(SKIP_BAD_ROWS)
         sentences = [text for _, text in sorted(self._found)]

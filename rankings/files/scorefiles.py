@@ -1,4 +1,4 @@
-"""A file as a source of scores, in any of the forms in which people save them."""
+"""A file as a source of scores, in any of the formats that `parsers` reads."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -10,15 +10,15 @@ from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Faults, LeftOut
 from rankings.files.parsers.candidates import Candidates
+from rankings.files.parsers.column_maps import ColumnMap, ColumnMaps
 from rankings.files.parsers.columns import ColumnChooser
 from rankings.files.parsers.delimited import read_delimited
 from rankings.files.parsers.headings import plain
 from rankings.files.parsers.json_files import is_json, read_json
-from rankings.files.parsers.layouts import Layout, Layouts
 from rankings.files.parsers.options import FileOptions
+from rankings.files.parsers.records import ParsedFile, quoted
 from rankings.files.parsers.rows import RowReader
 from rankings.files.parsers.samples import Samples
-from rankings.files.parsers.tables import Table, quoted
 from rankings.files.parsers.texts import TextFile
 from rankings.files.parsers.workbooks import is_workbook, open_workbook
 from rankings.scoring.scores import Score
@@ -38,6 +38,8 @@ class Column(NamedTuple):
 
 
 class ScoreFile:
+    """An import's source. `notes` says afterwards how it was read, and what was left out."""
+
     def __init__(self, path: Path, options: FileOptions, name: str = "") -> None:
         self.name = name or path.name
         self._path = path
@@ -78,28 +80,31 @@ class ScoreFile:
         faults.skip_bad_rows, self.left_out = self._options.skip_bad_rows, faults.left_out
         with self._open() as table:
             faults.unit = table.unit
-            layouts = Layouts(table, self._options.columns, self._default_board(), self._note)
-            rows = RowReader(table, layouts, self._options)
+            column_maps = ColumnMaps(
+                table, self._options.columns, self._default_board(), self._note
+            )
+            rows = RowReader(table, column_maps, self._options, self._notes.setdefault)
             last_headings = None
             for record in table.records():
                 line, headings, cells = record
                 if headings is not last_headings and headings != last_headings:
-                    layout, last_headings = layouts.of(record), headings
-                    faults.headings = layout.field_headings
+                    column_map, last_headings = column_maps.of(record), headings
+                    faults.headings = column_map.field_headings
                 try:
-                    outcome = rows.read(line, layout, cells)
+                    outcome = rows.read(line, column_map, cells)
                 except Refusal as refusal:
                     faults.add_bad_row(line, refusal)
                     continue
                 if isinstance(outcome, str):
                     faults.leave_out(line, outcome)
                     continue
+                faults.has_good_rows = True
                 yield line, outcome
                 if rows.count % _ROWS_BETWEEN_REPORTS == 0:
                     expected = round(rows.count / table.share_read(line))
                     progress(rows.count, max(rows.count, expected))
 
-    def _open(self) -> AbstractContextManager[Table]:
+    def _open(self) -> AbstractContextManager[ParsedFile]:
         if is_workbook(self._path):
             return open_workbook(self._path, self._options)
         file = TextFile(self._path, self._options.encoding)
@@ -112,13 +117,13 @@ class ScoreFile:
             # Each row may name a board of its own.
             return Board()
 
-    def _note(self, layout: Layout, samples: Samples) -> None:
-        self.typed_names |= layout.columns.typed_names
+    def _note(self, column_map: ColumnMap, samples: Samples) -> None:
+        self.typed_names |= column_map.columns.typed_names
         if len(self._notes) > _MOST_NOTES:
             return
         if taken := [
-            f"{h!r} as {f}" for f, h in layout.field_headings.items() if plain(h) != plain(f)
+            f"{h!r} as {f}" for f, h in column_map.field_headings.items() if plain(h) != plain(f)
         ]:
             self._notes[f"Read {', '.join(taken)}."] = None
-        if ignored := [each for each in layout.ignored() if samples.cells.get(each, True)]:
+        if ignored := [each for each in column_map.ignored if samples.cells.get(each, True)]:
             self._notes[f"Ignored {quoted(ignored)}."] = None

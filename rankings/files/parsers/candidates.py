@@ -1,28 +1,22 @@
 """The columns that could hold each field. One is taken; two or more are a question for the user."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 from rankings.files.parsers import headings as known
 from rankings.files.parsers.dates import UNIX_TIME, is_date
 from rankings.files.parsers.numbers import is_number
+from rankings.files.parsers.records import Unusable
 from rankings.files.parsers.samples import Choice, Samples
 from seasons.models import Board
 
-# These fields go by their headings alone, and take the first group of which the file has one.
-_GROUPS: dict[str, Sequence[Collection[str]]] = {
-    "event_id": (["eventid"], ["matchid", "gameid", "raceid"]),
-    "board": (["board", "leaderboard"],),
-    "version": (["version"],),
-    "country": (["country"], ["countrycode"], ["nation", "nationality"], ["nat", "noc", "fed"]),
-    "avatar_url": (["avatarurl"], ["avatar"]),
-    "metadata": (["metadata"],),
-    "correction": (["correction"],),
-}
-# Dates of the player, not of the result. Under K/D/A are three numbers that are no date at all.
-_NOT_OF_THE_RESULT = re.compile(r"birth|born|\bd\W?o\W?b\b|joined|since|regist|expir|^\w/\w/\w$")
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-3])[:.][0-5]\d.*")
-_START_NUMBERS = "bib", "bibno", "bibnumber"
+_MOST_TELLING_APART = 10
+
+
+def _may_be_points(cell: object) -> bool:
+    return is_number(cell) or type(cell) is Unusable
 
 
 class Candidates:
@@ -34,8 +28,8 @@ class Candidates:
         self._board = board
 
     def of(self, field: str) -> list[Choice]:
-        if field in _GROUPS:
-            return self.headed(*_GROUPS[field])
+        if field in known.BY_HEADING_ALONE:
+            return self.headed(*known.BY_HEADING_ALONE[field])
         return {
             "user_id": self._player,
             "points": self._points,
@@ -62,31 +56,53 @@ class Candidates:
         is_pair = len(firsts) == len(lasts) == 1 and all(map(self._samples.is_text, firsts + lasts))
         return [firsts[0] + lasts[0]] if is_pair else []
 
-    def telling_people_apart(self) -> list[Choice]:
-        """Under one id, two different values in such a column would be two people."""
-        player, name = self._taken["user_id"], self._taken.get("user_name", ())
-        if self._samples.is_headed(player, known.PLAYER_IDS | known.TEAMS | {"userid"}):
-            return []
-        if len(name) == 1:
+    def numbers(self) -> list[Choice]:
+        """The free columns of numbers that could be results: no positions, ages, bibs or ids."""
+        samples, others = self._samples, known.POSITIONS | known.PERSONAL | {""}
+        found = (each for each in self.free() if samples.most(each, is_number))
+        return [c for c in found if not samples.is_headed(c, others) and not known.ends_in_id(c[0])]
+
+    def lasting_identity(self) -> list[Choice]:
+        """The column that differs between two people with one id even on different days."""
+        if len(name := self._taken.get("user_name", ())) == 1:
             return [name]
-        groups = _START_NUMBERS, ["age"], known.TEAM_IDS, known.TEAMS
-        return [each for group in groups for each in self.headed(group)]
+        return [c for c in self.free() if self._samples.most(c, lambda cell: "@" in str(cell)[1:])]
+
+    def personal_details(self) -> list[Choice]:
+        """The columns that differ between two people with one name in the same event."""
+        samples = self._samples
+        found = self.headed(known.PERSONAL) + [c for c in [self._taken.get("country")] if c]
+        rows_by_name = Counter(samples.values(self._taken["user_id"])).values()
+        if 2 * sum(rows > 1 for rows in rows_by_name) <= len(rows_by_name):
+            # The table has one row for each person, so any difference is a sign of two.
+            found += [c for c in self.free() if samples.is_text(c) and not known.ends_in_id(c[0])]
+            found += self.headed(known.POSITIONS)
+        return list(dict.fromkeys(found))[:_MOST_TELLING_APART]
 
     def _player(self) -> list[Choice]:
-        samples = self._samples
         if ids := self.headed(["userid"], known.PLAYER_IDS):
             return [("user_id",)] if ("user_id",) in ids else ids
+        found = self._player_without_id()
+        # An id such as steam_id may be the player's, or that of anything else in the row.
+        not_players = known.TEAM_IDS.union(*known.BY_HEADING_ALONE["event_id"])
+        ids = [c for c in self.free() if known.ends_in_id(c[0]) and self._samples.distinct(c) > 1]
+        rivals = [c for c in ids if c not in found and not self._samples.is_headed(c, not_players)]
+        return rivals + found if found else []
+
+    def _player_without_id(self) -> list[Choice]:
+        samples = self._samples
         names = self.full_names() or self.headed(known.NAMES)
-        if found := self.headed(known.PLAYERS | {"id"}):
+        found = self.headed(known.PLAYERS | {"id"})
+        if found and (names or found != self.headed(["member"])):
             return found + [each for each in names if self._numbers_the_rows(found[0], each)]
-        teams = self.headed(known.TEAM_IDS, known.TEAMS)
         if names:
             # `TeamId,Name` is a table of teams, unless a team has several names in it.
             ids = self.headed(known.TEAM_IDS)
             return ids if ids and samples.distinct(ids[0]) >= samples.distinct(names[0]) else names
         texts = list(filter(samples.is_text, self.free()))
-        if teams:
-            return [each for each in texts if self._could_name_members(each, teams[0])] + teams
+        # A team, or "Member", as often describes the player who is named in another column.
+        if weak := found or self.headed(known.TEAM_IDS, known.TEAMS):
+            return [c for c in texts if c not in weak and self._could_be_player(c, weak[0])] + weak
         return texts if len(texts) == 1 and not samples.repeats(texts[0]) else []
 
     def _numbers_the_rows(self, ids: Choice, names: Choice) -> bool:
@@ -95,26 +111,41 @@ class Candidates:
         is_new_on_each = samples.is_headed(ids, ["id"]) and not samples.repeats(ids)
         return is_new_on_each and 4 * samples.repeats(names) >= samples.distinct(names) > 0
 
-    def _could_name_members(self, column: Choice, team: Choice) -> bool:
+    def _could_be_player(self, column: Choice, team: Choice) -> bool:
+        """Whether it comes before the team with as many values, or has several for one team."""
         samples = self._samples
-        is_finer = samples.repeats(team) and samples.distinct(column) > samples.distinct(team)
-        return bool(is_finer) and not samples.plain[column[0]].startswith("opp")
+        more = samples.distinct(column) - samples.distinct(team)
+        fits = more >= 0 if samples.is_before(column, team) else more > 0 < samples.repeats(team)
+        return fits and not samples.plain[column[0]].startswith("opp")
 
     def _points(self) -> list[Choice]:
+        board = self._board
         if {"user_id", "points"} <= self._samples.cells.keys():
             return [("points",)]
         points, scores, totals, ratings, times, results = (
-            [each for each in self.headed(group) if self._samples.some(each, is_number)]
+            [each for each in self.headed(group) if self._samples.some(each, _may_be_points)]
             for group in known.POINTS_GROUPS
         )
         # Beside points, a time or a rating is a detail, unless the board is one for those.
-        if (points or scores) and self._board.format != "time":
+        if (points or scores) and board.format != "time":
             times = []
-        if points and self._board.rule != "latest":
+        if points and board.rule != "latest":
             ratings = []
         times = [each for each in times if not self._has_unix_times(each)]
-        found = points + scores + totals + ratings + times
-        return found or results or self.headed(*known.POINTS_GROUPS)
+        found = points + scores + totals + ratings + times or results
+        if not found:
+            return self.headed(*known.POINTS_GROUPS)
+        others = [c for c in self.numbers() if not self._samples.is_headed(c, known.FOR_POINTS)]
+        is_for_times = board.format == "time" or board.order == "low"
+        if found == (ratings if board.rule != "latest" else []) + ([] if is_for_times else times):
+            return found + others
+        # A table builds up to its result, so what follows the points may be the real ones.
+        return found + [
+            each
+            for each in others
+            if known.sounds_like_points(each[0])
+            and ("total" in each[0].lower() or self._samples.is_before(found[0], each))
+        ]
 
     def _name(self) -> list[Choice]:
         samples, player = self._samples, self._taken.get("user_id", ())
@@ -131,15 +162,11 @@ class Candidates:
         return found
 
     def _date(self) -> list[Choice]:
+        dates = (c for c in self.free() if self._samples.most(c, is_date))
         return (
             self.headed(["at"], known.DATES, known.RECORDING_DATES)
             or list(filter(self._has_unix_times, self.headed(["time"])))
-            or [
-                each
-                for each in self.free()
-                if self._samples.most(each, is_date)
-                and not _NOT_OF_THE_RESULT.search(each[0].casefold().replace("_", " "))
-            ]
+            or [each for each in dates if not known.is_no_result_date(each[0])]
         )
 
     def _has_unix_times(self, column: Choice) -> bool:

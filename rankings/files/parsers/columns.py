@@ -1,17 +1,17 @@
 """Which column holds which field: as --column says, or else the only one that could."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from string import digits
 
 from rankings.files.faults import Ambiguity, column_option, either
 from rankings.files.parsers import headings as known
 from rankings.files.parsers.candidates import Candidates
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import is_number
+from rankings.files.parsers.records import quoted
 from rankings.files.parsers.samples import Choice, Samples
-from rankings.files.parsers.tables import quoted
 from seasons.models import Board
 
 FIELD_LABELS = {
@@ -30,20 +30,25 @@ FIELD_LABELS = {
 }
 FIELDS = tuple(FIELD_LABELS)
 NEEDED = "user_id", "points"
-_ID_HEADING = re.compile(r"(?:^|[\W_])(?i:u?u?id|guid)$|[a-z](?:Id|ID)$")
-_SOUNDS_LIKE_POINTS = re.compile("point|pts|score|total|time|win", re.IGNORECASE)
 _MOST_RIVALS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Columns:
+    """The columns that hold the fields, and the headings of those that rows are checked by."""
+
     taken: Mapping[str, Choice]
     # Whether the player's column holds names that people typed, and not exact ids.
     typed_names: bool
+    # Whether the date was taken for its values alone, under a heading that says nothing certain.
+    date_is_guessed: bool
     # Under one id, two different values in one of these would be two people.
     telling_apart: Sequence[str]
-    # Where a row may say DQ or the like, in place of a position.
-    placings: Sequence[str]
+    # Whether those differ from one event to the next, as ages and teams do.
+    apart_within_event: bool
+    # Other numbers, such as rounds, of which the points may be the sum.
+    rounds: Sequence[str]
+    position: str | None
 
     def heading(self, field: str) -> str:
         return "+".join(self.taken[field])
@@ -75,14 +80,28 @@ class ColumnChooser:
         if questions:
             options = [option for each in questions for option in each.options]
             raise Ambiguity(".\nAlso, ".join(map(str, questions)), options)
-        player = self.taken["user_id"]
-        is_id = self._samples.is_headed(player, known.PLAYER_IDS | known.TEAM_IDS | {"userid"})
-        telling_apart = [] if "user_id" in chosen else candidates.telling_people_apart()
+        return self._columns()
+
+    def _columns(self) -> Columns:
+        samples, candidates, player = self._samples, self._candidates, self.taken["user_id"]
+        exact = known.PLAYER_IDS | known.TEAM_IDS | {"userid", "username"}
+        is_id = samples.is_headed(player, exact) or bool(known.ends_in_id(player[0]))
+        # A bare `id` may be of anything. Other ids, and teams, have no namesakes.
+        is_unique = samples.is_headed(player, known.TEAMS) or (
+            is_id and not samples.is_headed(player, ["id"])
+        )
+        lasting = candidates.lasting_identity()[:1]
+        apart = [] if is_unique else lasting or ([] if is_id else candidates.personal_details())
+        dates = known.DATES | known.RECORDING_DATES | {"at"}
         return Columns(
             self.taken,
-            typed_names=not is_id and not _ID_HEADING.search(player[0]),
-            telling_apart=[heading for (heading,) in telling_apart],
-            placings=[heading for (heading,) in candidates.headed(known.PLACINGS)],
+            typed_names=not is_id,
+            date_is_guessed="at" in self.taken.keys() - self._chosen.keys()
+            and not samples.is_headed(self.taken["at"], dates),
+            telling_apart=[choice[0] for choice in apart],
+            apart_within_event=not lasting,
+            rounds=[heading for (heading,) in candidates.numbers()],
+            position=next((heading for (heading,) in candidates.headed(known.POSITIONS)), None),
         )
 
     def _find(self, wanted: str) -> list[Choice]:
@@ -128,7 +147,12 @@ class ColumnChooser:
             return usual
         if field == "points":
             fitting = [each for each in free if samples.most(each, is_number)]
-            fitting.sort(key=lambda each: not _SOUNDS_LIKE_POINTS.search(each[0]))
+            fitting.sort(key=lambda each: not known.sounds_like_points(each[0]))
+            # Such as Week 1, Week 2 and Week 3, which are added up.
+            numbered = [heading for (heading,) in fitting if heading[-1].isdigit()]
+            stems = {heading.rstrip(digits) for heading in numbered}
+            if len(numbered) > 1 and len(stems) == 1 and stems != {"column "}:
+                fitting.insert(0, tuple(numbered))
         else:
             fitting = sorted(filter(samples.is_text, free), key=samples.distinct, reverse=True)
         return fitting or free or [("HEADING",)]

@@ -8,11 +8,11 @@ from itertools import islice
 
 from rankings.files.parsers.headings import LINES_ABOVE_HEADER, find_header
 from rankings.files.parsers.options import FileOptions
-from rankings.files.parsers.tables import (
+from rankings.files.parsers.records import (
     MOST_COLUMNS,
     Cells,
+    ParsedFile,
     Record,
-    Table,
     empty_file,
     fault_at,
     under_header,
@@ -24,7 +24,7 @@ _SEPARATORS = ",;\t|"
 _ONE_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"\s*')
 
 
-def read_delimited(file: TextFile, options: FileOptions) -> Table:
+def read_delimited(file: TextFile, options: FileOptions) -> ParsedFile:
     head = list(islice(file.lines(), LINES_ABOVE_HEADER))
     filled = [line for line in head if line.strip()]
     if not filled:
@@ -44,7 +44,9 @@ def read_delimited(file: TextFile, options: FileOptions) -> Table:
         rows = _rows(map(_unwrapped, lines) if is_wrapped else lines, separator, header.rows.start)
         return under_header(rows, header, header_rows)
 
-    return Table(records, file.share_read, header.rows.start + 1 if header.rows else 0, separator)
+    return ParsedFile(
+        records, file.share_read, header.rows.start + 1 if header.rows else 0, separator
+    )
 
 
 def _unwrapped(line: str) -> str:

@@ -1,4 +1,4 @@
-"""The headings that people give their columns, and the search for the row that holds them."""
+"""Every heading that the importer knows, and the search for the row that holds the headings."""
 
 import re
 from collections import Counter
@@ -28,7 +28,8 @@ LAST_NAMES = _words("lastname last surname familyname")
 TEAM_IDS = _words("team club", "id")
 TEAMS = _words("team teamname club clubname squad")
 POINTS = _words("points pts point")
-SCORES = _words("score highscore hiscore bestscore laptime bestlap besttime")
+LAPS = _words("laptime bestlap besttime")
+SCORES = _words("score highscore hiscore") | LAPS
 TOTALS = _words("total tot sum grandtotal totalpoints totalpts totalscore finalscore pointstotal")
 RATINGS = _words("rating elo")
 TIMES = _words("time totaltime finishtime finaltime nettime chiptime guntime officialtime")
@@ -38,12 +39,36 @@ DATES = _words(
     " eventdate achievedat"
 )
 RECORDING_DATES = _words("createdat submittedat recordedat")
-PLACINGS = _words("pos position place placing pl rank rk status")
+POSITIONS = _words("pos position place placing pl rank rk")
+STATUSES = POSITIONS | {"status", "result"}
+# They describe a person, and stay the same for the length of an event.
+PERSONAL = _words("bib bibno bibnumber age") | TEAM_IDS | TEAMS
+# These fields go by their headings alone, and take the first group of which the file has one.
+BY_HEADING_ALONE = {
+    field: [_words(group) for group in groups.split(",")]
+    for field, groups in {
+        "event_id": "eventid, matchid gameid raceid",
+        "board": "board leaderboard",
+        "version": "version",
+        "country": "country, countrycode, nation nationality, nat noc fed",
+        "avatar_url": "avatarurl, avatar",
+        "metadata": "metadata",
+        "correction": "correction",
+    }.items()
+}
+ends_in_id = re.compile(r"(?:^|[\W_])(?i:u?u?id|guid)$|[a-z](?:Id|ID)$").search
+sounds_like_points = re.compile(
+    r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:points?|pts|score|total|final|nett?|overall)(?![a-z])"
+).search
+# Dates of the player, not of the result. Under K/D/A are three numbers that are no date at all.
+is_no_result_date = re.compile(
+    r"birth|born|(?<![a-z])d\W?o\W?b\b|joined|since|regist|expir|^\w/\w/\w$", re.IGNORECASE
+).search
 
 _FOR_PLAYER = PLAYER_IDS | PLAYERS | NAMES | LAST_NAMES | TEAM_IDS | TEAMS | {"userid", "id"}
 POINTS_GROUPS = POINTS, SCORES, TOTALS, RATINGS, TIMES, RESULTS
-_FOR_POINTS = frozenset().union(*POINTS_GROUPS)
-_KNOWN = _FOR_PLAYER | _FOR_POINTS | FIRST_NAMES | DATES | {"country"}
+FOR_POINTS = frozenset().union(*POINTS_GROUPS)
+_KNOWN = _FOR_PLAYER | FOR_POINTS | FIRST_NAMES | DATES | {"country"}
 # A unit in brackets, and all that is not a letter or a digit.
 _DECORATION = re.compile(r"(?<=\w)\s*[(\[][^()\[\]]*[)\]]|[\W_]")
 _LONGEST_HEADING = 200
@@ -68,7 +93,7 @@ def fields_named(cells: Iterable[object], chosen: Mapping[str, str]) -> int:
     """How many of the player and the points have a heading among these cells."""
     names = {plain(str(cell)) or str(cell) for cell in cells if cell != ""}
     count = 0
-    for field, usual in ("user_id", _FOR_PLAYER), ("points", _FOR_POINTS):
+    for field, usual in ("user_id", _FOR_PLAYER), ("points", FOR_POINTS):
         wanted = chosen.get(field)
         spellings = {plain(wanted) or wanted, plain(wanted.split("+")[0])} if wanted else usual
         count += not names.isdisjoint(spellings)
@@ -104,8 +129,8 @@ def _continues(row: Sequence[object], below: Sequence[object], chosen: Mapping[s
     if fields_named(row, chosen) < fields_named(below, chosen) == 2:
         # Whole by itself, unless a heading such as Total was merged down over it.
         pairs = list(zip_longest(row, below, fillvalue=""))[1:]
-        return any(lower == "" and plain(str(upper)) in _FOR_POINTS for upper, lower in pairs)
-    if fields_named(row, chosen) == 2 and not any(plain(str(c)) in _FOR_POINTS for c in below):
+        return any(lower == "" and plain(str(upper)) in FOR_POINTS for upper, lower in pairs)
+    if fields_named(row, chosen) == 2 and not any(plain(str(c)) in FOR_POINTS for c in below):
         return False
     return fields_named(_joined(row, below), chosen) == 2
 

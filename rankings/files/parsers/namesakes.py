@@ -1,45 +1,76 @@
 """Notices when the column that was taken for the player would make one player of two people."""
 
-from rankings.files.faults import Ambiguity, column_option
-from rankings.files.parsers.columns import Columns
-from rankings.files.parsers.layouts import Layout
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from zlib import crc32
+
+from rankings.files.faults import Ambiguity, Option, column_option
+from rankings.files.parsers.column_maps import ColumnMap
 from rankings.files.parsers.names import lookalike_key
-from rankings.files.parsers.tables import Cells
+from rankings.files.parsers.records import Cells
 from rankings.scoring.scores import Score
 
-# A wrong column shows long before this, and the rows take a few megabytes.
-MOST_ROWS_COMPARED = 10_000
+ScoredRow = tuple[int, Score, ColumnMap, Cells]
 
 
 class Namesakes:
-    def __init__(self, unit: str) -> None:
-        self.rows_left = MOST_ROWS_COMPARED
-        self._unit = unit.lower()
-        self._first_seen: dict[object, tuple[int, list[str]]] = {}
+    """Finds rows that have one id, and differ in a column that tells people apart."""
 
-    def check(self, line: int, score: Score, layout: Layout, cells: Cells) -> None:
-        """Raises a Doubt if this id was met before beside another name, number, age or team."""
-        self.rows_left -= 1
-        key: object = score.user_id
-        if "user_name" not in layout.places:
-            # Numbers, ages and teams change from one event to the next, but not within one.
-            key = key, score.board, score.at, score.event_id
-        first = self._first_seen.get(key)
-        values = [str(cells[place])[:60] for place in layout.telling_apart]
-        if first is None:
-            self._first_seen[key] = line, values
-            return
-        first_line, first_values = first
-        for other, then, now in zip(
-            layout.columns.telling_apart, first_values, values, strict=False
-        ):
-            if then != now and then and now and lookalike_key(then) != lookalike_key(now):
-                player = layout.columns.heading("user_id")
-                is_name = layout.columns.taken.get("user_name") == (other,)
-                two = column_option("user_id", other if is_name else f"{player}+{other}")
-                one = column_option("user_id", player)
+    def __init__(self, unit: str, note: Callable[[str], object]) -> None:
+        self._unit = unit.lower()
+        self._note = note
+        self._first_seen: dict[object, tuple[int, dict[str, str]]] = {}
+        # For each name that several people share, the headings that tell them apart.
+        self.shared: dict[object, list[str]] = {}
+
+    def check(self, line: int, score: Score, column_map: ColumnMap, cells: Cells) -> None:
+        """Raises an Ambiguity if this id was met before with another name, bib or club."""
+        now = _details(column_map, cells)
+        first_line, then = self._first_seen.setdefault(_key(score, column_map), (line, now))
+        for heading in now if first_line != line else ():
+            if len(_different([then, now], [heading])) > 1:
+                two, one = Option("namesakes", "split"), Option("namesakes", "merge")
+                if column_map.columns.taken.get("user_name") == (heading,):
+                    two = column_option("user_id", heading)
                 raise Ambiguity(
-                    f"{score.user_id!r} has the {other} {now!r} here, and {then!r} on"
-                    f" {self._unit} {first_line}. For two players use {two}, and for one use {one}",
+                    f"{score.user_id!r} has the {heading} {now[heading]!r} here, and"
+                    f" {then[heading]!r} on {self._unit} {first_line}."
+                    f" For two players use {two}, and for one use {one}",
                     [two, one],
                 )
+
+    def find_shared(self, rows: Iterable[ScoredRow]) -> None:
+        """Fills `shared`, with no more headings for a name than it needs."""
+        by_key = defaultdict(list)
+        for _, score, column_map, cells in rows:
+            by_key[_key(score, column_map)].append(_details(column_map, cells))
+        for (name, *_), people in by_key.items():
+            for heading in people[0] if len(people) > 1 else ():
+                used = self.shared.get(name, [])
+                if len(_different(people, [*used, heading])) > len(_different(people, used)):
+                    self.shared[name] = [*used, heading]
+
+    def qualify(self, score: Score, column_map: ColumnMap, cells: Cells) -> None:
+        """Makes a shared name such as Sam into Sam (Reds). An email address stays private."""
+        details = _details(column_map, cells)
+        values = filter(None, (details.get(heading) for heading in self.shared[score.user_id]))
+        shown = [f"{crc32(v.lower().encode()):08x}" if "@" in v else v for v in values]
+        if shown:
+            score.user_id = f"{score.user_id} ({', '.join(shown)})"
+            self._note(f"Named a namesake {score.user_id!r}. Use that name in other files too.")
+
+
+def _key(score: Score, column_map: ColumnMap) -> tuple[object, ...]:
+    if column_map.columns.apart_within_event:
+        return score.user_id, score.board, score.at and score.at.date(), score.event_id
+    return (score.user_id,)
+
+
+def _details(column_map: ColumnMap, cells: Cells) -> dict[str, str]:
+    return {heading: str(cells[place])[:60] for heading, place in column_map.telling_apart.items()}
+
+
+def _different(people: list[dict[str, str]], headings: list[str]) -> set[tuple[str, ...]]:
+    """The combinations of values under these headings, among the rows that have them all."""
+    rows = ([each.get(heading, "") for heading in headings] for each in people)
+    return {tuple(map(lookalike_key, row)) for row in rows if all(row)}

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from rankings.files.faults import Ambiguity, Option, ambiguous_value
-from rankings.files.parsers.options import DecimalMark
+from rankings.files.parsers.options import DecimalMark, FileOptions
 from seasons.models import Board
 from seasons.points import Number
 
@@ -16,8 +16,14 @@ _TIDY = str.maketrans("−–\u00a0\u202f\u2009’０１２３４５６７８９
 _LAP = re.compile(
     r"([+-]?)(?:(\d{1,9}):(?=[0-5]\d:))?(\d{1,9})[:']([0-5]\d)(?:[.,](\d+))?", re.ASCII
 )
+# As in 1h 02m 03s 456ms, and 1:23:456.
+_IN_WORDS = re.compile(
+    r"(?:(\d+)h ?)?(?:(\d+)m ?)?(\d+)(?:([.,]\d+)s|s(?: ?(\d{1,3})ms)?)", re.ASCII
+)
+_COLON_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d):(?=\d{3}$)")
+_DOTTED_TIME = re.compile(r"\d\d?\.\d\d\.\d\d")
 _FRACTION = re.compile(r"([+-]?)(\d{0,9}) ?([¼½¾])|([+-]?)(\d{1,9}) 1/2", re.ASCII)
-_OUT_OF = re.compile(r"([\d.,]+) ?(?:/|out of|of) ?[\d.,]+", re.ASCII)
+_OUT_OF = re.compile(r"([\d.,]+) ?(?:/|out of|of) ?([\d.,]+)", re.ASCII)
 _POINTS_UNIT = re.compile(r"(.*[\d¼½¾]) ?(?:points?|pts?\.?)", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"([$€£]?) ?([-+\d][\d.,:' ]*?) ?(%|€|[ck]?m|ms|s|secs?|kg|lbs?|ft)?")
 # How a spreadsheet saves a long number, having dropped all but its first digits.
@@ -42,15 +48,31 @@ _PATTERNS: dict[DecimalMark, re.Pattern[str]] = {
 }
 
 
+def _seconds(text: str) -> Decimal | None:
+    """The length of a time that is written with hours or minutes, or None for any other text."""
+    if (
+        text[-1:] == "s"
+        and (found := _IN_WORDS.fullmatch(text))
+        and (found[1] or found[2] or found[5])
+    ):
+        sign, (hours, minutes, seconds, fraction, milliseconds) = "", found.groups("0")
+        fraction = fraction[1:] or milliseconds.zfill(3)
+    elif lap := _LAP.fullmatch(
+        _COLON_BEFORE_MILLISECONDS.sub(".", text) if text[-4:-3] == ":" else text
+    ):
+        sign, hours, minutes, seconds, fraction = lap.groups("0")
+    else:
+        return None
+    return Decimal(f"{sign}{(int(hours) * 60 + int(minutes)) * 60 + int(seconds)}.{fraction}")
+
+
 def _readings(text: str) -> dict[DecimalMark, Decimal]:
     """The value under each decimal mark with which the text is a number."""
     if len(text) > _LONGEST:
         return {}
     text = text.translate(_TIDY)
-    if lap := _LAP.fullmatch(text):
-        sign, hours, minutes, seconds, fraction = lap.groups("0")
-        whole = (int(hours) * 60 + int(minutes)) * 60 + int(seconds)
-        return dict.fromkeys(_PATTERNS, Decimal(f"{sign}{whole}.{fraction}"))
+    if (seconds := _seconds(text)) is not None:
+        return dict.fromkeys(_PATTERNS, seconds)
     readings = {}
     for mark, pattern in _PATTERNS.items():
         if found := pattern.fullmatch(text):
@@ -63,7 +85,9 @@ def _readings(text: str) -> dict[DecimalMark, Decimal]:
 def _split_off_unit(text: str) -> tuple[str, str]:
     """The number, and its unit unless that is plain points."""
     if len(text) <= _LONGEST:
-        if found := _OUT_OF.fullmatch(text) or _POINTS_UNIT.fullmatch(text):
+        if found := _OUT_OF.fullmatch(text):
+            return found[1], f"/{found[2]}"
+        if found := _POINTS_UNIT.fullmatch(text):
             return found[1], ""
         if found := _OTHER_UNIT.fullmatch(text):
             return found[2], found[1] + (found[3] or "")
@@ -77,13 +101,25 @@ def is_number(cell: object) -> bool:
     return bool(_readings(cell) or _FRACTION.fullmatch(cell) or _readings(_split_off_unit(cell)[0]))
 
 
+def slowest_would_win(cell: object, board: Board) -> Ambiguity:
+    """For a time on a board that is neither for times nor won by the lowest."""
+    change = f"rostrum change_board {board.slug}"
+    return Ambiguity(
+        f"{str(cell)!r} reads as a time, and on this board the highest wins. If the fastest is to"
+        f" win, run `{change} --order low --format time`."
+        f" If the longest is, run `{change} --format time`",
+        field="points",
+    )
+
+
 class Numbers:
     """Reads one column. `column` gives all its texts, and is called only if one is ambiguous."""
 
     def __init__(
-        self, mark: DecimalMark | None, separator: str, column: Callable[[], Iterable[str]]
+        self, options: FileOptions, separator: str, column: Callable[[], Iterable[str]]
     ) -> None:
-        self._mark = mark
+        self._mark = options.decimal
+        self._ignores_units = options.units == "ignore"
         self._separator = separator
         self._column = column
 
@@ -91,6 +127,8 @@ class Numbers:
         if type(cell) is not str:
             if type(cell) is int or type(cell) is Decimal:
                 return cell
+            if type(cell) is tuple:
+                return sum(self.read(part, board) for part in cell)
             raise ValueError("must be a number")
         if cell.isdigit() and cell.isascii() and len(cell) < _LONGEST:
             return int(cell)
@@ -101,6 +139,8 @@ class Numbers:
         readings = _readings(cell)
         if not readings:
             return self._read_with_more_than_digits(cell, board)
+        if board.order == "high" and board.format != "time" and _seconds(cell) is not None:
+            raise slowest_would_win(cell, board)
         if self._mark and self._mark not in readings:
             raise ValueError(f"{cell!r} is not a number with --decimal {self._mark}")
         if len(set(readings.values())) == 1:
@@ -121,13 +161,17 @@ class Numbers:
             return Decimal("0.5")
         if text == "E" and self._has_scores_to_par:
             return 0
+        if _DOTTED_TIME.fullmatch(text):
+            spellings = f"{text.replace('.', ':')} or {text.replace('.', ':', 1)}"
+            raise Ambiguity(f"{text!r} may be {spellings}. Write it with colons", field="points")
         number, unit = _split_off_unit(text)
         if number == text:
             raise ValueError(f"must be a number or a time such as 1:23.456, not {cell[:60]!r}")
-        if unit and len(self._units) > 1:
-            other = min(self._units - {unit}) or "no unit"
+        if unit and len(self._units) > 1 and not self._ignores_units:
+            other, ignore = min(self._units - {unit}) or "no unit", Option("units", "ignore")
+            advice = f"Use one unit, or take the numbers as they are with {ignore}"
             raise Ambiguity(
-                f"{cell!r} is in {unit}, and others have {other}. Use one unit", field="points"
+                f"{cell!r} is in {unit}, and others have {other}. {advice}", [ignore], "points"
             )
         return self.read(number, board)
 
@@ -146,8 +190,8 @@ class Numbers:
 
     @cached_property
     def _units(self) -> set[str]:
-        parts = map(_split_off_unit, self._column())
-        return {unit for number, unit in parts if _readings(number)}
+        parts = (_split_off_unit(text) for text in self._column())
+        return {"s" if _seconds(number) else unit for number, unit in parts if _readings(number)}
 
     def _mark_that_is_meant(self, cell: str, board: Board) -> DecimalMark | None:
         if self._marks_shown:

@@ -26,6 +26,10 @@ class FileOptions:
     similar_names: Literal["merge", "keep"] | None = None
     country_codes: CountryCodes | None = None
     summary_rows: Literal["skip", "keep"] | None = None
+    namesakes: Literal["split", "merge"] | None = None
+    unfinished: Literal["skip", "keep"] | None = None
+    units: Literal["convert", "ignore"] | None = None
+    positions: Literal["check", "ignore"] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,30 @@ READING_OPTIONS = (
         "Similar names",
         "For names that differ only in case, accents or punctuation",
         {"merge": "one player", "keep": "separate players"},
+    ),
+    ReadingOption(
+        "namesakes",
+        "Namesakes",
+        "For one name with two clubs, ages or the like",
+        {"split": "separate players", "merge": "one player"},
+    ),
+    ReadingOption(
+        "unfinished",
+        "Unfinished results",
+        "For a result beside DNF or an empty round, where the lowest wins",
+        {"skip": "leave them out", "keep": "rank them"},
+    ),
+    ReadingOption(
+        "positions",
+        "Positions",
+        "For a file whose own positions disagree with its points",
+        {"check": "stop", "ignore": "rank by the points"},
+    ),
+    ReadingOption(
+        "units",
+        "Units",
+        "For a heading such as Time (min), or a column of mixed units",
+        {"convert": "turn times into seconds", "ignore": "take the numbers as they are"},
     ),
     ReadingOption(
         "summary_rows",

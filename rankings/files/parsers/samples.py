@@ -6,7 +6,7 @@ from itertools import islice
 from rankings.files.parsers.dates import is_date
 from rankings.files.parsers.headings import plain
 from rankings.files.parsers.numbers import is_number
-from rankings.files.parsers.tables import Record
+from rankings.files.parsers.records import Record
 
 ROWS_SAMPLED = 200
 _MOST_HEADINGS = 20_000
@@ -20,6 +20,7 @@ class Samples:
         # Those that are not empty, under each heading.
         self.cells = cells
         self.plain = {heading: plain(heading) for heading in cells}
+        self._places = {heading: place for place, heading in enumerate(cells)}
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "Samples":
@@ -45,6 +46,9 @@ class Samples:
 
     def is_headed(self, choice: Choice, names: Collection[str]) -> bool:
         return bool(choice) and self.plain[choice[0]] in names
+
+    def is_before(self, one: Choice, other: Choice) -> bool:
+        return self._places[one[0]] < self._places[other[0]]
 
     def some(self, choice: Choice, test: Callable[[object], object]) -> bool:
         return any(map(test, self.cells[choice[0]]))

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Option, either
-from rankings.files.parsers.tables import fault_at
+from rankings.files.parsers.records import fault_at
 
 # Far above the widest row of valid fields.
 LONGEST_LINE = 131_072
@@ -67,5 +67,5 @@ class TextFile:
             ) from None
 
 
-def too_long(line: int, unit: str = "Line") -> Refusal:
-    return fault_at(line, f"it is over the limit of {LONGEST_LINE - 1:,} characters", unit)
+def too_long(line: int) -> Refusal:
+    return fault_at(line, f"it is over the limit of {LONGEST_LINE - 1:,} characters")

@@ -11,7 +11,7 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from rankings.core.refusals import Refusal
-from rankings.files.parsers.tables import MOST_COLUMNS
+from rankings.files.parsers.records import MOST_COLUMNS
 
 _MIB = 1024**2
 LARGEST_UNPACKED = 1024 * _MIB
@@ -32,6 +32,7 @@ _MOST_OTHER_TAGS = 1_000_000
 
 
 def check_limits(archive: ZipFile, file_size: int) -> None:
+    """Raises a Refusal for a workbook that is past a limit."""
     parts = archive.infolist()
     unpacked = sum(part.file_size for part in parts)
     texts = sum(part.file_size for part in parts if "worksheets/" not in part.filename)

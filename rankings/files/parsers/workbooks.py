@@ -1,4 +1,4 @@
-"""The records of an xlsx workbook, with each cell as the text or number that it shows."""
+"""The records of an xlsx workbook, with each cell as text, a number or a date."""
 
 import re
 import struct
@@ -17,10 +17,10 @@ from zipfile import BadZipFile, ZipFile
 from rankings.core.refusals import Refusal
 from rankings.files.parsers.headings import LINES_ABOVE_HEADER, find_header
 from rankings.files.parsers.options import FileOptions
-from rankings.files.parsers.tables import (
+from rankings.files.parsers.records import (
     Cells,
+    ParsedFile,
     Record,
-    Table,
     Unusable,
     choose_sheet,
     empty_file,
@@ -44,6 +44,8 @@ _DAMAGE = (
     # A password, an unknown compression, or tags nested too deeply.
     RuntimeError,
 )
+_FIXED_DECIMALS = re.compile(r"[#,]*0(?:\.(0{1,9}))?")
+_UNSAVED_FORMULA = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ONLY_ZEROS = re.compile("00+")
 
 
@@ -65,7 +67,7 @@ def _as_xlsx() -> Iterator[None]:
 
 
 @contextmanager
-def open_workbook(path: Path, options: FileOptions) -> Iterator[Table]:
+def open_workbook(path: Path, options: FileOptions) -> Iterator[ParsedFile]:
     # Here, since loading it would add a fifth of a second to every other import.
     from openpyxl import load_workbook
 
@@ -74,8 +76,9 @@ def open_workbook(path: Path, options: FileOptions) -> Iterator[Table]:
     size = path.stat().st_size
     with path.open("rb") as file:
         with _as_xlsx():
-            check_limits(ZipFile(file), size)
-            workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            check_limits(archive := ZipFile(file), size)
+            has_results = not _has_unsaved_formulas(archive)
+            workbook = load_workbook(file, read_only=True, data_only=has_results, keep_links=False)
         with closing(workbook):
             sheet = _sheet_of_scores(workbook.worksheets, options)
             head = _head(sheet)
@@ -88,7 +91,16 @@ def open_workbook(path: Path, options: FileOptions) -> Iterator[Table]:
                 return under_header(rows, header, [head[index] for index in header.rows])
 
             header_line = header.rows.start + 1 if header.rows else 0
-            yield Table(records, lambda _: file.tell() / size, header_line)
+            yield ParsedFile(records, lambda _: file.tell() / size, header_line)
+
+
+def _has_unsaved_formulas(archive: ZipFile) -> bool:
+    """A program may write formulas without working them out. Their cells would pass for empty."""
+    for part in archive.namelist():
+        with archive.open(part) as content:
+            if "worksheets/" in part and _UNSAVED_FORMULA.search(content.read(1024**2)):
+                return True
+    return False
 
 
 def _sheet_of_scores(sheets: list[Any], options: FileOptions) -> Any:
@@ -117,12 +129,16 @@ def _shown(cell: Any) -> object:
         return ""
     if cell.data_type == "e":
         return Unusable(f"holds the error {value}")
+    if cell.data_type == "f":
+        return Unusable(
+            "holds a formula with no result. Open the file in a spreadsheet and save it"
+        )
     if isinstance(value, str):
         return value.strip()
     if type(value) is int and _ONLY_ZEROS.fullmatch(cell.number_format):
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, float):
-        return _number(value)
+        return _number(value, cell.number_format)
     if isinstance(value, timedelta):
         return _clock_face(value, cell.number_format)
     if isinstance(value, time):
@@ -131,12 +147,17 @@ def _shown(cell: Any) -> object:
     return value
 
 
-def _number(value: float) -> Decimal:
+def _number(value: float, number_format: str) -> Decimal:
     """A game's 32-bit float keeps all its digits, by which its noise is recognised later."""
     is_32_bit = abs(value) < 1e38 and struct.unpack("f", struct.pack("f", value)) == (value,)
     if is_32_bit and not value.is_integer():
         return Decimal(repr(value))
-    return Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}")
+    number = Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}")
+    # No board could hold a fraction without end, such as =2/3, so it is taken as it is shown.
+    is_endless = len(number.as_tuple().digits) >= SIGNIFICANT_DIGITS - 1 and abs(value) < 1e6
+    if is_endless and (shown := _FIXED_DECIMALS.fullmatch(number_format)):
+        return round(number, len(shown[1] or ""))
+    return number
 
 
 def _clock_face(span: timedelta, number_format: str) -> str:

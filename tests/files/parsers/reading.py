@@ -44,7 +44,9 @@ class Reader:
         with pytest.raises(Refusal) as caught:
             self(content, board_options, **options)
         message = str(caught.value)
-        assert sorted(map(str, options_of(caught.value))) == sorted(options_in(message))
+        # A command that the message quotes has options of its own.
+        offered = options_in(re.sub("`.*?`", "", message))
+        assert sorted(map(str, options_of(caught.value))) == sorted(offered)
         return message
 
     def following(self, advice):

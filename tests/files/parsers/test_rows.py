@@ -9,6 +9,7 @@ from tests.files.parsers.reading import options_in
 pytestmark = pytest.mark.stack("sqlite")
 
 TABLE = "Name,Points\nAnn,3\nBo,5\n"
+LOW = {"order": "low"}
 PLAYERS = [("Ann", 3), ("Bo", 5)]
 
 
@@ -18,7 +19,7 @@ def left_out(read):
 
 @pytest.mark.parametrize("mark", ["DNF", "dns", "DQ", "WD", "NM", "-", "N/A", "Did not start"])
 def test_a_player_with_no_result_is_left_out_and_reported(read, mark):
-    assert read.pairs(f"Name,Time\nAnn,20:00\nBo,{mark}\nCy,\nDi") == [("Ann", 1200)]
+    assert read.pairs(f"Name,Time\nAnn,20:00\nBo,{mark}\nCy,\nDi", LOW) == [("Ann", 1200)]
     assert left_out(read) == [
         f"Left out line 3, as 'Bo' has no result ({mark}).",
         "Left out line 4, as 'Cy' has no result.",
@@ -33,6 +34,56 @@ def test_those_who_stopped_early_do_not_win_where_less_is_better(read):
     assert read.pairs("Pos,Name,Points\nRET,Ann,1\nDSQ,Bo,25") == [("Ann", 1)]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Name,Result,Time\nAnn,ok,20:00\nBo,DNF,12:00",
+        "Pos,Name,Time\n1,Ann,20:00\nNC,Bo,12:00",
+        "Pos,Name,Time\n1,Ann,20:00\nDNF*,Bo,12:00",
+        "Name,Time\nAnn,20:00\nBo,0",
+    ],
+)
+def test_a_time_that_is_marked_as_unfinished_is_left_out(read, rows):
+    assert read.pairs(rows, LOW) == [("Ann", 1200)]
+
+
+@pytest.mark.parametrize("row", ["Bo,69,WD,69", "Bo,69,,69", "Bo,,,0"])
+def test_a_total_of_too_few_rounds_is_asked_about_where_less_is_better(read, row):
+    golf = f"Name,R1,R2,Total\nAnn,70,70,140\nCy,71,71,142\n{row}"
+    options = options_in(read.refusal(golf, LOW))
+    assert [len(read.following([each])) for each in options] == [2, 3]
+    assert len(read(golf)) == 3
+
+
+@pytest.mark.parametrize("header", ["Name,Wins,Points", "Team,Points", "Team,,,Points"])
+def test_the_header_of_a_second_table_is_not_skipped(read, header):
+    tables = f"Name,Points,Wins\nAl,20,1\n\n{header}\nCy,3,30"
+    assert "header of another table" in read.refusal(tables, skip_bad_rows=True)
+
+
+def test_skipping_is_not_offered_when_no_row_would_be_left(read):
+    assert options_in(read.refusal("Name,Points\nAnn,lots")) == []
+
+
+@pytest.mark.parametrize("last", ["Overall,8", "TOTAL GOALS,8"])
+def test_a_labelled_sum_at_the_foot_is_left_out(read, last):
+    assert read.pairs(TABLE + last) == PLAYERS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE + "Cy,1\nTotal for week,10",
+        TABLE + "Cy,1\nYhteensä,9",
+        "Name,Points\nPoints Possible,10\nAnn,3\nBo,5\nCy,1",
+    ],
+)
+def test_a_summary_in_other_words_is_asked_about(read, content):
+    skip, keep = options_in(read.refusal(content))
+    assert [s.user_id for s in read.following([skip])] == ["Ann", "Bo", "Cy"]
+    assert len(read.following([keep])) == 4
+
+
 def test_bad_rows_stop_the_import_unless_they_are_to_be_skipped(read):
     message = read.refusal(TABLE + ",4\nCy,lots\nDi,1,2")
     assert options_in(message) == ["--skip-bad-rows"]
@@ -41,7 +92,7 @@ def test_bad_rows_stop_the_import_unless_they_are_to_be_skipped(read):
     assert "not 'lots'" in left_out(read)[1]
 
 
-def test_a_doubt_is_not_skipped_as_a_bad_row(read):
+def test_an_ambiguity_is_not_skipped_as_a_bad_row(read):
     message = read.refusal('Name,Points\nAnn,"1,250"\nBo,5', skip_bad_rows=True)
     assert options_in(message) == ["--decimal point", "--decimal comma"]
 
@@ -69,8 +120,8 @@ def test_a_row_that_may_be_a_summary_is_asked_about(read, label, below):
         TABLE + "Total,8",
         TABLE + ",8",
         TABLE + "Average,#DIV/0!",
-        "Rank,Name,Points\n1,Ann,3\n2,Bo,5\nAverage,,4",
-        "Rank,Name,Points\n1,Ann,3\n2,Bo,5\nTotal,2,8",
+        "Rank,Name,Points\n2,Ann,3\n1,Bo,5\nAverage,,4",
+        "Rank,Name,Points\n2,Ann,3\n1,Bo,5\nTotal,2,8",
     ],
 )
 def test_a_row_that_is_clearly_a_summary_is_left_out_and_reported(read, content):
@@ -112,7 +163,7 @@ def test_forms_of_one_typed_name_are_one_player(read, spelling):
     assert read.source.typed_names
 
 
-@pytest.mark.parametrize("heading", ["user_id", "ID", "Player ID", "teamId"])
+@pytest.mark.parametrize("heading", ["user_id", "username", "ID", "Player ID", "teamId"])
 def test_ids_stay_exact_and_their_names_are_cleaned(read, heading):
     (score,) = read(f'{heading},Name,Points\nZoe\u0308  a/b,"Ann\nLi\b",1')
     assert (score.user_id, score.user_name) == ("Zoe\u0308  a/b", "Ann Li")

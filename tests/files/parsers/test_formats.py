@@ -1,4 +1,4 @@
-"""Each form in which people save a file gives the scores of the clean one, or a clear refusal."""
+"""Each format in which people save a file gives the scores of the clean one, or a clear refusal."""
 
 import json
 from datetime import UTC, datetime, time, timedelta
@@ -13,6 +13,7 @@ pytestmark = pytest.mark.stack("sqlite")
 
 MARCH_28 = datetime(2021, 3, 28, tzinfo=UTC)
 APRIL_3 = datetime(2021, 4, 3, tzinfo=UTC)
+LOW = {"order": "low"}
 CLEAN = "user_id,points,at\n007,1250.5,2021-03-28\nÅsa,-3,2021-04-03\n"
 OBJECTS = [
     {"name": "007", "score": 1250.5, "date": "2021-03-28"},
@@ -94,6 +95,7 @@ def test_each_form_reads_as_the_clean_file(read, form):
         ("½|1½|2 ½|-¾|3 1/2|1/2", "0.5 1.5 2.5 -0.75 3.5 0.5"),
         ("8 / 10|7,5/10|3 out of 10", "8 7.5 3"),
         ("1/2|2/2", "1 2"),
+        ("1h 02m 03s|2m 3.5s|1m 23s 45ms|59s|1:23:456", "3723 123.5 83.045 59 83.456"),
         ("-3|E|+2", "-3 0 2"),
         ("12 pts|1 point|7", "12 1 7"),
         ("7.58m|7.4 m", "7.58 7.4"),
@@ -109,11 +111,13 @@ def test_each_form_reads_as_the_clean_file(read, form):
 )
 def test_spellings_of_points(read, texts, values):
     rows = "".join(f"ann\t{text}\n" for text in texts.split("|"))
-    assert [s.points for s in read(f"player\tscore\n{rows}")] == list(map(Decimal, values.split()))
+    assert [s.points for s in read(f"player\tscore\n{rows}", LOW)] == list(
+        map(Decimal, values.split())
+    )
 
 
 def test_three_decimals_are_read_as_such_where_the_board_has_them(read):
-    assert read("player,time\nann,83.456", {"decimals": 3})[0].points == Decimal("83.456")
+    assert read("player,time\nann,83.456", LOW | {"decimals": 3})[0].points == Decimal("83.456")
     laps = {"decimals": 3, "format": "time"}
     assert read("player;time\nann;83,456", laps)[0].points == Decimal("83.456")
 
@@ -153,7 +157,7 @@ def test_lap_times_in_a_workbook(read):
         ["cy", time(1, 23)],
         formats={"B2": "mm:ss.000", "B4": "h:mm"},
     )
-    assert [score.points for score in read(laps)] == [Decimal("83.456"), 90_000, 83]
+    assert [score.points for score in read(laps, LOW)] == [Decimal("83.456"), 90_000, 83]
 
 
 def test_every_field_of_a_score(read):
@@ -250,6 +254,9 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words
         ),
         ("player,time\nann,1:32:03.8\nbo,+22.4", "'+22.4' is a gap to the winner"),
         ("player,score\nann,7.5m\nbo,750cm", "'7.5m' is in m, and others have cm"),
+        ("player,time\nann,1.02.03", "'1.02.03' may be 1:02:03 or 1:02.03"),
+        ("player,mark\nann,5'11", "reads as a time"),
+        (workbook(["player", "score"], ["ann", "=1+1"]), "formula with no result"),
         ("player,score\nann,1.2k", "must be a number"),
         ("player,score\nann,E", "must be a number"),
         (b"PK\x03\x04 cut short", "cannot be read as xlsx"),
@@ -298,10 +305,24 @@ def test_a_key_that_first_appears_late_is_read(read):
     assert read(lines)[-1].country == "SE"
 
 
-def test_milliseconds_become_seconds_on_a_board_of_times(read):
-    laps = "Name,Time (ms)\nAnn,83456"
-    assert read.pairs(laps, {"format": "time", "decimals": 3}) == [("Ann", Decimal("83.456"))]
-    assert read.pairs(laps) == [("Ann", 83456)]
+@pytest.mark.parametrize(
+    ("unit", "cell", "seconds"), [("ms", "83456", "83.456"), ("min", "20.5", "1230")]
+)
+def test_a_unit_in_the_heading_is_asked_about_on_a_board_of_times(read, unit, cell, seconds):
+    laps = f"Name,Time ({unit})\nAnn,{cell}"
+    options = options_in(read.refusal(laps, {"format": "time", "decimals": 3}))
+    assert [read.following([each])[0].points for each in options] == [
+        Decimal(seconds),
+        Decimal(cell),
+    ]
+    assert read.pairs(laps, LOW) == [("Ann", Decimal(cell))]
+
+
+def test_only_a_fraction_without_end_is_rounded_as_its_cell_shows_it(read):
+    sheet = workbook(
+        ["Name", "Score"], ["Ann", 2 / 3], ["Bo", 1.26], formats={"B2": "0.00", "B3": "0.0"}
+    )
+    assert read.pairs(sheet) == [("Ann", Decimal("0.67")), ("Bo", Decimal("1.26"))]
 
 
 @pytest.mark.parametrize(
@@ -315,7 +336,7 @@ def test_milliseconds_become_seconds_on_a_board_of_times(read):
     ],
 )
 def test_spellings_of_a_country(read, cells, codes):
-    rows = "".join(f"ann,1,{cell}\n" for cell in cells.split("|"))
+    rows = "".join(f"p{n},1,{cell}\n" for n, cell in enumerate(cells.split("|")))
     assert [str(s.country) for s in read(f"Name,Points,Country\n{rows}")] == codes.split()
 
 
@@ -324,6 +345,6 @@ def test_float_noise_is_dropped_from_cells_as_from_the_api(new_desk):
         "Name,Time\nAnn,83.45600128173828\nBo,0.30000000000000004",
         workbook(["Name", "Time"], ["Ann", 83.45600128173828], ["Bo", 1.3 - 1]),
     ):
-        desk = new_desk(decimals=3)
+        desk = new_desk(decimals=3, format="time")
         desk.load(content)
         assert [Decimal(score) for _, score in desk.scores()] == [Decimal("83.456"), Decimal("0.3")]

@@ -6,17 +6,18 @@ from contextlib import suppress
 from rankings.core.refusals import Refusal
 from rankings.files.faults import options_of
 from rankings.files.parsers.columns import NEEDED, ColumnChooser, Columns
+from rankings.files.parsers.records import Cells, ParsedFile, Record, Unusable, fault_at
 from rankings.files.parsers.samples import Samples
-from rankings.files.parsers.tables import Cells, Record, Table, Unusable, fault_at
 from seasons.models import Board
 
-_MOST_LAYOUTS_KEPT = 256
+_MOST_MAPS_KEPT = 256
 
 
-class Layout:
+class ColumnMap:
+    """The place of each of `columns` in the rows that have these headings."""
+
     def __init__(self, headings: tuple[str, ...], columns: Columns) -> None:
         self.columns = columns
-        self.headings = headings
         self.width = len(headings)
         # A JSON object may lack a key. It reads as an empty cell past the end.
         index = {heading: place for place, heading in enumerate(headings)}
@@ -25,17 +26,20 @@ class Layout:
             return index.get(heading, self.width)
 
         self.places: dict[str, int] = {}
-        self._joins: list[list[int]] = []
+        self._joins: dict[str, list[int]] = {}
         for field, choice in columns.taken.items():
             if len(choice) > 1:
-                self._joins.append([place_of(heading) for heading in choice])
+                self._joins[field] = [place_of(heading) for heading in choice]
                 self.places[field] = self.width + len(self._joins)
             elif choice[0] in index or field in (*NEEDED, "at"):
                 self.places[field] = place_of(choice[0])
         self.field_headings = {field: columns.heading(field) for field in self.places}
         self.player, self.points = self.places["user_id"], self.places["points"]
-        self.telling_apart = [place_of(heading) for heading in columns.telling_apart]
-        self.placings = [place_of(heading) for heading in columns.placings]
+        self.telling_apart = {heading: place_of(heading) for heading in columns.telling_apart}
+        self.rounds = [place_of(heading) for heading in columns.rounds]
+        self.position = index.get(columns.position or "", self.width)
+        taken = {heading for choice in columns.taken.values() for heading in choice}
+        self.ignored = {heading: place for heading, place in index.items() if heading not in taken}
 
     def complete(self, cells: Cells) -> bool:
         """Gives the row a cell for every place. Says whether it had values past the header's."""
@@ -44,26 +48,24 @@ class Layout:
             overflows = any(cells[self.width :])
             cells[self.width :] = [""] * (self.width - len(cells))
         cells.append("")
-        for places in self._joins:
-            parts = [cells[place] for place in places]
+        for field, places in self._joins.items():
+            parts = [cells[place] for place in places if cells[place] != ""]
             error = next((part for part in parts if type(part) is Unusable), None)
-            cells.append(error or " ".join(str(part) for part in parts if part != ""))
+            # Joined points are added up, once they have been read as numbers.
+            joined = tuple(parts) if field == "points" and parts else " ".join(map(str, parts))
+            cells.append(error or joined)
         return overflows
 
-    def ignored(self) -> list[str]:
-        taken = {heading for choice in self.columns.taken.values() for heading in choice}
-        return [heading for heading in self.headings if heading not in taken]
 
-
-class Layouts:
+class ColumnMaps:
     """A table has one. In JSON, each set of keys has its own."""
 
     def __init__(
         self,
-        table: Table,
+        table: ParsedFile,
         chosen: Mapping[str, str],
         board: Board,
-        on_new: Callable[[Layout, Samples], None],
+        on_new: Callable[[ColumnMap, Samples], None],
     ) -> None:
         self._on_new = on_new
         self._table = table
@@ -71,13 +73,13 @@ class Layouts:
         self._board = board
         self._samples = Samples.of(table.records())
         self._usual: Columns | None = None
-        self._known: dict[tuple[str, ...], Layout] = {}
+        self._known: dict[tuple[str, ...], ColumnMap] = {}
 
-    def of(self, record: Record) -> Layout:
+    def of(self, record: Record) -> ColumnMap:
         line, headings, _ = record
         if headings not in self._known:
             try:
-                layout = Layout(headings, self._columns_for(record))
+                column_map = ColumnMap(headings, self._columns_for(record))
             except Refusal as refusal:
                 table = self._table
                 has_header = table.header_line or table.is_json
@@ -85,10 +87,10 @@ class Layouts:
                 raise fault_at(
                     table.header_line or line, reason, table.unit, options_of(refusal)
                 ) from None
-            if len(self._known) == _MOST_LAYOUTS_KEPT:
+            if len(self._known) == _MOST_MAPS_KEPT:
                 self._known.clear()
-            self._known[headings] = layout
-            self._on_new(layout, self._samples)
+            self._known[headings] = column_map
+            self._on_new(column_map, self._samples)
         return self._known[headings]
 
     def _columns_for(self, record: Record) -> Columns:

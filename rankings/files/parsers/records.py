@@ -18,7 +18,7 @@ _Sheet = TypeVar("_Sheet")
 
 
 @dataclass
-class Table:
+class ParsedFile:
     # Each call starts another pass.
     records: Callable[[], Iterator[Record]]
     # How far through the file a line is, between 0 and 1.

@@ -13,17 +13,18 @@ from dateutil import parser
 from players.profiles import clean_user_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files.faults import FileRefusal, column_option
+from rankings.files.faults import FileRefusal, Option, ambiguous_value, column_option
 from rankings.files.formulas import as_typed
+from rankings.files.parsers.column_maps import ColumnMap
 from rankings.files.parsers.columns import NEEDED
 from rankings.files.parsers.countries import Countries
 from rankings.files.parsers.dates import Dates
+from rankings.files.parsers.headings import LAPS, TIMES, plain
 from rankings.files.parsers.json_files import decode_json
-from rankings.files.parsers.layouts import Layout
 from rankings.files.parsers.names import canonical_name
-from rankings.files.parsers.numbers import ROUNDED_OFF, Numbers
+from rankings.files.parsers.numbers import ROUNDED_OFF, Numbers, slowest_would_win
 from rankings.files.parsers.options import FileOptions
-from rankings.files.parsers.tables import Cells, Table, Unusable
+from rankings.files.parsers.records import Cells, ParsedFile, Unusable
 from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.scoring.scores import Score
 from seasons.models import Board
@@ -31,7 +32,7 @@ from seasons.points import Number
 
 _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:[AaPp][Mm])?")
 _SAYS_UTC = re.compile(r"\b(?:UTC|GMT)\b(?![+-])", re.IGNORECASE)
-_IN_MILLISECONDS = re.compile(r"[\W_](?:ms|millis|milliseconds)\W?$", re.IGNORECASE)
+_TIME_UNIT = re.compile(r"[\W_](?:(ms|millis\w*)|(min\w*)|h|hrs?|hours?)\W?$", re.IGNORECASE)
 
 # None takes the cell as it is.
 Cleaner = Callable[[Any], object] | None
@@ -41,12 +42,13 @@ class ScoreReader:
     """`column(field)` gives all the texts of a field, from another pass over the file."""
 
     def __init__(
-        self, table: Table, options: FileOptions, column: Callable[[str], Iterable[str]]
+        self, table: ParsedFile, options: FileOptions, column: Callable[[str], Iterable[str]]
     ) -> None:
         self._default_board = options.board
+        self._units = options.units
         self._separator = table.separator
         self._is_json = table.is_json
-        self._numbers = Numbers(options.decimal, table.separator, partial(column, "points"))
+        self._numbers = Numbers(options, table.separator, partial(column, "points"))
         self.board = cache(_current_board)
         countries = Countries(options.country_codes, partial(column, "country"))
         self._cleaners: dict[str, Cleaner] = {
@@ -59,20 +61,23 @@ class ScoreReader:
             "points": None,
             "time_of_day": _time_of_day,
         }
-        self._steps = lru_cache(256)(self._steps_for)
+        self._cleaning = lru_cache(256)(self._cleaning_for)
 
-    def _steps_for(self, layout: Layout) -> tuple[list[tuple[str, int, Cleaner]], bool]:
-        """Each field with its place and its cleaner, and whether the points are milliseconds."""
-        cleaners = self._cleaners | ({"user_id": self._name} if layout.columns.typed_names else {})
-        steps = [(f, place, cleaners.get(f, self._text)) for f, place in layout.places.items()]
-        return steps, bool(_IN_MILLISECONDS.search(layout.columns.heading("points")))
+    def _cleaning_for(self, column_map: ColumnMap) -> tuple[list[tuple[str, int, Cleaner]], bool]:
+        """Each field with its place and its cleaner, and whether the points are headed as times."""
+        cleaners = self._cleaners | (
+            {"user_id": self._name} if column_map.columns.typed_names else {}
+        )
+        fields = [(f, place, cleaners.get(f, self._text)) for f, place in column_map.places.items()]
+        heading = column_map.columns.heading("points")
+        return fields, plain(heading) in TIMES | LAPS or bool(_seconds_in_unit(heading))
 
-    def score(self, layout: Layout, cells: Cells) -> Score:
+    def score(self, column_map: ColumnMap, cells: Cells) -> Score:
         """Raises a Refusal that names the field."""
         values: dict[str, Any] = {"board": self._default_board}
-        steps, in_milliseconds = self._steps(layout)
+        fields, is_time = self._cleaning(column_map)
         try:
-            for field, place, clean in steps:
+            for field, place, clean in fields:
                 cell = cells[place]
                 if cell == "":
                     if field in NEEDED:
@@ -85,19 +90,21 @@ class ScoreReader:
             field = "points"
             if type(values[field]) is not int:
                 values[field] = self._numbers.read(values[field], board)
-            if in_milliseconds and board.format == "time":
-                values[field] = Decimal(values[field]).scaleb(-3)
+            if is_time:
+                values[field] = self._time(
+                    values[field], cells[column_map.points], column_map, board
+                )
             field, time_of_day = "at", values.pop("time_of_day", "")
             if field in values:
                 if not values[field].tzinfo:
-                    values[field] = _moment(values[field], time_of_day, layout, board)
-            elif layout.field_headings.get(field, field) != field and board.period != "none":
+                    values[field] = _local_time(values[field], time_of_day, column_map, board)
+            elif column_map.field_headings.get(field, field) != field and board.period != "none":
                 # In a sheet, a blank date more often means "as above" than "now".
                 raise ValueError("is empty, so the season is not known")
         except (ValueError, ArithmeticError) as error:
             raise _refusal(field, str(error)) from None
         except Refusal as refusal:
-            if refusal.field == "board" and "board" in layout.places:
+            if refusal.field == "board" and "board" in column_map.places:
                 raise _refusal("board", refusal.reason, refusal.code) from None
             raise
         try:
@@ -106,10 +113,26 @@ class ScoreReader:
             field, _, reason = str(error).partition(" ")
             raise _refusal(field, f"{reason}, not {str(values.get(field))[:70]!r}") from None
 
-    def points(self, layout: Layout, cells: Cells) -> Number | None:
+    def _time(self, number: Number, cell: object, column_map: ColumnMap, board: Board) -> Number:
+        """The points of a cell under a heading such as Time or Time (min)."""
+        heading = column_map.field_headings["points"]
+        if board.format != "time":
+            if board.order == "high" and plain(heading) in TIMES | LAPS:
+                raise slowest_would_win(cell, board)
+        elif (unit := _seconds_in_unit(heading)) and ":" not in str(cell):
+            if self._units is None:
+                meanings = {"convert": (number * unit).normalize(), "ignore": Decimal(number)}
+                options = {Option("units", each): f"{n:f} seconds" for each, n in meanings.items()}
+                raise ambiguous_value(str(cell), options, "points")
+            return number * unit if self._units == "convert" else number
+        return number
+
+    def points(self, column_map: ColumnMap, cells: Cells) -> Number | None:
         """Of a row that may be no score at all."""
         try:
-            return self._numbers.read(cells[layout.points] or None, self.board(self._default_board))
+            return self._numbers.read(
+                cells[column_map.points] or None, self.board(self._default_board)
+            )
         except (ValueError, ArithmeticError, Refusal):
             return None
 
@@ -147,6 +170,12 @@ class ScoreReader:
         return text
 
 
+@lru_cache(64)
+def _seconds_in_unit(heading: str) -> Decimal | None:
+    found = _TIME_UNIT.search(heading)
+    return Decimal("0.001" if found[1] else 60 if found[2] else 3600) if found else None
+
+
 def _current_board(slug: str) -> Board:
     return catalog.current(slug).board
 
@@ -166,10 +195,10 @@ def _time_of_day(cell: object) -> str:
     return text
 
 
-def _moment(at: datetime, time_of_day: str, layout: Layout, board: Board) -> datetime:
+def _local_time(at: datetime, time_of_day: str, column_map: ColumnMap, board: Board) -> datetime:
     if time_of_day and at.time() == datetime.min.time():
         at = parser.parse(time_of_day, default=at)
-    return at.replace(tzinfo=_zone(layout.field_headings["at"], board.timezone))
+    return at.replace(tzinfo=_zone(column_map.field_headings["at"], board.timezone))
 
 
 @lru_cache(64)
