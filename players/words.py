@@ -2,7 +2,8 @@
 
 A key is the name from one of its words to its end, without case, accents, spaces or punctuation:
 `[ABC] O'Brien` has `abcobrien`, `obrien` and `brien`. So one index range finds a word, or several
-in a row, however they were punctuated. A change to the keys needs a migration that remakes them.
+in a row, however they were punctuated. A capital inside a name starts a word too: `TheRealBob`.
+A change to the keys needs a migration that remakes them.
 """
 
 import re
@@ -13,6 +14,10 @@ KEY_BYTES = 48
 MOST_WORDS = 100
 
 _ASCII_WORD = re.compile("[a-z0-9]+")
+# Between a small letter and a capital, and before the last of several capitals, as in XDark.
+_CASE_CHANGE = re.compile("(?<=[a-zß-öø-ÿа-я])(?=[A-ZÀ-ÖØ-ÞА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# A generated id, which is shown for a player with no name, changes case many more times.
+_MOST_CASE_CHANGES = 5
 # What a player with no name is often shown as. Nobody searches for its parts.
 _UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space says where a word of a name starts.
@@ -60,7 +65,8 @@ def _spaced(character: str) -> str:
 
 def endings_of(name: str) -> list[str]:
     """The name from each of its words on, longest first. Punctuation alone counts as one word."""
-    words = words_of(name)
+    spaced, changes = _CASE_CHANGE.subn(" ", name)
+    words = words_of(spaced if changes <= _MOST_CASE_CHANGES else name)
     if len(words) < 2:
         return words or ["".join(fold(name).split())]
     endings = ["".join(words)]
@@ -80,7 +86,7 @@ def search_key(name: str) -> bytes:
 
 def search_keys(name: str) -> list[bytes]:
     """All of a name's keys, each once, starting with its `search_key`."""
-    if name.isascii() and name.isalnum():
+    if name.isascii() and name.isalnum() and (name[1:].islower() or name.upper() == name):
         # The commonest kind, which an import meets thousands of times a second.
         return [key_of(name.lower())]
     return list(dict.fromkeys(map(key_of, endings_of(name))))

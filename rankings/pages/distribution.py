@@ -4,6 +4,9 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from django.core.cache import cache
+from django.utils.translation import get_language
+
 from rankings.core import sort_keys
 from rankings.index.windows import Page
 from rankings.pages.charts import Tick, percent, round_step
@@ -17,6 +20,7 @@ MOST_READ_WHOLE = 1000
 # A multiple of 100, so that every cut-off is one of them.
 LOOK_UPS = 200
 CUT_OFFS = (1, 5, 10, 25, 50)
+CACHED_SECONDS = 30
 _MOST_BARS = 40
 _MOST_LABELS = 5
 
@@ -47,14 +51,25 @@ class Distribution(NamedTuple):
     cut_offs: list[CutOff]
 
 
-def first_look(slug: str, season: str, country: str) -> RankResult:
+def read_top(slug: str, season: str, country: str) -> RankResult:
+    """The total, and all the players of a small board."""
     return read_standings(RankQuery(slug, season or None, [Page(0, MOST_READ_WHOLE, country)]))
 
 
-def distribution_of(reading: RankResult, country: str) -> Distribution | None:
-    board, (slice_,) = reading.season.board, reading.slices
-    total, exact = slice_.total, slice_.total <= MOST_READ_WHOLE
-    keys = dict(enumerate(slice_.members, 1)) if exact else _sample(reading.season, country, total)
+def distribution_of(top: RankResult, country: str) -> Distribution | None:
+    """None for an empty board. A large one takes hundreds of reads, so its chart is cached."""
+    season, (slice_,) = top.season, top.slices
+    if slice_.total <= MOST_READ_WHOLE:
+        return _chart(season.board, dict(enumerate(slice_.members, 1)), slice_.total)
+    return cache.get_or_set(
+        f"distribution:{season.pk}:{season.board.revision}:{country}:{get_language()}",
+        lambda: _chart(season.board, _sample(season, country, slice_.total), slice_.total),
+        CACHED_SECONDS,
+    )
+
+
+def _chart(board: Board, keys: dict[int, bytes], total: int) -> Distribution | None:
+    exact = total <= MOST_READ_WHOLE
     scores = {position: sort_keys.score_of(board, key) for position, key in keys.items()}
     if not scores:
         return None

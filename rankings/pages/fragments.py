@@ -20,7 +20,7 @@ class _Markers:
 
 
 @cache
-def stencil(name: str, **flags: bool) -> str:
+def fragment_format(name: str, **flags: bool) -> str:
     """A format for `%`, with a key for each `{{ slot.key }}`. Its values must be HTML already."""
     html = render_to_string(f"pages/live/{name}.html", {"slot": _Markers(), **flags})
     return _MARKER.sub(r"%(\1)s", strip_spaces_between_tags(html.strip()).replace("%", "%%"))

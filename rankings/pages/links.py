@@ -20,7 +20,7 @@ class PageQuery(Struct, frozen=True):
     season: Annotated[str, Meta(max_length=100)] = ""
     country: str = ""
     page: Annotated[int, Meta(ge=1)] = 1
-    # Only the piece of the page that a script keeps fresh.
+    # Only the part of the page that a script keeps fresh.
     part: Literal["", "rows", "pin", "top"] = ""
     q: Annotated[str, Meta(max_length=LONGEST_NAME)] = ""
     # Where a search goes on.

@@ -1,4 +1,4 @@
-"""The pieces of a page that stay fresh. The whole page and its polls both get them here."""
+"""The parts of a page that stay fresh. The whole page and its polls both get them here."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +13,7 @@ from rankings.api.wire import Answer, Call, Headers, decode_query, path_id, prob
 from rankings.core import sort_keys
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Around, Page, Window
-from rankings.pages.fragments import stencil
+from rankings.pages.fragments import fragment_format
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
 from rankings.pages.rows import PODIUM_PLACES, Rows
 from rankings.pages.wording import (
@@ -32,9 +32,9 @@ NEIGHBOURS = 4
 CACHING = (("cache-control", "public, max-age=1"), ("vary", "Accept"))
 
 
-def read_with_lag(questions: Sequence[RankQuery]) -> list[Outcome]:
+def read_with_lag(queries: Sequence[RankQuery]) -> list[Outcome]:
     """Every index read of the paths that may lag."""
-    return read_many(questions, may_lag=True)
+    return read_many(queries, may_lag=True)
 
 
 class Wanted(Struct, frozen=True):
@@ -44,7 +44,7 @@ class Wanted(Struct, frozen=True):
     user_id: str
     query: PageQuery
 
-    def question(self, *, spare_rows: int = 0) -> RankQuery:
+    def rank_query(self, *, spare_rows: int = 0) -> RankQuery:
         query = self.query
         window: Window
         if self.user_id:
@@ -58,12 +58,14 @@ class Wanted(Struct, frozen=True):
         return RankQuery(self.board, query.season or None, [window])
 
 
-class Piece:
-    def __init__(self, wanted: Wanted, reading: RankResult) -> None:
+class LivePart:
+    """The table, standing or pinned row that a page polls for, from one read of the ranks."""
+
+    def __init__(self, wanted: Wanted, result: RankResult) -> None:
         self._wanted = wanted
-        self.season = reading.season
+        self.season = result.season
         self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
-        self.rows = Rows(self.season.board, reading.slices[0], self.links)
+        self.rows = Rows(self.season.board, result.slices[0], self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
         self._score_ahead: int | None = None
         # The player on the whole board, if they are not in the country that was picked.
@@ -73,7 +75,7 @@ class Piece:
     def entry(self) -> Entry | None:
         return None if self.place is None else self.rows.entries[self.place]
 
-    def second_question(self) -> RankQuery | None:
+    def second_query(self) -> RankQuery | None:
         """About a player under another country, or a next place that a long tie puts far off."""
         entry, query, user_id = self.entry, self._wanted.query, self._wanted.user_id
         if not user_id or query.part == "pin":
@@ -89,7 +91,7 @@ class Piece:
         window = Page(entry.rank - 2, 1, query.country)
         return RankQuery(self._wanted.board, self.season.slug, [window])
 
-    def take_second_answer(self, outcome: Outcome) -> None:
+    def take_second_result(self, outcome: Outcome) -> None:
         if isinstance(outcome, Refusal):
             return
         if self.place is None:
@@ -124,7 +126,7 @@ class Piece:
     def _fill(self, template: str, slots: dict[str, str], **flags: bool) -> SafeString:
         slots |= {"season": escape(self.season.slug), "total": count_text(self.rows.total)}
         timed, ended = self.season.board.format == "time", has_ended(self.season, clock.now())
-        return SafeString(stencil(template, timed=timed, ended=ended, **flags) % slots)
+        return SafeString(fragment_format(template, timed=timed, ended=ended, **flags) % slots)
 
     def _top(self) -> SafeString:
         rows = self.rows.first(self._wanted.query.limit, ROW_PREFIX)
@@ -195,29 +197,31 @@ class Piece:
         return self._fill("elsewhere", slots, has_country=bool(entry.country))
 
 
-def read_pieces(wanted: Sequence[Wanted]) -> list[Piece | Refusal]:
+def read_live_parts(wanted: Sequence[Wanted]) -> list[LivePart | Refusal]:
     """In two round trips at most, however many there are."""
-    outcomes = read_with_lag([each.question(spare_rows=1) for each in wanted])
-    pieces = [
-        outcome if isinstance(outcome, Refusal) else Piece(each, outcome)
+    outcomes = read_with_lag([each.rank_query(spare_rows=1) for each in wanted])
+    live_parts = [
+        outcome if isinstance(outcome, Refusal) else LivePart(each, outcome)
         for each, outcome in zip(wanted, outcomes, strict=True)
     ]
-    unsure = {
-        piece: question
-        for piece in pieces
-        if isinstance(piece, Piece) and (question := piece.second_question())
+    incomplete = {
+        live_part: query
+        for live_part in live_parts
+        if isinstance(live_part, LivePart) and (query := live_part.second_query())
     }
-    if unsure:
-        for piece, outcome in zip(unsure, read_with_lag(list(unsure.values())), strict=True):
-            piece.take_second_answer(outcome)
-    return pieces
+    if incomplete:
+        for live_part, outcome in zip(
+            incomplete, read_with_lag(list(incomplete.values())), strict=True
+        ):
+            live_part.take_second_result(outcome)
+    return live_parts
 
 
-def read_piece(wanted: Wanted) -> Piece:
-    (piece,) = read_pieces([wanted])
-    if isinstance(piece, Refusal):
-        raise piece
-    return piece
+def read_live_part(wanted: Wanted) -> LivePart:
+    (live_part,) = read_live_parts([wanted])
+    if isinstance(live_part, Refusal):
+        raise live_part
+    return live_part
 
 
 def answer_polls(calls: Sequence[Call]) -> list[Answer]:
@@ -230,11 +234,11 @@ def answer_polls(calls: Sequence[Call]) -> list[Answer]:
             wanted[call] = Wanted(call.route, user_id, decode_query(call.query, PageQuery))
         except Refusal as refusal:
             answers[call] = problem(refusal)
-    for call, piece in zip(wanted, read_pieces(list(wanted.values())), strict=True):
-        if isinstance(piece, Refusal):
-            answers[call] = problem(piece)
+    for call, live_part in zip(wanted, read_live_parts(list(wanted.values())), strict=True):
+        if isinstance(live_part, Refusal):
+            answers[call] = problem(live_part)
         else:
-            body = piece.html().encode()
+            body = live_part.html().encode()
             # Weak, as a proxy that compresses the body would make it anyway.
             tag = f'W/"{sha256(body).hexdigest()[:20]}"'
             status, body = (304, b"") if tag == call.if_none_match else (200, body)

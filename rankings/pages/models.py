@@ -1,3 +1,5 @@
+"""Past ranks, which the daily job keeps for the players' charts."""
+
 from django.db import models
 
 from players.models import Player
@@ -27,15 +29,17 @@ class RankSample(models.Model):
         return f"{self.player_id} on {self.day}"
 
 
-class DayOutline(models.Model):
+class DayQuantiles(models.Model):
     """A season on one day, for the players who were too far down to get a sample."""
 
     season = models.ForeignKey(Season, models.CASCADE, related_name="+", db_index=False)
     day = models.DateField(db_index=True)
     taken_at = models.BigIntegerField()
+    # As `quantiles.quantiles_of` packs them.
     marks = models.BinaryField()
 
     class Meta:
+        db_table = "pages_dayoutline"
         constraints = [models.UniqueConstraint(fields=["season", "day"], name="day_outline_once")]
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""The sort keys at chosen positions, which outline a board of any size."""
+"""The sort keys at chosen positions, which stand for a board of any size."""
 
 from collections.abc import Sequence
 

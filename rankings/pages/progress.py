@@ -13,8 +13,8 @@ from rankings.core.refusals import Refusal
 from rankings.index.windows import Around
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.links import links_for
-from rankings.pages.live import Piece, read_with_lag
-from rankings.pages.models import DayOutline, RankSample
+from rankings.pages.live import LivePart, read_with_lag
+from rankings.pages.models import DayQuantiles, RankSample
 from rankings.pages.quantiles import estimate_rank
 from rankings.pages.rows import Rows
 from rankings.pages.wording import count_text, score_text, season_title
@@ -27,7 +27,7 @@ from seasons.models import Board, Season
 MOST_EVENTS_DRAWN = 500
 
 
-class Step(NamedTuple):
+class ScoreAt(NamedTuple):
     """A player's standing from one event on."""
 
     at: int
@@ -35,7 +35,7 @@ class Step(NamedTuple):
     reached_at: int
 
 
-def score_history(season: Season, user_id: str, score: int) -> list[Step]:
+def score_history(season: Season, user_id: str, score: int) -> list[ScoreAt]:
     """The standing after each of the player's latest events, given the score now."""
     board = season.board
     rows = sql.fetch(
@@ -45,22 +45,24 @@ def score_history(season: Season, user_id: str, score: int) -> list[Step]:
     )
     events = sorted(filter(None, map(tally_from, rows)), key=lambda event: event.at)
     tallies = accumulate(events, partial(rules.combine, board))
-    steps = [Step(e.at, tally.score, tally.at) for e, tally in zip(events, tallies, strict=True)]
-    if len(steps) <= MOST_EVENTS_DRAWN or board.rule == "latest":
-        return steps
+    history = [
+        ScoreAt(e.at, tally.score, tally.at) for e, tally in zip(events, tallies, strict=True)
+    ]
+    if len(history) <= MOST_EVENTS_DRAWN or board.rule == "latest":
+        return history
     if board.rule == "add":
-        earlier = score - steps[-1].score
-        return [step._replace(score=earlier + step.score) for step in steps]
+        earlier = score - history[-1].score
+        return [past._replace(score=earlier + past.score) for past in history]
     # An event that was not read may have been better than all but the best.
-    at_the_best = [step for step in steps if step.score == score]
-    return at_the_best or [step._replace(score=score) for step in steps]
+    at_the_best = [past for past in history if past.score == score]
+    return at_the_best or [past._replace(score=score) for past in history]
 
 
-def score_chart(season: Season, history: Sequence[Step], score: int) -> LineChart | None:
+def score_chart(season: Season, history: Sequence[ScoreAt], score: int) -> LineChart | None:
     if len(history) < 2:
         return None
     board = season.board
-    points = _until_now(season, [(step.at, step.score) for step in history], score)
+    points = _until_now(season, [(past.at, past.score) for past in history], score)
     label = partial(score_text, board, trimmed=True)
     return line_chart(points, label, board.timezone, low_is_good=board.order == "low", stepped=True)
 
@@ -70,16 +72,16 @@ class DailyRanks(NamedTuple):
     estimated: bool
 
 
-def daily_ranks(season: Season, user_id: str, history: Sequence[Step]) -> DailyRanks:
+def daily_ranks(season: Season, user_id: str, history: Sequence[ScoreAt]) -> DailyRanks:
     """On the whole board: as noted if the player was near the top, or else from their score."""
     samples = RankSample.objects.filter(player=user_id, season=season.pk)
     points = list(samples.values_list("taken_at", "rank"))
     noted = len(points)
-    outlines = DayOutline.objects.filter(season=season.pk).exclude(day__in=samples.values("day"))
-    for taken_at, marks in outlines.values_list("taken_at", "marks"):
-        if played := bisect_right(history, taken_at, key=lambda step: step.at):
-            step = history[played - 1]
-            if rank := estimate_rank(season.board, bytes(marks), step.score, step.reached_at):
+    days = DayQuantiles.objects.filter(season=season.pk).exclude(day__in=samples.values("day"))
+    for taken_at, quantiles in days.values_list("taken_at", "marks"):
+        if played := bisect_right(history, taken_at, key=lambda past: past.at):
+            past = history[played - 1]
+            if rank := estimate_rank(season.board, bytes(quantiles), past.score, past.reached_at):
                 points.append((taken_at, rank))
     return DailyRanks(sorted(points), estimated=len(points) > noted)
 
@@ -117,7 +119,7 @@ def seasons_played(user_id: str) -> QuerySet[Season, tuple[str, str]]:
     return in_order.values_list("board__slug", "slug")
 
 
-def results_in(seasons: list[tuple[str, str]], user_id: str, shown: Piece) -> list[Result]:
+def results_in(seasons: list[tuple[str, str]], user_id: str, shown: LivePart) -> list[Result]:
     """The season that the page shows above is taken from there, so the two cannot disagree."""
     results, now = [], clock.now()
     for outcome in read_with_lag([RankQuery(*each, [Around(user_id, 1)]) for each in seasons]):

@@ -1,6 +1,6 @@
 """A board in a few kilobytes, from which the rank of any score can be estimated.
 
-An outline is a row of marks. Each is a position, and the score and time of whoever held it.
+Each quantile is a position, and the score and time of whoever held it.
 """
 
 import struct
@@ -12,32 +12,32 @@ from rankings.pages.positions import keys_at
 from seasons.models import Board, Season
 
 # Each position is at most a twentieth past the one before, and so an estimate is that close.
-_STEPS = 20
-_MARK = struct.Struct(f">{sort_keys.PLACE_BYTES}sI")
+_PRECISION = 20
+_QUANTILE = struct.Struct(f">{sort_keys.PLACE_BYTES}sI")
 
 
-def outline_of(season: Season, total: int) -> bytes:
+def quantiles_of(season: Season, total: int) -> bytes:
     keys = keys_at(season, list(_positions(total)))
-    return b"".join(_MARK.pack(key, position) for position, key in keys.items())
+    return b"".join(_QUANTILE.pack(key, position) for position, key in keys.items())
 
 
 def _positions(total: int) -> Iterator[int]:
     position = 1
     while position < total:
         yield position
-        position += max(1, position // _STEPS)
+        position += max(1, position // _PRECISION)
     yield total
 
 
-def estimate_rank(board: Board, outline: bytes, score: int, reached_at: int) -> int | None:
+def estimate_rank(board: Board, packed: bytes, score: int, reached_at: int) -> int | None:
     """None for a score behind the last place: it was not on the board then."""
-    marks: list[tuple[bytes, int]] = list(_MARK.iter_unpack(outline))
+    quantiles: list[tuple[bytes, int]] = list(_QUANTILE.iter_unpack(packed))
     own = sort_keys.tie_prefix(board, sort_keys.sort_key(board, score, reached_at, ""))
-    following = bisect_left(marks, (own,))
-    if following == len(marks):
+    following = bisect_left(quantiles, (own,))
+    if following == len(quantiles):
         return None
     if following == 0:
         return 1
-    (ahead, ahead_at), (behind, behind_at) = marks[following - 1 : following + 1]
+    (ahead, ahead_at), (behind, behind_at) = quantiles[following - 1 : following + 1]
     start, here, end = (int.from_bytes(each[: len(own)]) for each in (ahead, own, behind))
     return ahead_at + 1 + (behind_at - ahead_at - 1) * (here - start) // (end - start)

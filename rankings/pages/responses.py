@@ -14,8 +14,8 @@ from rankings.api.base import query_of, respond
 from rankings.api.wire import Headers, problem
 from rankings.core import sql
 from rankings.core.refusals import Refusal
+from rankings.pages.address_errors import address_error
 from rankings.pages.links import PageQuery
-from rankings.pages.mistakes import mistake_in
 
 View = Callable[..., HttpResponse]
 
@@ -70,7 +70,7 @@ def refused(
     context = {
         "status": answer.status,
         "refusal": refusal,
-        "mistake": mistake_in(request, refusal) if refusal and answer.status == 400 else None,
+        "mistake": address_error(request, refusal) if refusal and answer.status == 400 else None,
         "query": {"theme": theme if theme in ("light", "dark") else ""},
     }
     response = render(request, template, context, status=answer.status)

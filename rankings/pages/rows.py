@@ -1,4 +1,4 @@
-"""A run of the rank index as HTML, with one element for each player."""
+"""A slice of a board as HTML, with one element for each player."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from rankings.core import sort_keys
 from rankings.core.url_ids import quote_id
 from rankings.index.windows import Slice
-from rankings.pages.fragments import stencil
+from rankings.pages.fragments import fragment_format
 from rankings.pages.links import Links
 from rankings.pages.wording import count_text, country_names, initial_of, score_text, shown_name
 from rankings.queries.entries import entries_of
@@ -21,7 +21,7 @@ _TINTS = 8
 
 
 class Rows:
-    """Only a run that goes one past the last row shown can tell whether that row is tied."""
+    """Only a slice that goes one past the last row shown can tell whether that row is tied."""
 
     def __init__(self, board: Board, slice_: Slice, links: Links) -> None:
         self.board = board
@@ -76,7 +76,7 @@ class Rows:
                 slots["country_url"] = to_country + code
             if entry.avatar_url:
                 slots["avatar_url"] = escape(entry.avatar_url)
-            shape = stencil(
+            shape = fragment_format(
                 template,
                 tied=self.is_tied(place),
                 own=place == own,

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from rankings.core import catalog, sql
 from rankings.index.windows import Page
-from rankings.pages.models import DayOutline, RankSample, SampledDay
-from rankings.pages.quantiles import outline_of
+from rankings.pages.models import DayQuantiles, RankSample, SampledDay
+from rankings.pages.quantiles import quantiles_of
 from rankings.queries.entries import entries_of
 from rankings.queries.ranks import RankQuery, read_standings
 from seasons import clock
@@ -21,8 +21,8 @@ _CHUNK = 500
 _COLUMNS = ("user_id", "season_id", "day", "`rank`", "taken_at")
 
 
-def _day_of(moment: int) -> date:
-    return clock.to_datetime(moment).date()
+def _day_of(at: int) -> date:
+    return clock.to_datetime(at).date()
 
 
 def sample_is_due() -> bool:
@@ -32,7 +32,7 @@ def sample_is_due() -> bool:
 
 
 def sample_ranks(now: int) -> int:
-    """Samples the top of every open season and outlines the rest. Returns how many it sampled."""
+    """Samples the top of every open season and keeps quantiles of the rest. Returns the count."""
     seasons = [season for season in catalog.live_seasons() if season.state(now) == "open"]
     depth = min(MOST_IN_A_SEASON, MOST_IN_A_DAY // max(len(seasons), 1)) or 1
     taken = sum(_sample_season(season, depth, now) for season in seasons)
@@ -50,8 +50,8 @@ def _sample_season(season: Season, depth: int, now: int) -> int:
         taken += _save(season, ranks, now)
         if offset + page.limit >= slice_.total:
             return taken
-    outline = {"taken_at": now, "marks": outline_of(season, slice_.total)}
-    DayOutline.objects.update_or_create(outline, season_id=season.pk, day=_day_of(now))
+    quantiles = {"taken_at": now, "marks": quantiles_of(season, slice_.total)}
+    DayQuantiles.objects.update_or_create(quantiles, season_id=season.pk, day=_day_of(now))
     return taken
 
 
@@ -76,5 +76,5 @@ def _drop_until(day: date) -> None:
     old = RankSample.objects.filter(day__lte=day).values_list("pk", flat=True)
     while ids := list(old[:_CHUNK]):
         RankSample.objects.filter(pk__in=ids).delete()
-    DayOutline.objects.filter(day__lte=day).delete()
+    DayQuantiles.objects.filter(day__lte=day).delete()
     SampledDay.objects.filter(day__lte=day).delete()

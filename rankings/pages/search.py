@@ -7,7 +7,7 @@ from rankings.index.windows import Around
 from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery, links_for
 from rankings.pages.rows import Rows
 from rankings.queries.ranks import RankQuery, read_standings
-from rankings.queries.search import Found, Match, search_leaders, search_players
+from rankings.queries.search import Match, SearchPage, search_leaders, search_players
 from seasons.models import Season
 
 MOST_SUGGESTED = 8
@@ -40,9 +40,9 @@ def suggestions(season: Season, query: PageQuery) -> Matches:
     return _ranked(season, query, matches, MOST_SUGGESTED, more=bool(cursor))
 
 
-def _search(season: Season, query: PageQuery, limit: int) -> Found:
+def _search(season: Season, query: PageQuery, limit: int) -> SearchPage:
     if season.pk is None:
-        return Found([])
+        return SearchPage([])
     return search_players(query.q, limit, query.cursor, season_id=season.pk, country=query.country)
 
 

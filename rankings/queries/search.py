@@ -42,7 +42,7 @@ class Match(NamedTuple):
     country: str
 
 
-class Found(NamedTuple):
+class SearchPage(NamedTuple):
     matches: list[Match]
     # For the next page. Empty if this is the last.
     cursor: str = ""
@@ -69,7 +69,7 @@ class _Cursor(Struct, array_like=True):
 
 def search_players(
     text: str, limit: int, cursor: str = "", *, season_id: int | None = None, country: str = ""
-) -> Found:
+) -> SearchPage:
     """The player with this id, then those whose names match, in an order that scores leave alone.
 
     With `season_id`, only players ranked there. With `country`, only that country's players count
@@ -79,7 +79,7 @@ def search_players(
     search = _Search(text, season_id)
     matches = [] if cursor else search.by_id()
     if not search.text.whole:
-        return Found(matches)
+        return SearchPage(matches)
     at = _Cursor.decode(cursor) if cursor else _Cursor(search.plan())
     room, rows_left = limit - len(matches), MOST_SCANNED
     while at.scan < len(at.prefixes):
@@ -88,13 +88,13 @@ def search_players(
             if match := search.match_at(at, key, user_id, *details):
                 room -= country in ("", match.country)
                 if room < 0:
-                    return Found(matches, at.encode())
+                    return SearchPage(matches, at.encode())
                 matches.append(match)
             at.key, at.user_id = key, user_id
         if not rows_left:
-            return Found(matches, at.encode())
+            return SearchPage(matches, at.encode())
         at = _Cursor(at.prefixes, at.scan + 1)
-    return Found(matches)
+    return SearchPage(matches)
 
 
 def search_leaders(text: str, season_id: int) -> list[Match]:

@@ -7,7 +7,7 @@ import time_machine
 from rankings.history.archive import archive_due
 from rankings.jobs.registry import all_jobs
 from rankings.pages import progress, quantiles, samples
-from rankings.pages.models import DayOutline, RankSample
+from rankings.pages.models import DayQuantiles, RankSample
 from seasons import clock
 from seasons.models import Season
 from tests.client import ok
@@ -133,14 +133,14 @@ def test_an_estimated_rank_is_within_a_twentieth(django_api, order, ties):
     events = [board.event(who, points, at=at.isoformat()) for who, (points, at) in results.items()]
     ok(django_api.post("/v1/batches", {"scores": events}))
     season = Season.objects.get(board__slug=board.slug)
-    outline = quantiles.outline_of(season, len(results))
+    packed = quantiles.quantiles_of(season, len(results))
     for rank, who, score in board.table():
         reached_at = clock.from_datetime(results[who][1])
-        estimate = quantiles.estimate_rank(season.board, outline, score, reached_at)
+        estimate = quantiles.estimate_rank(season.board, packed, score, reached_at)
         assert abs(estimate - rank) <= rank / 20
 
 
-def test_an_outline_of_25_million_players_has_few_marks():
+def test_25_million_players_need_few_quantiles():
     assert len(list(quantiles._positions(25_000_000))) < 330
 
 
@@ -164,7 +164,7 @@ def test_rank_samples_are_bounded(django_api, monkeypatch):
         django_api.new_board().fill(ladder(20))
     for day in range(4):
         assert samples.sample_ranks(clock.now() + day * DAY) == 14
-    assert (RankSample.objects.count(), DayOutline.objects.count()) == (28, 4)
+    assert (RankSample.objects.count(), DayQuantiles.objects.count()) == (28, 4)
     assert set(RankSample.objects.values_list("player", "rank")) == {
         (f"p{rank}", rank) for rank in range(1, 8)
     }

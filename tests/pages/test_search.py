@@ -23,6 +23,8 @@ TYPED = {
     "Sean D'Arcy": ["d’arcy", "d`arcy", "d´arcy"],
     "Jean-Luc Møller-Weiß": ["luc", "moller", "weiss jean", "jean luc mø"],
     "xX_Sniper_Xx": ["sniper", "xx_sn"],
+    "xXNightLordXx": ["night", "lord", "nightlord", "xxnightlordxx", "LordXx"],
+    "TheRealTom": ["tom", "real", "therealtom"],
     "Darkstar": ["dark star", "Ｄａｒｋ"],
     "山田太郎": ["太郎", "山田", "田太", "山田 太郎"],
     "龙Kai": ["kai", "龙"],

@@ -41,11 +41,11 @@ class ColumnMap:
         taken = {heading for choice in columns.taken.values() for heading in choice}
         self.ignored = {heading: place for heading, place in index.items() if heading not in taken}
 
-    def complete(self, cells: Cells) -> bool:
-        """Gives the row a cell for every place. Says whether it had values past the header's."""
-        overflows = False
+    def complete(self, cells: Cells) -> Cells | None:
+        """Gives the row a cell for every place. Returns any that it had past the header's."""
+        overflow = None
         if len(cells) != self.width:
-            overflows = any(cells[self.width :])
+            overflow = cells[self.width :]
             cells[self.width :] = [""] * (self.width - len(cells))
         cells.append("")
         for field, places in self._joins.items():
@@ -54,7 +54,7 @@ class ColumnMap:
             # Joined points are added up, once they have been read as numbers.
             joined = tuple(parts) if field == "points" and parts else " ".join(map(str, parts))
             cells.append(error or joined)
-        return overflows
+        return overflow
 
 
 class ColumnMaps:

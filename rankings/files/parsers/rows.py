@@ -53,8 +53,7 @@ class RowReader:
 
     def read(self, line: int, column_map: ColumnMap, cells: Cells) -> Score | str:
         """The score, or why the row is left out. Raises a Refusal for a bad row."""
-        width = len(cells)
-        overflows = column_map.complete(cells)
+        overflow = column_map.complete(cells)
         if cells[column_map.player] == "" or summary_label(column_map, cells):
             points = self._reader.points(column_map, cells)
             is_sum = self.count > 1 and points == self._total
@@ -62,8 +61,9 @@ class RowReader:
                 (line, column_map, cells), points is not None, is_sum
             ):
                 return reason
-        if overflows and self._table.separator:
-            _check_is_no_header(column_map, cells)
+        if overflow and any(overflow) and self._table.separator:
+            _check_is_no_header(column_map, cells + overflow)
+            width = column_map.width + len(overflow)
             raise Refusal(
                 "invalid",
                 f"it has {width} cells, and the header has {column_map.width}."

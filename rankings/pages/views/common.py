@@ -30,13 +30,13 @@ SEASONS_TO_PICK_FROM = 60
 
 
 def answer_for_programs(request: HttpRequest, wanted: Wanted) -> HttpResponse | None:
-    """A poll's piece, or the list as JSON. None if the whole page is wanted."""
+    """A poll's part, or the list as JSON. None if the whole page is wanted."""
     if wanted.query.part:
         (answer,) = answer_polls([Call(wanted.board, wanted.user_id, raw_query_of(request))])
         return respond(answer)
     if not wants_json(request):
         return None
-    (outcome,) = read_with_lag([wanted.question()])
+    (outcome,) = read_with_lag([wanted.rank_query()])
     if isinstance(outcome, Refusal):
         raise outcome
     if wanted.user_id and not outcome.slices[0].members:

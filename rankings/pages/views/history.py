@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from rankings.core import catalog
 from rankings.pages import overviews
-from rankings.pages.distribution import distribution_of, first_look
+from rankings.pages.distribution import distribution_of, read_top
 from rankings.pages.links import PageQuery
 from rankings.pages.responses import page_view
 from rankings.pages.rows import PODIUM_PLACES
@@ -23,7 +23,7 @@ def hall_of_fame(request: HttpRequest, query: PageQuery, slug: str) -> HttpRespo
 
 @page_view()
 def distribution(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
-    reading = first_look(slug, query.season, query.country)
-    context = season_context(reading.season, query)
-    context["chart"] = distribution_of(reading, query.country)
+    top = read_top(slug, query.season, query.country)
+    context = season_context(top.season, query)
+    context["chart"] = distribution_of(top, query.country)
     return render(request, "pages/distribution.html", context)

@@ -224,7 +224,7 @@ def test_namesakes_in_a_form_are_told_apart_without_showing_their_addresses(read
     assert "example" not in "".join(names)
 
 
-@pytest.mark.parametrize(("period", "day"), [("monthly", "2021-03-28"), ("none", "2999-01-01")])
+@pytest.mark.parametrize(("period", "day"), [("monthly", "2021-03-28"), ("none", "2099-01-01")])
 def test_a_guessed_date_moves_no_row_out_of_the_current_season(read, period, day):
     message = read.refusal(f"user_id,points,last_login\na,5,{day}", {"period": period})
     dated, undated = (read.following([each])[0].at for each in options_in(message))

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from rankings.core.refusals import Refusal
-from tests.files.parsers.reading import workbook
+from tests.files.parsers.reading import options_in, workbook
 
 pytestmark = pytest.mark.stack("sqlite")
 

@@ -4,15 +4,15 @@ import { morph } from "./morph.js";
 const MOVE_SHOWN_MS = 6000;
 // A busy board moves a player's rank at every poll, and their whole page costs far more than one.
 const WHOLE_PAGE_EVERY_MS = 6000;
-// The parts of a page, outside its polled piece, that show the season or the player's place.
+// The parts of a page, outside its polled part, that show the season or the player's place.
 const DEPENDENTS = ".masthead, [data-pickers], [data-refresh]";
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const moves = new WeakMap();
 let wholePageDueAt = 0;
 let fetchingWholePage = false;
 
-const rowsOf = (piece) => [...piece.querySelectorAll("tr[data-rank]")];
-const factsOf = (piece) => piece.querySelector("[data-state]")?.dataset ?? {};
+const rowsOf = (live) => [...live.querySelectorAll("tr[data-rank]")];
+const factsOf = (live) => live.querySelector("[data-state]")?.dataset ?? {};
 const stateOf = (row) => ({
   rank: Number(row.dataset.rank),
   score: row.querySelector(".score")?.textContent,
@@ -25,15 +25,15 @@ function parse(html) {
   return template.content;
 }
 
-// A piece that the rest of the page would contradict is only ever shown together with that rest.
-function receive(piece, fresh) {
-  const [held, now] = [factsOf(piece), factsOf(fresh)];
+// A polled part that the rest of the page would contradict is only ever shown together with that rest.
+function receive(live, fresh) {
+  const [held, now] = [factsOf(live), factsOf(fresh)];
   const urgent = held.state !== now.state || held.score !== now.score;
-  if (!urgent && held.place === now.place) show(piece, fresh);
-  else if (urgent || Date.now() >= wholePageDueAt) refreshWholePage(piece);
+  if (!urgent && held.place === now.place) show(live, fresh);
+  else if (urgent || Date.now() >= wholePageDueAt) refreshWholePage(live);
 }
 
-async function refreshWholePage(piece) {
+async function refreshWholePage(live) {
   if (fetchingWholePage) return;
   fetchingWholePage = true;
   const page = await fetchPage().catch(() => null);
@@ -44,16 +44,16 @@ async function refreshWholePage(piece) {
   const [held, parts] = [document, page].map((root) => [...root.querySelectorAll(DEPENDENTS)]);
   const sameLayout = fresh && held.length === parts.length;
   // A site's own templates may mark no part at all.
-  if (!sameLayout || (!held.length && factsOf(piece).state !== factsOf(fresh).state)) {
+  if (!sameLayout || (!held.length && factsOf(live).state !== factsOf(fresh).state)) {
     return location.reload();
   }
   document.title = page.querySelector("title")?.textContent ?? document.title;
   const trigger = fresh.getAttribute("hx-trigger");
-  if (trigger && trigger !== piece.getAttribute("hx-trigger")) {
-    piece.setAttribute("hx-trigger", trigger);
-    htmx.process(piece);
+  if (trigger && trigger !== live.getAttribute("hx-trigger")) {
+    live.setAttribute("hx-trigger", trigger);
+    htmx.process(live);
   }
-  show(piece, fresh, () => held.forEach((part, index) => morph(part, parts[index])));
+  show(live, fresh, () => held.forEach((part, index) => morph(part, parts[index])));
   for (const form of document.querySelectorAll("[data-pickers]")) form.reset();
 }
 
@@ -63,17 +63,17 @@ async function fetchPage() {
   return response.status < 500 ? parse(await response.text()) : null;
 }
 
-function show(piece, fresh, showTheRest) {
+function show(live, fresh, showTheRest) {
   const focused = document.activeElement;
-  const before = new Map(rowsOf(piece).map((row) => [row, stateOf(row)]));
-  morph(piece, fresh);
+  const before = new Map(rowsOf(live).map((row) => [row, stateOf(row)]));
+  morph(live, fresh);
   showTheRest?.();
-  const { countdown } = factsOf(piece);
+  const { countdown } = factsOf(live);
   const status = document.querySelector("[data-status]");
   if (countdown && status && status.textContent !== countdown) status.textContent = countdown;
-  piece.dispatchEvent(new Event("refreshed", { bubbles: true }));
+  live.dispatchEvent(new Event("refreshed", { bubbles: true }));
   if (focused !== document.activeElement) focused.focus({ preventScroll: true });
-  const after = rowsOf(piece).map((row) => [row, stateOf(row)]);
+  const after = rowsOf(live).map((row) => [row, stateOf(row)]);
   for (const [row, now] of after) showMove(row, before.get(row), now);
 }
 
@@ -102,8 +102,8 @@ function setOffline(offline) {
 }
 
 export function wake() {
-  for (const piece of document.querySelectorAll("[data-live]")) {
-    piece.dispatchEvent(new Event("wake"));
+  for (const live of document.querySelectorAll("[data-live]")) {
+    live.dispatchEvent(new Event("wake"));
   }
 }
 

@@ -14,13 +14,13 @@ from rankings.core.refusals import Refusal
 from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery
 
 
-class Mistake(NamedTuple):
+class AddressError(NamedTuple):
     sentence: str
-    # The same address without the mistake, if there is one.
+    # The same address without the faulty part, if there is one.
     url: str = ""
 
 
-def mistake_in(request: HttpRequest, refusal: Refusal) -> Mistake:
+def address_error(request: HttpRequest, refusal: Refusal) -> AddressError:
     sentences = {
         "page": _("The page must be a whole number, from 1 up."),
         "season": _("No season has so long a name."),
@@ -37,10 +37,10 @@ def mistake_in(request: HttpRequest, refusal: Refusal) -> Mistake:
         if name == refusal.field or not _is_valid(urlencode({name: value})):
             unknown = _("This page has no option called “%(name)s”.") % {"name": name}
             rest = urlencode({each: query[each] for each in query if each != name})
-            return Mistake(sentences.get(name, unknown), f"{path}?{rest}" if rest else path)
+            return AddressError(sentences.get(name, unknown), f"{path}?{rest}" if rest else path)
     if _is_valid(raw_query_of(request)):
-        return Mistake(_("No player can have the id in this address."))
-    return Mistake(_("What follows the question mark cannot be read."), path)
+        return AddressError(_("No player can have the id in this address."))
+    return AddressError(_("What follows the question mark cannot be read."), path)
 
 
 def _is_valid(query: str) -> bool:
