@@ -197,31 +197,29 @@ class LivePart:
         return self._fill("elsewhere", slots, has_country=bool(entry.country))
 
 
-def read_live_parts(wanted: Sequence[Wanted]) -> list[LivePart | Refusal]:
+def read_parts(wanted: Sequence[Wanted]) -> list[LivePart | Refusal]:
     """In two round trips at most, however many there are."""
     outcomes = read_with_lag([each.rank_query(spare_rows=1) for each in wanted])
-    live_parts = [
+    parts = [
         outcome if isinstance(outcome, Refusal) else LivePart(each, outcome)
         for each, outcome in zip(wanted, outcomes, strict=True)
     ]
     incomplete = {
-        live_part: query
-        for live_part in live_parts
-        if isinstance(live_part, LivePart) and (query := live_part.second_query())
+        part: query
+        for part in parts
+        if isinstance(part, LivePart) and (query := part.second_query())
     }
     if incomplete:
-        for live_part, outcome in zip(
-            incomplete, read_with_lag(list(incomplete.values())), strict=True
-        ):
-            live_part.take_second_result(outcome)
-    return live_parts
+        for part, outcome in zip(incomplete, read_with_lag(list(incomplete.values())), strict=True):
+            part.take_second_result(outcome)
+    return parts
 
 
-def read_live_part(wanted: Wanted) -> LivePart:
-    (live_part,) = read_live_parts([wanted])
-    if isinstance(live_part, Refusal):
-        raise live_part
-    return live_part
+def read_part(wanted: Wanted) -> LivePart:
+    (part,) = read_parts([wanted])
+    if isinstance(part, Refusal):
+        raise part
+    return part
 
 
 def answer_polls(calls: Sequence[Call]) -> list[Answer]:
@@ -234,11 +232,11 @@ def answer_polls(calls: Sequence[Call]) -> list[Answer]:
             wanted[call] = Wanted(call.route, user_id, decode_query(call.query, PageQuery))
         except Refusal as refusal:
             answers[call] = problem(refusal)
-    for call, live_part in zip(wanted, read_live_parts(list(wanted.values())), strict=True):
-        if isinstance(live_part, Refusal):
-            answers[call] = problem(live_part)
+    for call, part in zip(wanted, read_parts(list(wanted.values())), strict=True):
+        if isinstance(part, Refusal):
+            answers[call] = problem(part)
         else:
-            body = live_part.html().encode()
+            body = part.html().encode()
             # Weak, as a proxy that compresses the body would make it anyway.
             tag = f'W/"{sha256(body).hexdigest()[:20]}"'
             status, body = (304, b"") if tag == call.if_none_match else (200, body)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from rankings.api.base import raw_query_of
 from rankings.pages import overviews
 from rankings.pages.links import PageQuery, page_of, query_string
-from rankings.pages.live import CACHING, Wanted, read_live_part
+from rankings.pages.live import CACHING, Wanted, read_part
 from rankings.pages.responses import page_view
 from rankings.pages.views.common import answer_for_programs, page_of_items, season_context
 
@@ -33,12 +33,12 @@ def board(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
     wanted = Wanted(slug, "", query)
     if answer := answer_for_programs(request, wanted):
         return answer
-    live_part = read_live_part(wanted)
-    context = season_context(live_part.season, query) | {
-        "piece": live_part.html(),
-        "pages": page_of(live_part.rows.total),
-        "poll_url": live_part.links.poll("rows", page=query.page),
-        "pin_url": live_part.links.poll("pin", "PLAYER"),
+    part = read_part(wanted)
+    context = season_context(part.season, query) | {
+        "piece": part.html(),
+        "pages": page_of(part.rows.total),
+        "poll_url": part.links.poll("rows", page=query.page),
+        "pin_url": part.links.poll("pin", "PLAYER"),
     }
     return render(request, "pages/board.html", context)
 
@@ -50,10 +50,10 @@ def embed(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
     wanted = Wanted(slug, "", replace(query, part="top"))
     if query.part and (answer := answer_for_programs(request, wanted)):
         return answer
-    live_part = read_live_part(wanted)
-    context = season_context(live_part.season, query) | {
-        "piece": live_part.html(),
-        "poll_url": live_part.links.poll("top", limit=query.limit),
+    part = read_part(wanted)
+    context = season_context(part.season, query) | {
+        "piece": part.html(),
+        "poll_url": part.links.poll("top", limit=query.limit),
     }
     return render(request, "pages/embed.html", context)
 

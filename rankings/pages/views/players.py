@@ -9,7 +9,7 @@ from rankings.core import catalog
 from rankings.core.url_ids import quote_id
 from rankings.pages import progress, wording
 from rankings.pages.links import PageQuery, links_for
-from rankings.pages.live import CACHING, LivePart, Wanted, read_live_part
+from rankings.pages.live import CACHING, LivePart, Wanted, read_part
 from rankings.pages.responses import page_view
 from rankings.pages.rows import flag_classes, tint_of
 from rankings.pages.search import page_of_matches, suggestions
@@ -25,18 +25,18 @@ def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> H
     wanted = Wanted(slug, user_id, query)
     if answer := answer_for_programs(request, wanted):
         return answer
-    live_part = read_live_part(wanted)
+    part = read_part(wanted)
     profile = _profile(visible_player(user_id))
     page = page_of_items(progress.seasons_played(user_id), query.page, RESULTS_ON_A_PAGE)
-    context = season_context(live_part.season, query) | {
+    context = season_context(part.season, query) | {
         "player": profile,
-        "piece": live_part.html(),
-        "poll_url": live_part.links.poll("rows", user_id),
-        "standing": _standing(live_part, query),
+        "piece": part.html(),
+        "poll_url": part.links.poll("rows", user_id),
+        "standing": _standing(part, query),
         "page": page,
-        "results": progress.results_in(list(page), user_id, live_part),
+        "results": progress.results_in(list(page), user_id, part),
     }
-    return render(request, "pages/player.html", context, status=200 if live_part.entry else 404)
+    return render(request, "pages/player.html", context, status=200 if part.entry else 404)
 
 
 def _profile(player: Player) -> dict[str, Any]:
@@ -54,19 +54,19 @@ def _profile(player: Player) -> dict[str, Any]:
     }
 
 
-def _standing(live_part: LivePart, query: PageQuery) -> dict[str, Any] | None:
-    if live_part.place is None:
+def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:
+    if part.place is None:
         return None
-    season, entry = live_part.season, live_part.rows.entries[live_part.place]
+    season, entry = part.season, part.rows.entries[part.place]
     score, overall_rank = (
-        live_part.rows.score(live_part.place),
+        part.rows.score(part.place),
         None if query.country else entry.rank,
     )
     history = progress.score_history(season, entry.user_id, score)
     ranks = progress.daily_ranks(season, entry.user_id, history)
     return {
         "rank": wording.count_text(entry.rank),
-        "total": wording.count_text(live_part.rows.total),
+        "total": wording.count_text(part.rows.total),
         "score": wording.score_text(season.board, score),
         "score_chart": progress.score_chart(season, history, score),
         "rank_chart": progress.rank_chart(season, ranks.points, overall_rank),
@@ -77,8 +77,8 @@ def _standing(live_part: LivePart, query: PageQuery) -> dict[str, Any] | None:
 @page_view()
 def row(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> HttpResponse:
     """Leads to the page of the board that the player is on at this moment."""
-    live_part = read_live_part(Wanted(slug, user_id, replace(query, part="pin")))
-    links, entry = live_part.links, live_part.entry
+    part = read_part(Wanted(slug, user_id, replace(query, part="pin")))
+    links, entry = part.links, part.entry
     return HttpResponseRedirect(
         links.row(user_id, entry.position) if entry else links.player(user_id)
     )
