@@ -16,14 +16,14 @@ from benchmark.wrk import Load, Request, drive
 SAMPLES = 24
 MOST_GROWTH = 1.05
 # A few seconds' worth of commits.
-MOST_RECEIPTS = 5000
+MOST_ACKS = 5000
 
 
 def sample(stack: Stack) -> tuple[int, int]:
     """The server's memory over all its processes, and the writes that Redis has yet to pass."""
     memory = stack.resident_bytes()
     with Redis.from_url(stack.settings["REDIS_URL"]) as redis:
-        return memory, sum(redis.zcard(key) for key in redis.scan_iter("*:receipts", 10_000))
+        return memory, sum(redis.zcard(key) for key in redis.scan_iter("*:acks", 10_000))
 
 
 def soak(stack: Stack, load: Load, seconds: int, scores_each: int) -> bool:
@@ -43,7 +43,7 @@ def soak(stack: Stack, load: Load, seconds: int, scores_each: int) -> bool:
         f"{rate * seconds:,.0f} scores at {rate:,.0f} a second;"
         f" memory {early / 2**20:.1f} MiB, then {late / 2**20:.1f}; at most {most_rows:,} writes"
     )
-    return late <= early * MOST_GROWTH and most_rows <= MOST_RECEIPTS
+    return late <= early * MOST_GROWTH and most_rows <= MOST_ACKS
 
 
 def main() -> None:

@@ -72,7 +72,7 @@ class Season(models.Model):
     # Names its keys in Redis, which are made before it has an id.
     index_name = models.CharField(max_length=16, default=new_index_name, editable=False)
     # Once frozen, a season takes corrections and imports only, whatever a writer's clock says.
-    shut = models.BooleanField(default=False, editable=False)
+    frozen = models.BooleanField(default=False, editable=False)
     # Counts changes to the standings since it was frozen; a final table is right for one count.
     edits = models.BigIntegerField(default=0, editable=False)
     # Counts the final tables published. Until the first, the rank index serves the season.
@@ -101,12 +101,12 @@ class Season(models.Model):
         return self.revision > 0
 
     def takes_results(self, now: int) -> bool:
-        return not self.shut and now < self.end + self.board.grace * clock.SECOND
+        return not self.frozen and now < self.end + self.board.grace * clock.SECOND
 
     def state(self, now: int) -> State:
         # A period in which nobody scored has no row, and nothing to wait for after its grace.
         if self.archived or (self.pk is None and not self.takes_results(now)):
             return "archived"
-        if self.shut or now >= self.end:
+        if self.frozen or now >= self.end:
             return "closing"
         return "open" if now >= self.start else "upcoming"

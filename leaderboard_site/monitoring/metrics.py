@@ -87,7 +87,7 @@ def _redis() -> Iterator[Metric]:
 
 
 def _queue() -> Iterator[Metric]:
-    with broker.connected(patience=broker.CONNECT_SECONDS) as queues:
+    with broker.connected(timeout=broker.CONNECT_SECONDS) as queues:
         waiting, dead = queues.measure(queues.name), queues.measure(queues.dead_name)
     yield _gauge("queue_messages", "Messages that no consumer has taken yet", waiting.messages)
     yield _gauge("queue_consumers", "Consumers connected", waiting.consumers)

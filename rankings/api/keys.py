@@ -57,12 +57,7 @@ class Grant(NamedTuple):
 _trusted: dict[str, tuple[float, Grant]] = {}
 
 
-def create_key(
-    name: str,
-    scopes: Sequence[str] = ("write",),
-    boards: Sequence[str] = (),
-    actor: str = audit_trail.COMMAND_LINE,
-) -> str:
+def create_key(name: str, scopes: Sequence[str], boards: Sequence[str], actor: str) -> str:
     """Returns the key itself, which is stored nowhere.
 
     Its id tells it from others. Its name is a label, which the key that replaces it may share.

@@ -24,7 +24,7 @@ from rankings.backoffice.model_admin import ActionModelAdmin, Link, link
 from rankings.backoffice.overview import overview
 from rankings.backoffice.roles import ADMINISTER, MANAGE_SEASONS, MODERATE
 from rankings.backoffice.site import site
-from rankings.backoffice.templatetags.backoffice import badge, grouped, job_title, moment, state
+from rankings.backoffice.templatetags.backoffice import badge, grouped, job_title, local_time, state
 from rankings.backoffice.wording import sentence
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
@@ -126,7 +126,7 @@ class BoardAdmin(ActionModelAdmin):
         return _season_with_state(season) if season else "None is scheduled"
 
     def ends(self, board: Any) -> str:
-        return moment(board.overview.season and board.overview.season.ends_at)
+        return local_time(board.overview.season and board.overview.season.ends_at)
 
     def players(self, board: Any) -> str:
         return str(board.overview.players)
@@ -192,11 +192,11 @@ class SeasonAdmin(ActionModelAdmin):
 
     def starts(self, season: Season) -> str:
         with timezone.override(season.board.timezone):
-            return moment(season.starts_at)
+            return local_time(season.starts_at)
 
     def ends(self, season: Season) -> str:
         with timezone.override(season.board.timezone):
-            return moment(season.ends_at)
+            return local_time(season.ends_at)
 
 
 @admin.register(ApiKey, site=site)
@@ -230,7 +230,7 @@ class ApiKeyAdmin(ActionModelAdmin):
         return ", ".join(key.boards) or "every board"
 
     def created(self, key: ApiKey) -> str:
-        return moment(key.created_at)
+        return local_time(key.created_at)
 
     def state(self, key: ApiKey) -> str:
         return badge("revoked" if key.revoked_at else "active")
@@ -362,7 +362,7 @@ class JobAdmin(ActionModelAdmin):
         return job_title(run.job)
 
     def asked(self, run: Run) -> str:
-        return moment(run.asked_at)
+        return local_time(run.asked_at)
 
     def state(self, run: Run) -> str:
         return badge(run.state)
@@ -413,7 +413,7 @@ class AuditEntryAdmin(ActionModelAdmin):
         return ["when", who, "action", "to", "reason"]
 
     def when(self, entry: AuditEntry) -> str:
-        return moment(entry.at)
+        return local_time(entry.at)
 
     def to(self, entry: AuditEntry) -> str:
         player = [link(entry.player_id, "player", entry.player_id)] if entry.player_id else []

@@ -117,7 +117,7 @@ class Check:
                 right
                 and tally == tables.tally_from(row[4:-1])
                 and right.sort_key() == row[-1]
-                and (season.shut or country == right.player.profile.country)
+                and (season.frozen or country == right.player.profile.country)
             ):
                 sound[season_id].append(right.update())
             else:

@@ -12,7 +12,7 @@ from rankings.core import sql
 T = TypeVar("T")
 
 
-class Moment(Protocol):
+class Reader(Protocol):
     """Runs a query against one view of the database."""
 
     def __call__(self, query: Callable[[], T]) -> T: ...
@@ -23,7 +23,7 @@ def now(query: Callable[[], T]) -> T:
 
 
 @contextmanager
-def frozen() -> Iterator[Moment]:
+def opened() -> Iterator[Reader]:
     """Opens a snapshot. It has a thread of its own, as Django has one connection for each."""
     with ThreadPoolExecutor(1, "snapshot") as thread:
 

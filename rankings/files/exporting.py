@@ -99,7 +99,7 @@ def _rows(season: Season, top_percent: Decimal | None) -> Iterator[list[Exported
     chunks = ranked(season, _in_final_order(table) if table else in_order(season))
     if top_percent is None:
         return chunks
-    total = table.totals.get("", 0) - table.gaps.count() if table else count_ranked(season)
+    total = table.totals.get("", 0) - table.tombstones.count() if table else count_ranked(season)
     return _down_to(math.ceil(total * Fraction(top_percent) / 100), chunks)
 
 
@@ -130,7 +130,7 @@ def _published_table(season: Season) -> FinalTable | None:
 
 def _in_final_order(table: FinalTable) -> Iterator[sql.Rows]:
     """Without the players who were banned or erased since it was made."""
-    hidden = set(table.gaps.values_list("position", flat=True))
+    hidden = set(table.tombstones.values_list("position", flat=True))
     for after in range(0, table.totals.get("", 0), _ROWS_IN_A_CHUNK):
         rows = sql.fetch(_FINAL, [table.pk, after, after + _ROWS_IN_A_CHUNK])
         if shown := [(row[1] + row[2], row[3], row[4]) for row in rows if row[0] not in hidden]:

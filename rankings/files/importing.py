@@ -251,7 +251,7 @@ def apply(plan: ImportPlan, actor: str, reason: str = "", progress: Progress = n
     voided = record.replacing_void.season_ids if record.replacing_void else []
     schedules = {slug: catalog.current(slug) for slug in record.boards}
     filled = [schedules[s.board.slug].named(s.slug) or s for s in plan.seasons]
-    archive.settle([*ledger.seasons_by_id(voided), *filled])
+    archive.rerank_small([*ledger.seasons_by_id(voided), *filled])
     return added
 
 

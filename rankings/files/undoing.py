@@ -119,7 +119,7 @@ def _finish(record: Import, progress: Progress) -> list[Import]:
         record.replaced.update(replaced_by=None)
         # Unless its process has turned out to be alive, and asked for another void.
         Import.objects.filter(pk=record.pk, void=record.void).update(pending="")
-    archive.settle(ledger.seasons_by_id(season_ids))
+    archive.rerank_small(ledger.seasons_by_id(season_ids))
     return brought_back
 
 

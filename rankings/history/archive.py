@@ -17,7 +17,7 @@ from rankings.audit import audit_trail
 from rankings.boards import board_actions
 from rankings.core import snapshots
 from rankings.core.progress import Progress, no_progress
-from rankings.core.snapshots import Moment
+from rankings.core.snapshots import Reader
 from rankings.history import final_tables
 from rankings.history.models import FinalTable
 from rankings.history.signals import finding_held_boards, finding_held_seasons
@@ -86,7 +86,7 @@ def is_any_due() -> bool:
 
 
 def _past_their_grace() -> list[Season]:
-    return [season for season in overdue() if not season.shut]
+    return [season for season in overdue() if not season.frozen]
 
 
 def overdue() -> list[Season]:
@@ -99,12 +99,12 @@ def overdue() -> list[Season]:
 def unranked() -> QuerySet[Season]:
     """Frozen seasons whose final table is missing, or older than their standings."""
     behind = Q(ranked_edits=None) | Q(ranked_edits__lt=F("edits"))
-    return Season.objects.filter(behind, shut=True).select_related("board")
+    return Season.objects.filter(behind, frozen=True).select_related("board")
 
 
-def settle(seasons: Collection[Season]) -> None:
+def rerank_small(seasons: Collection[Season]) -> None:
     """After a committed edit: re-ranks the small archives now, and leaves the rest to the job."""
-    frozen_ids = [season.pk for season in seasons if season.shut]
+    frozen_ids = [season.pk for season in seasons if season.frozen]
     if not frozen_ids:
         return
     rows_left = ROWS_IN_A_REQUEST
@@ -124,7 +124,7 @@ def settle(seasons: Collection[Season]) -> None:
 def _freeze_if_due(season: Season) -> None:
     with suppress(_NotDue), board_actions.changing(season.board.slug) as board:
         # It may have been extended, or its grace, since we looked.
-        locked = board.seasons.filter(pk=season.pk, shut=False).first()
+        locked = board.seasons.filter(pk=season.pk, frozen=False).first()
         if locked is None or locked.takes_results(clock.now()):
             raise _NotDue
         freeze(board, locked)
@@ -132,8 +132,8 @@ def _freeze_if_due(season: Season) -> None:
 
 def freeze(board: Board, season: Season) -> None:
     """Stops a season from taking results. Call it within `board_actions.changing`."""
-    season.shut, season.final_ties = True, board.ties
-    season.save(update_fields=["shut", "final_ties"])
+    season.frozen, season.final_ties = True, board.ties
+    season.save(update_fields=["frozen", "final_ties"])
 
 
 def rank_season(season: Season, actor: str | None, progress: Progress = no_progress) -> bool:
@@ -143,7 +143,7 @@ def rank_season(season: Season, actor: str | None, progress: Progress = no_progr
     last attempt reads from a snapshot, and leaves later ones to the next table.
     """
     for attempt in range(_RESTARTS + 1):
-        with snapshots.frozen() if attempt == _RESTARTS else nullcontext(snapshots.now) as read:
+        with snapshots.opened() if attempt == _RESTARTS else nullcontext(snapshots.now) as read:
             edits = read(partial(_edits_to_rank, season))
             if edits is None:
                 return False
@@ -159,7 +159,7 @@ def _edits_to_rank(season: Season) -> int | None:
     return None if edits is None or _is_half_changed(season) else edits
 
 
-def _make(table: FinalTable, progress: Progress, read: Moment) -> bool:
+def _make(table: FinalTable, progress: Progress, read: Reader) -> bool:
     is_current = partial(final_tables.is_current, table)
     final_tables.fill(table, progress, read)
     matches = read(is_current) and final_tables.matches_standings(table, read)

@@ -8,7 +8,7 @@ from django.db.models import F
 from rankings.core import snapshots, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress
-from rankings.core.snapshots import Moment
+from rankings.core.snapshots import Reader
 from rankings.core.sort_keys import PLACE_BYTES, SCORE_BYTES
 from rankings.history import tombstones
 from rankings.history.models import FinalTable
@@ -61,7 +61,7 @@ def is_current(table: FinalTable) -> bool:
     return Season.objects.filter(pk=table.season_id, edits=table.edits).exists()
 
 
-def fill(table: FinalTable, progress: Progress, read: Moment) -> None:
+def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
     """Each chunk commits with the table's place, so any number of callers share the one job."""
     while True:
         with sql.atomic():
@@ -82,7 +82,7 @@ def fill(table: FinalTable, progress: Progress, read: Moment) -> None:
         let_writers_in()
 
 
-def matches_standings(table: FinalTable, read: Moment = snapshots.now) -> bool:
+def matches_standings(table: FinalTable, read: Reader = snapshots.now) -> bool:
     """Ranks afresh and compares every row. The answer holds only if the table is still current."""
     fresh = FinalTable(pk=table.pk, season_id=table.season_id)
     while True:
@@ -98,7 +98,7 @@ def matches_standings(table: FinalTable, read: Moment = snapshots.now) -> bool:
             return False
         if is_last:
             totals = FinalTable.objects.filter(pk=table.pk).values_list("totals", flat=True)
-            has_stray_tombstones = table.gaps.exists() and is_current(table)
+            has_stray_tombstones = table.tombstones.exists() and is_current(table)
             return totals.first() == fresh.totals and not has_stray_tombstones
         if sql.MYSQL:
             let_writers_in()
@@ -106,7 +106,7 @@ def matches_standings(table: FinalTable, read: Moment = snapshots.now) -> bool:
 
 def _differ_only_in_tombstones(table: FinalTable, stored: sql.Rows, rows: sql.Rows) -> bool:
     positions = {row[1] for row in set(stored) ^ set(rows)}
-    return table.gaps.filter(position__in=positions).count() == len(positions)
+    return table.tombstones.filter(position__in=positions).count() == len(positions)
 
 
 def discard(table: FinalTable) -> None:
@@ -134,7 +134,7 @@ def delete(table: FinalTable) -> None:
             first_kept = beyond[ROWS_IN_A_CHUNK : ROWS_IN_A_CHUNK + 1].first()
             if first_kept is None:
                 table.rows.all().delete()
-                table.gaps.all().delete()
+                table.tombstones.all().delete()
                 FinalTable.objects.filter(pk=table.pk).delete()
                 return
             table.rows.filter(position__lt=first_kept).delete()

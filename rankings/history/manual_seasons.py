@@ -81,7 +81,7 @@ def move_season(
         new_start, new_end = season.starts_at or old_start, season.ends_at or old_end
         if (new_start, new_end) == (old_start, old_end):
             raise Refusal("invalid", f"{slug!r} has those times already", "season")
-        if season.shut and clock.from_datetime(new_end) > clock.now():
+        if season.frozen and clock.from_datetime(new_end) > clock.now():
             raise Refusal("season_closed", f"{slug!r} has closed, and cannot reopen", "season")
         if new_start > old_start:
             _require_no_scores(season, "starts_at", at__lt=clock.from_datetime(new_start))
@@ -109,7 +109,7 @@ def close_season(
         if skip_grace or not season.board.grace:
             archive.freeze(season.board, season)
         audit_trail.record(actor, "close season", str(season), reason)
-    archive.settle([season])
+    archive.rerank_small([season])
     return Season.objects.get(pk=season.pk)
 
 
@@ -117,7 +117,7 @@ def cancel_season(board_slug: str, slug: str, actor: str, reason: str = "") -> N
     """Deletes a season in which nobody has scored, even if it has been archived."""
     with _changing(board_slug, slug) as season:
         if season.standings.exists():
-            advice = "" if season.shut else "; close it instead"
+            advice = "" if season.frozen else "; close it instead"
             raise Refusal("board_conflict", f"{slug!r} has scores{advice}", "season")
         Tombstone.objects.filter(table__season=season).delete()
         Season.objects.filter(pk=season.pk).delete()
@@ -138,7 +138,7 @@ def _changing(board_slug: str, slug: str) -> Iterator[Season]:
 
 
 def _require_not_frozen(season: Season) -> None:
-    if season.shut:
+    if season.frozen:
         raise Refusal("season_closed", f"{season.slug!r} has closed", "season")
 
 

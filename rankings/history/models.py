@@ -56,7 +56,7 @@ class Tombstone(models.Model):
     """The row of a banned or erased player. Readers close it up until the season is re-ranked."""
 
     pk = models.CompositePrimaryKey("table", "position")
-    table = models.ForeignKey(FinalTable, related_name="gaps", **UNCHECKED)
+    table = models.ForeignKey(FinalTable, related_name="tombstones", **UNCHECKED)
     position = models.IntegerField()
     country = models.CharField(max_length=2, blank=True)
     country_position = models.IntegerField()
@@ -66,13 +66,3 @@ class Tombstone(models.Model):
 
     def __str__(self) -> str:
         return f"tombstone at {self.position} of final table {self.table_id}"
-
-
-def __getattr__(name: str) -> type[models.Model]:
-    from importlib import import_module
-
-    if name not in ("AuditEntry", "Void", "VoidedEvent"):
-        raise AttributeError(name)
-    app = "audit" if name == "AuditEntry" else "moderation"
-    model: type[models.Model] = getattr(import_module(f"rankings.{app}.models"), name)
-    return model

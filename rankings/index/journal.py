@@ -49,7 +49,7 @@ class Position(NamedTuple):
     token: int
 
 
-class Entry(Struct, gc=False):
+class JournalEntry(Struct, gc=False):
     """All that one commit changed."""
 
     changes: Sequence[Change]
@@ -62,7 +62,7 @@ encode_changes = msgspec.msgpack.Encoder().encode
 decode_changes = msgspec.msgpack.Decoder(list[Change]).decode
 
 
-def insert(entry: Entry, received_at: int | None = None) -> sql.Statement:
+def insert(entry: JournalEntry, received_at: int | None = None) -> sql.Statement:
     """The statement that adds an entry and gives its id. Send it last, just before the commit.
 
     An entry of scores has their `received_at`, by which an erasure finds it.
@@ -71,9 +71,9 @@ def insert(entry: Entry, received_at: int | None = None) -> sql.Statement:
     return sql.Statement(_INSERT, values)
 
 
-def append(changes: Sequence[Change]) -> Entry:
+def append(changes: Sequence[Change]) -> JournalEntry:
     """Adds an entry to the open transaction."""
-    entry = Entry(changes)
+    entry = JournalEntry(changes)
     while not entry.id:
         try:
             entry.id = sql.fetch(*insert(entry))[0][0]
@@ -99,11 +99,11 @@ def settled_head() -> Position:
     ((count, first),) = sql.fetch(f"SELECT COUNT(*), MIN(id) {recent}", bounds)
     if count and count <= newest.id - first:
         present = {row[0] for row in sql.fetch(f"SELECT id {recent}", bounds)}
-        settle(set(range(first, newest.id)) - present)
+        fill_gaps(set(range(first, newest.id)) - present)
     return newest
 
 
-def settle(gaps: Collection[int]) -> None:
+def fill_gaps(gaps: Collection[int]) -> None:
     """Waits for the transactions that have these ids, and fills in those that were rolled back.
 
     Ids are given at insert and commit out of order, so a gap may be either. Inserting an empty

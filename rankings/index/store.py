@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from rankings.core.progress import Progress
 from rankings.core.refusals import CannotAnswer
-from rankings.index.journal import Entry
+from rankings.index.journal import JournalEntry
 from rankings.index.windows import Slice, Update, Window
 from seasons.models import Season
 
@@ -47,13 +47,13 @@ class RankStore(Protocol):
         With `may_lag`, a replica may answer, at most two seconds behind.
         """
 
-    def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
+    def write(self, entry: JournalEntry, updates: Updates, *, ranked: bool = False) -> Ranks:
         """Applies a committed entry. With `ranked`, returns the ranks afterwards, where it can.
 
         If it fails, the store will get the entry from the journal.
         """
 
-    def note_undelivered(self, entry: Entry) -> None:
+    def note_undelivered(self, entry: JournalEntry) -> None:
         """Stops the store answering until it has an entry that could not be written to it."""
 
     def create(self, seasons: Sequence[Season]) -> None:

@@ -9,7 +9,7 @@ from django.conf import settings
 from rankings.core import sql
 from rankings.core.refusals import CannotAnswer
 from rankings.index import source
-from rankings.index.journal import Entry
+from rankings.index.journal import JournalEntry
 from rankings.index.memory.store import MemoryStore
 from rankings.index.redis.store import RedisStore
 from rankings.index.store import Ranks, RankStore, Updates
@@ -33,7 +33,7 @@ def forget() -> None:
     _store_for.cache_clear()
 
 
-def publish(entry: Entry, known: Updates | None = None, *, ranked: bool = False) -> Ranks:
+def publish(entry: JournalEntry, known: Updates | None = None, *, ranked: bool = False) -> Ranks:
     """Gives the store a committed entry, and returns the ranks that it has, if asked for them.
 
     The writer of scores has the `known` standings; those of other changes are read. It never fails:

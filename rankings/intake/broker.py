@@ -23,7 +23,7 @@ HEARTBEAT_SECONDS = 15
 _PROPERTIES_FRAME = 2
 
 
-class Blocked(ConnectionError):
+class BrokerBlocked(ConnectionError):
     """RabbitMQ has stopped reading from a connection because it published during an alarm."""
 
 
@@ -37,13 +37,13 @@ def dead_queue_name() -> str:
 
 
 @contextmanager
-def connected(patience: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
+def connected(timeout: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
     """Whatever is not acknowledged by the end goes back to its queue."""
     if not settings.QUEUE_URL:
         raise Refusal("invalid", "is not set; it looks like amqp://user:password@host", "QUEUE_URL")
     connection = _connect(settings.QUEUE_URL.split(";"))
     try:
-        connection.connection.sock.settimeout(patience)
+        connection.connection.sock.settimeout(timeout)
         yield Queues(connection.connection)
         # Waits for the broker's reply, and so for it to have taken the acknowledgements.
         connection.release()
@@ -69,7 +69,7 @@ def _connect(urls: Sequence[str]) -> Any:
 
 
 def _on_blocked(_reason: str) -> None:
-    raise Blocked("RabbitMQ has blocked publishers, as it does in a memory or disk alarm")
+    raise BrokerBlocked("RabbitMQ has blocked publishers, as it does in a memory or disk alarm")
 
 
 def _forgiving_frame_handler(connection: Any, callback: Any) -> Callable[[Any], Any]:

@@ -65,7 +65,7 @@ def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> bool:
         return seasons
 
     seasons = change_players([user_id], change)
-    archive.settle(seasons or ())
+    archive.rerank_small(seasons or ())
     return seasons is not None
 
 

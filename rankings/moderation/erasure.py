@@ -57,7 +57,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         return seasons
 
     seasons = change_players([user_id], change)
-    archive.settle(seasons or ())
+    archive.rerank_small(seasons or ())
     if not sql.MYSQL:
         # The job tries again if this is kept out, or if the process dies first.
         with suppress(*sql.OUTAGES):

@@ -12,7 +12,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event
 from rankings.models.ledger import stored_event_id
-from rankings.scoring.scores import Id, Moment
+from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
@@ -32,8 +32,8 @@ class EventFilter(Struct, frozen=True, kw_only=True):
     key: Annotated[str | None, Meta(description="The name of the key that sent it")] = None
     key_id: Annotated[RowId | None, Meta(description="One key, where several have a name")] = None
     import_id: RowId | None = None
-    since: Annotated[Moment | None, Meta(description="Received at or after this")] = None
-    until: Annotated[Moment | None, Meta(description="Received before this")] = None
+    since: Annotated[AwareDatetime | None, Meta(description="Received at or after this")] = None
+    until: Annotated[AwareDatetime | None, Meta(description="Received before this")] = None
     ids: Annotated[
         tuple[RowId, ...], Meta(min_length=1, max_length=MOST_IDS, description="The ledger's own")
     ] = ()

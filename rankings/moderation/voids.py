@@ -195,7 +195,7 @@ def finish(void: Void, progress: Progress = no_progress) -> Void:
             raise Refusal(refusal.code, f"Void {void.pk} has stopped. {refusal}") from None
         if void.total > EVENTS_IN_A_REQUEST:
             let_writers_in()
-    archive.settle(ledger.seasons_by_id(void.season_ids))
+    archive.rerank_small(ledger.seasons_by_id(void.season_ids))
     return void
 
 

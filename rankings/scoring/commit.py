@@ -2,7 +2,7 @@
 
 from rankings.core import sql
 from rankings.index import journal
-from rankings.index.journal import Change, Entry
+from rankings.index.journal import Change, JournalEntry
 from rankings.scoring import tables
 from rankings.scoring.batch import NewEvent, WriteBatch
 from rankings.scoring.corrections import audit_entries
@@ -15,7 +15,7 @@ _EVENT_COLUMNS = (
 )
 
 
-def commit(batch: WriteBatch) -> Entry | None:
+def commit(batch: WriteBatch) -> JournalEntry | None:
     """Saves the batch. Even duplicates get an entry, whose id orders their way to the store."""
     players = {
         event.pending.user_id: batch.players[event.pending.user_id] for event in batch.new_events
@@ -24,7 +24,7 @@ def commit(batch: WriteBatch) -> Entry | None:
     renamed = [player for player in players.values() if player.has_new_profile]
     for standing in batch.changed.values():
         standing.revise(batch.now)
-    entry = Entry(
+    entry = JournalEntry(
         [*map(_change, batch.new_events), *(Change("profile", user_id=a.user_id) for a in renamed)]
     )
     results = sql.run(

@@ -17,7 +17,7 @@ from seasons.schedule import Schedule
 _NOTHING = sql.Statement("")
 
 
-class Attempt(NamedTuple):
+class WriteAttempt(NamedTuple):
     """The settings of one try at a write's transaction."""
 
     now: int
@@ -28,7 +28,7 @@ class Attempt(NamedTuple):
     optimistic: bool
 
 
-def load_batch(scores: Sequence[PendingScore], attempt: Attempt) -> WriteBatch:
+def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBatch:
     """Begins the transaction, locks the scores' players, and reads all that decides the outcome."""
     lock_timeout = attempt.lock_timeout
     # Before the transaction, since its first use stores it.

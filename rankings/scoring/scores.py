@@ -17,7 +17,7 @@ from seasons.models import DEFAULT_BOARD
 DEEPEST_METADATA = 32
 
 Id = Annotated[str | int, Meta(description="1 to 64 characters; an integer counts as its digits")]
-Moment = Annotated[datetime, Meta(tz=True)]
+AwareDatetime = Annotated[datetime, Meta(tz=True)]
 # Typed Any so that it is a string once it is cleaned. A name such as 1337 may come as a number.
 UserName = Annotated[Any, Meta(extra_json_schema={"type": ["string", "number", "null"]})]
 # Says whether a key may write to the board with this slug.

@@ -68,7 +68,7 @@ class LockedStanding(Struct, gc=False):
 
     def revise(self, now: int) -> None:
         """Gives it a new revision, and the player's country unless the season is frozen."""
-        if not (self.season.shut and self.revision):
+        if not (self.season.frozen and self.revision):
             self.country = self.player.profile.country
         # Starting from the clock puts a standing above whatever Redis remembers of an earlier
         # one, such as from before the player was erased.

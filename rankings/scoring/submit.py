@@ -14,13 +14,13 @@ from rankings.core import sort_keys, sql
 from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.history import archive
 from rankings.history.final_ranks import FinalRanks
-from rankings.index.journal import Entry
+from rankings.index.journal import JournalEntry
 from rankings.index.store import Ranks, Updates
 from rankings.index.stores import publish
 from rankings.index.windows import Around
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.commit import commit
-from rankings.scoring.load import Attempt, load_batch
+from rankings.scoring.load import WriteAttempt, load_batch
 from rankings.scoring.locks import Blocked, blocked_submissions
 from rankings.scoring.pending import PendingScore, Placer
 from rankings.scoring.scores import Receipt, Submission
@@ -50,7 +50,9 @@ def submit_scores(
     if archived := [standing for standing in batch.standings.values() if standing.season.revision]:
         with _already_committed():
             # An import re-ranks once, at its end, and not after each of its chunks.
-            archive.settle({e.season for e in batch.new_events if e.submission.import_id is None})
+            archive.rerank_small(
+                {e.season for e in batch.new_events if e.submission.import_id is None}
+            )
             ranks |= _final_ranks(archived) if ranked else {}
     by_season_id = {season.id: each for season, each in ranks.items()}
     for receipt, standing in batch.receipts if ranked else ():
@@ -77,7 +79,7 @@ def _already_committed() -> Iterator[None]:
 
 def _commit_with_retries(
     submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
-) -> tuple[list[Outcome], WriteBatch, Entry | None]:
+) -> tuple[list[Outcome], WriteBatch, JournalEntry | None]:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear, optimistic = False, saving and sql.MYSQL
@@ -90,7 +92,9 @@ def _commit_with_retries(
                 Blocked() if number in blocked else placer.place(submission, number)
                 for number, submission in enumerate(submissions)
             ]
-            return _attempt(submissions, pending, Attempt(now, saving, lock_timeout, optimistic))
+            return _attempt(
+                submissions, pending, WriteAttempt(now, saving, lock_timeout, optimistic)
+            )
         except Outdated:
             pass
         except Error as error:
@@ -115,8 +119,8 @@ def _commit_with_retries(
 def _attempt(
     submissions: Sequence[Submission],
     pending: Sequence[list[PendingScore] | Refusal],
-    attempt: Attempt,
-) -> tuple[list[Outcome], WriteBatch, Entry | None]:
+    attempt: WriteAttempt,
+) -> tuple[list[Outcome], WriteBatch, JournalEntry | None]:
     with sql.own_transaction():
         batch = load_batch([s for each in pending if isinstance(each, list) for s in each], attempt)
         outcomes = [

@@ -40,7 +40,7 @@ def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statem
         "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=2
     )
     # Tells the archiver that a final table made from the earlier standings is out of date.
-    if frozen := sorted({each.season.id for each in standings if each.season.shut}):
+    if frozen := sorted({each.season.id for each in standings if each.season.frozen}):
         text = f"UPDATE seasons_season SET edits = edits + 1 WHERE id IN {sql.marks(len(frozen))}"
         yield sql.Statement(text, frozen)
 
@@ -91,7 +91,7 @@ def change_profiles(players: Collection[LockedPlayer]) -> Iterator[sql.Statement
     country = "SELECT p.country FROM players_player p WHERE p.user_id = rankings_standing.user_id"
     yield sql.Statement(
         "UPDATE rankings_standing SET revision = revision + 1,"
-        f" country = CASE WHEN (SELECT n.shut {season}) THEN country ELSE ({country}) END"
+        f" country = CASE WHEN (SELECT n.frozen {season}) THEN country ELSE ({country}) END"
         f" WHERE user_id IN {sql.marks(len(players))} AND (SELECT n.revision {season}) = 0",
         [player.user_id.encode() for player in players],
     )

@@ -17,8 +17,8 @@ def submit(client, path, **fields):
 def preview(client, path, **fields):
     """Returns the preview's page, and the fields with which to confirm it."""
     response = client.post(f"/admin/{path}", fields)
-    assert "seal" in response.context, response.context["form"].errors
-    return response, fields | {"previewed": response.context["seal"]}
+    assert "preview_digest" in response.context, response.context["form"].errors
+    return response, fields | {"previewed": response.context["preview_digest"]}
 
 
 def errors(client, path, **fields):
@@ -32,7 +32,7 @@ def last_audited():
     return entry.actor, entry.action, entry.reason
 
 
-def trail():
+def breadcrumbs():
     """The audit trail, without the making of the tests' own key."""
     entries = AuditEntry.objects.exclude(subject__startswith="tests (#").order_by("pk")
     return list(entries.values_list("actor", "action", "subject"))

@@ -152,7 +152,7 @@ def test_downloads_previews_and_strangers_leave_nothing(admin, board):
     assert all(b"cheat" in admin.post(f"/admin/{path}", fields).getvalue() for _ in range(2))
     path = "players/ann/correct/"
     assert (
-        "seal"
+        "preview_digest"
         in admin.post(
             f"/admin/{path}", opened(admin, path, board=board.slug, points=1, reason="r")
         ).context

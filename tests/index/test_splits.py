@@ -12,7 +12,7 @@ from rankings.core import sort_keys
 from rankings.core.progress import no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.journal import Entry
+from rankings.index.journal import JournalEntry
 from rankings.index.redis.layout import layouts_of
 from rankings.index.source import of_players_in
 from rankings.index.stores import rank_store
@@ -131,7 +131,7 @@ def test_a_write_that_arrives_after_a_rebuild_cannot_undo_a_move(site):
     board.play(1, players=1, points=(20, 20))
     rank_store().rebuild(board.season, no_progress)
 
-    rank_store().write(Entry([], first.token, first.id), {board.season: [late]})
+    rank_store().write(JournalEntry([], first.token, first.id), {board.season: [late]})
     board.assert_read_right()
 
 

@@ -54,7 +54,7 @@ class Machine:
             url=f"http://{servers.HOST}:{port}",
             port=port,
             log=self.folder / f"{port}.log",
-            answers=servers._is_healthy,
+            answers=servers.is_healthy,
             env=self.env | settings,
         )
         http = httpx.Client(base_url=server.url, trust_env=False, verify=False, timeout=60)

@@ -26,7 +26,7 @@ def test_a_gap_that_is_filled_late_does_not_hold_up_the_pruning(site):
     JournalEntry.objects.filter(pk=rolled_back).delete()
     JournalEntry.objects.update(at=1)
 
-    journal.settle([rolled_back])
+    journal.fill_gaps([rolled_back])
     list(retention.prune())
 
     assert list(JournalEntry.objects.values_list("pk", flat=True)) == [newest]

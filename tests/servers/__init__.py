@@ -216,7 +216,7 @@ def serve(env: Mapping[str, str], *args: str) -> Iterator[Server]:
             url=f"http://{HOST}:{port}",
             port=port,
             log=Path(scratch, "serve.log"),
-            answers=_is_healthy,
+            answers=is_healthy,
             env=environment({"ROSTRUM_DATA_DIR": scratch, **env}),
         )
         with running(server):
@@ -262,7 +262,7 @@ def pongs(port: int) -> bool:
         return connection.recv(64).startswith((b"+PONG", b"-NOAUTH"))
 
 
-def _is_healthy(port: int) -> bool:
+def is_healthy(port: int) -> bool:
     connection = http.client.HTTPConnection(HOST, port, timeout=2)
     try:
         connection.request("GET", "/healthz")

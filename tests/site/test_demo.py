@@ -29,7 +29,7 @@ def test_the_demo_moves_has_a_past_and_keeps_to_its_own_folder(tmp_path):
         url=str(http.base_url),
         port=port,
         log=tmp_path / "demo.log",
-        answers=servers._is_healthy,
+        answers=servers.is_healthy,
         env=servers.environment(settings),
     )
     demo.start()

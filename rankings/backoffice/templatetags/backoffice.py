@@ -44,7 +44,7 @@ def points(number: Number, board: Board) -> str:
 
 
 @register.filter
-def moment(when: datetime | int | None) -> str:
+def local_time(when: datetime | int | None) -> str:
     """A datetime or microseconds, in the current time zone."""
     if when is None:
         return "–"

@@ -49,12 +49,18 @@ class AdminView(View):
     def context(self) -> dict[str, Any]:
         return {}
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         """The titles and addresses of the pages above this one."""
         return []
 
     def render(self, **extra: Any) -> HttpResponse:
-        own = {"view": self, "title": self.title, "trail": self.trail(), **self.context(), **extra}
+        own = {
+            "view": self,
+            "title": self.title,
+            "breadcrumbs": self.breadcrumbs(),
+            **self.context(),
+            **extra,
+        }
         template = f"admin/rostrum/{self.template}.html"
         return render(self.request, template, site.each_context(self.request) | own)
 
@@ -70,16 +76,13 @@ class AdminView(View):
             why = f"In this address, “{name}” must be a whole number above 0."
             raise Refusal("invalid", why) from None
 
-    def newest(self, rows: QuerySet[M]) -> "Listing[M]":
+    def newest(self, rows: QuerySet[M]) -> "PagedRows[M]":
         """A page of rows, by cursor: no count, and as quick at any depth."""
         if before := self.number_in_query("before"):
             rows = rows.filter(pk__lt=before)
         found = list(rows.order_by("-pk")[: ROWS_ON_A_PAGE + 1])
         shown = found[:ROWS_ON_A_PAGE]
-        return Listing(shown, shown[-1].pk if len(found) > len(shown) else None)
-
-
-Page = AdminView
+        return PagedRows(shown, shown[-1].pk if len(found) > len(shown) else None)
 
 
 def nothing_to_do(why: str, field: str = "") -> Refusal:
@@ -88,7 +91,7 @@ def nothing_to_do(why: str, field: str = "") -> Refusal:
 
 
 @dataclass
-class Listing(Generic[M]):
+class PagedRows(Generic[M]):
     """One page of rows, and the cursor of the next."""
 
     rows: Sequence[M]
@@ -136,8 +139,8 @@ class Action(AdminView):
 
     @property
     def back(self) -> str:
-        trail = self.trail()
-        return trail[-1][1] if trail else reverse("admin:index")
+        breadcrumbs = self.breadcrumbs()
+        return breadcrumbs[-1][1] if breadcrumbs else reverse("admin:index")
 
     def get(self, request: HttpRequest) -> HttpResponseBase:
         return self._show(self.form())
@@ -148,11 +151,13 @@ class Action(AdminView):
             return self._show(form)
         data = form.cleaned_data
         try:
-            seal = salted_hmac("preview", repr(self.confirmed_part(data)), algorithm="sha256")
-            if request.POST.get("previewed") != seal.hexdigest():
+            preview_digest = salted_hmac(
+                "preview", repr(self.confirmed_part(data)), algorithm="sha256"
+            )
+            if request.POST.get("previewed") != preview_digest.hexdigest():
                 warnings = self.warnings(data)
                 if warnings or self.previews_the_form:
-                    asked = {"seal": seal.hexdigest(), "warnings": warnings}
+                    asked = {"preview_digest": preview_digest.hexdigest(), "warnings": warnings}
                     page = self.render(form=form, preview=self.preview(data), **asked)
                     return UnchangedResponse(page.content)
             return self.act(data)

@@ -22,7 +22,7 @@ class AboutBoard(AdminView):
         self.schedule = catalog.current(path["board"])
         self.board = self.schedule.board
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         return [(str(self.board), reverse("admin:board", args=[self.board.slug]))]
 
 

@@ -19,7 +19,7 @@ from rankings.backoffice.upload_forms import (
     as_query,
 )
 from rankings.backoffice.upload_wording import in_form_words
-from rankings.backoffice.views.base import Action, Page, nothing_to_do
+from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
@@ -29,7 +29,7 @@ from rankings.files.undoing import why_not_in_force
 from rankings.jobs.models import Run
 
 
-class ImportsPage(Page):
+class ImportsPage(AdminView):
     right = MANAGE_SEASONS
     title = "Imports"
     template = "imports"
@@ -41,10 +41,10 @@ class ImportsPage(Page):
         return {"listing": listing, "under_way": under_way, "refresh": bool(under_way)}
 
 
-class AboutImports(Page):
+class AboutImports(AdminView):
     right = MANAGE_SEASONS
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         return [("Imports", reverse("admin:imports"))]
 
 

@@ -17,7 +17,7 @@ class JobAction(Action):
     right = MANAGE_SEASONS
     button = "Start"
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         return [("Jobs", reverse("admin:jobs_run_changelist"))]
 
 

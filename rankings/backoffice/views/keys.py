@@ -23,7 +23,7 @@ _SCOPES = {
 class KeyAction(Action):
     right = ADMINISTER
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         return [("API keys", reverse("admin:rankings_apikey_changelist"))]
 
 

@@ -54,7 +54,7 @@ class VoidEvents(Action):
     def post(self, request: HttpRequest) -> HttpResponseBase:
         return redirect(self.back) if self.filters.errors else super().post(request)
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         query = self.request.GET.copy()
         query.pop("event", None)
         return [("Ledger", f"{reverse('admin:ledger')}?{query.urlencode()}")]
@@ -89,7 +89,7 @@ class RestoreVoid(Action):
     def look_up(self, **path: Any) -> None:
         self.void = voids.find_void(path["pk"])
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         return [("Voids", reverse("admin:voids"))]
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:

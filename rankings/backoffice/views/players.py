@@ -56,7 +56,7 @@ class AboutPlayer(AdminView):
             raise Http404
         self.player = player
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         own = self.player.user_name, reverse("admin:player", args=[self.player.pk])
         return [("Players", reverse("admin:players")), own]
 
@@ -65,8 +65,8 @@ class PlayerPage(AboutPlayer):
     template = "player"
     takes_erased = True
 
-    def trail(self) -> list[tuple[str, str]]:
-        return super().trail()[:-1]
+    def breadcrumbs(self) -> list[tuple[str, str]]:
+        return super().breadcrumbs()[:-1]
 
     def context(self) -> dict[str, Any]:
         player, page = self.player, self.number_in_query("page") or 1

@@ -31,8 +31,11 @@ class AboutSeason(AboutBoard):
         self.season = catalog.find_season(self.schedule, path["season"], clock.now())
         self.names = self.board.slug, self.season.slug
 
-    def trail(self) -> list[tuple[str, str]]:
-        return [*super().trail(), (self.season.slug, reverse("admin:season", args=self.names))]
+    def breadcrumbs(self) -> list[tuple[str, str]]:
+        return [
+            *super().breadcrumbs(),
+            (self.season.slug, reverse("admin:season", args=self.names)),
+        ]
 
     def table(self, page: windows.Page) -> dict[str, Any]:
         (slice_,) = read_standings(RankQuery(*self.names, [page])).slices
@@ -43,8 +46,8 @@ class AboutSeason(AboutBoard):
 class StandingsPage(AboutSeason):
     template = "season"
 
-    def trail(self) -> list[tuple[str, str]]:
-        return super().trail()[:-1]
+    def breadcrumbs(self) -> list[tuple[str, str]]:
+        return super().breadcrumbs()[:-1]
 
     def context(self) -> dict[str, Any]:
         number = self.number_in_query("page") or 1
@@ -197,4 +200,4 @@ class CancelSeason(ExistingSeasonAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         manual_seasons.cancel_season(*self.names, self.actor, data["reason"])
-        return self.done("The season is cancelled.", self.trail()[0][1])
+        return self.done("The season is cancelled.", self.breadcrumbs()[0][1])

@@ -22,7 +22,7 @@ class AboutWebhook(AdminView):
     def look_up(self, **path: Any) -> None:
         self.webhook = get_object_or_404(Webhook, pk=path["pk"])
 
-    def trail(self) -> list[tuple[str, str]]:
+    def breadcrumbs(self) -> list[tuple[str, str]]:
         own = link(str(self.webhook), "webhook", self.webhook.pk)
         return [link("Webhooks", "webhooks_webhook_changelist"), own]
 
@@ -30,8 +30,8 @@ class AboutWebhook(AdminView):
 class WebhookPage(AboutWebhook):
     template = "webhook"
 
-    def trail(self) -> list[tuple[str, str]]:
-        return super().trail()[:-1]
+    def breadcrumbs(self) -> list[tuple[str, str]]:
+        return super().breadcrumbs()[:-1]
 
     def context(self) -> dict[str, Any]:
         webhook = self.webhook

@@ -7,7 +7,7 @@ from django.db import connection
 
 from rankings.core import catalog, sql
 from rankings.index import journal, source
-from rankings.index.journal import Change, Entry, Position
+from rankings.index.journal import Change, JournalEntry, Position
 from rankings.index.memory.table import Table
 from rankings.index.store import Updates
 from rankings.index.windows import Update
@@ -16,7 +16,7 @@ _ENTRIES_IN_A_LOOK = 10_000
 _ENTRIES_IN_A_QUERY = 50
 
 
-class Follower:
+class MemoryFollower:
     """The tables and their position. Hold `lock` to use a table.
 
     One player's entries commit in the order of their ids, so no revisions need be kept.
@@ -34,7 +34,7 @@ class Follower:
         self.position: Position | None = None
         # By id: entries applied after that one, and this process's own that wait for earlier ones.
         self._applied: dict[int, Position] = {}
-        self._own: dict[int, tuple[Entry, Updates]] = {}
+        self._own: dict[int, tuple[JournalEntry, Updates]] = {}
         # For each thread, the database connection through which it last looked.
         self._thread = threading.local()
         # The lowest id that is not applied.
@@ -50,7 +50,7 @@ class Follower:
             for held in (self.tables, self.loading, self.board_revisions, self._applied, self._own):
                 held.clear()
 
-    def apply_own(self, entry: Entry, updates: Updates) -> None:
+    def apply_own(self, entry: JournalEntry, updates: Updates) -> None:
         """Applies an entry that this process has just committed, after any that came before it.
 
         The next in line needs no look at the journal, unless the connection is new: after a

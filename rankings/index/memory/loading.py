@@ -9,7 +9,7 @@ from django.db import connection
 
 from rankings.core import catalog, sql
 from rankings.index import journal, source
-from rankings.index.memory.follower import Follower
+from rankings.index.memory.follower import MemoryFollower
 from rankings.index.memory.table import Table
 from rankings.index.windows import Update
 from seasons.models import Season
@@ -17,7 +17,7 @@ from seasons.models import Season
 logger = logging.getLogger(__name__)
 
 
-def load(follower: Follower, season: Season) -> None:
+def load(follower: MemoryFollower, season: Season) -> None:
     """Loads a small season before it returns, and a large one in the background.
 
     It does nothing if the season is held, being loaded or archived.
@@ -49,7 +49,7 @@ def load(follower: Follower, season: Season) -> None:
 
 
 def _load_large(
-    follower: Follower, season: Season, changed: set[str], chunks: Iterator[list[Update]]
+    follower: MemoryFollower, season: Season, changed: set[str], chunks: Iterator[list[Update]]
 ) -> None:
     try:
         if not sql.MYSQL:
@@ -66,7 +66,7 @@ def _load_large(
         connection.close()
 
 
-def _install(follower: Follower, season: Season, table: Table, changed: set[str]) -> None:
+def _install(follower: MemoryFollower, season: Season, table: Table, changed: set[str]) -> None:
     """Reads again the players who changed during the scan, and puts the table into service."""
     board = catalog.current(season.board.slug).board
     with follower.lock:

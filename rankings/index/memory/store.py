@@ -11,8 +11,8 @@ from rankings.core import catalog, sql
 from rankings.core.progress import Progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.journal import Entry
-from rankings.index.memory.follower import Follower
+from rankings.index.journal import JournalEntry
+from rankings.index.memory.follower import MemoryFollower
 from rankings.index.memory.loading import load
 from rankings.index.sql_ranks import SqlRanks
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
@@ -36,7 +36,7 @@ class MemoryStore:
     is_shared = False
 
     def __init__(self) -> None:
-        self._follower = Follower()
+        self._follower = MemoryFollower()
         self._is_serving = False
         self._gaps_seen: set[int] = set()
 
@@ -58,7 +58,7 @@ class MemoryStore:
             return CannotAnswer("board changed")
         return SqlRanks().read(season, windows)
 
-    def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
+    def write(self, entry: JournalEntry, updates: Updates, *, ranked: bool = False) -> Ranks:
         self._follower.apply_own(entry, updates)
         if not ranked:
             return {}
@@ -82,7 +82,7 @@ class MemoryStore:
                 with suppress(OperationalError):
                     load(self._follower, season)
 
-    def note_undelivered(self, entry: Entry) -> None:
+    def note_undelivered(self, entry: JournalEntry) -> None:
         """The next read finds it in the journal."""
 
     def create(self, seasons: Sequence[Season]) -> None:
@@ -102,7 +102,7 @@ class MemoryStore:
 
     def catch_up(self, *, overdue_only: bool = False) -> None:
         gaps = set(self._follower.catch_up())
-        journal.settle(gaps & self._gaps_seen if overdue_only else gaps)
+        journal.fill_gaps(gaps & self._gaps_seen if overdue_only else gaps)
         self._gaps_seen = gaps
 
     def repair(self) -> None:

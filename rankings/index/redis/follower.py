@@ -15,7 +15,7 @@ from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
 from rankings.index.journal import Change, Position
 from rankings.index.redis import namespace
-from rankings.index.redis.receipts import Deliveries, Receipt, read_receipts
+from rankings.index.redis.acks import Ack, Deliveries, read_acks
 from rankings.index.redis.replay import Replay
 from rankings.index.redis.shards import Call, Script, Shards, shard
 
@@ -63,17 +63,17 @@ class Inspection:
 
     def __init__(self, shards: Shards, follower: str = "") -> None:
         self.states: dict[int, ShardState] = {}
-        self.receipts: dict[int, list[Receipt]] = {}
+        self.acks: dict[int, list[Ack]] = {}
         self.failure: CannotAnswer | None = None
         calls = [(shard(number), (follower, _ENTRIES_IN_A_STEP)) for number in shards.numbers]
         for number, reply in enumerate(shards.run(_INSPECT, calls, probing=bool(follower))):
             if isinstance(reply, CannotAnswer):
                 self.failure = reply
                 continue
-            *fields, next_receipts, newest_receipt = reply
+            *fields, next_acks, newest_ack = reply
             as_text = [each.decode() if isinstance(each, bytes) else each for each in fields]
             self.states[number] = msgspec.convert(as_text, ShardState, strict=False)
-            self.receipts[number] = list({*read_receipts(next_receipts + newest_receipt)})
+            self.acks[number] = list({*read_acks(next_acks + newest_ack)})
 
 
 class ShardFollower:
@@ -168,15 +168,15 @@ class ShardFollower:
     ) -> bool:
         """Moves on some shards that share a position. Says whether they have further to go."""
         required = max(head.id if each.restarted else each.required for each in group.values())
-        receipts = [receipt for number in group for receipt in inspection.receipts[number]]
+        acks = [ack for number in group for ack in inspection.acks[number]]
         following = _entries_after(position, max(due, min(required, head.id)))
-        if following is None or required > head.id or _any_foreign(receipts, following):
+        if following is None or required > head.id or _any_foreign(acks, following):
             logger.warning("Redis is too far from this database to catch up, and will be rebuilt")
             catalog.forget()
             return self._start_afresh(group)
 
         due, bits = max(due, required), sum(1 << number for number in group)
-        deliveries = Deliveries(inspection.receipts)
+        deliveries = Deliveries(inspection.acks)
         passed, changes = _collect_changes(following, deliveries, bits, due)
         reached = passed[-1] if passed else position
         if reached == position and not any(each.restarted for each in group.values()):
@@ -190,9 +190,9 @@ class ShardFollower:
         calls: list[Call] = []
         for number in group.keys() - replay.failed.keys():
             state, replayer = group[number], self._name if has_more else ""
-            relied_on = [r.text for r in inspection.receipts[number] if r.entry.id <= reached.id]
+            relied_on = [r.text for r in inspection.acks[number] if r.entry.id <= reached.id]
             move = state.era, position.id, state.run_id, *reached, required, replayer
-            calls.append((shard(number), [*move, *relied_on, *replay.receipts[number]]))
+            calls.append((shard(number), [*move, *relied_on, *replay.acks[number]]))
         inspection.failure = next(iter(replay.failed.values()), inspection.failure)
         if replay.failed:
             # At once, since a Redis that is only full would go on answering without these entries.
@@ -212,14 +212,14 @@ def _entries_after(position: Position, settled_up_to: int) -> list[Position] | N
         gaps = journal.gaps_in(position, following)
         if not gaps or gaps[0] > settled_up_to:
             return list(takewhile(lambda each: not gaps or each.id < gaps[0], following))  # noqa: B023
-        journal.settle([gap for gap in gaps[:_ENTRIES_IN_A_STEP] if gap <= settled_up_to])
+        journal.fill_gaps([gap for gap in gaps[:_ENTRIES_IN_A_STEP] if gap <= settled_up_to])
     return None
 
 
-def _any_foreign(receipts: Sequence[Receipt], following: Sequence[Position]) -> bool:
+def _any_foreign(acks: Sequence[Ack], following: Sequence[Position]) -> bool:
     """Whether Redis took a commit that this database does not have, as after a restore."""
     tokens = dict(following)
-    delivered = [receipt.entry for receipt in receipts if receipt.entry.token >= 0]
+    delivered = [ack.entry for ack in acks if ack.entry.token >= 0]
     if any(tokens.get(entry_id, token) != token for entry_id, token in delivered):
         return True
     newest = max(delivered, default=None)

@@ -17,7 +17,7 @@ from rankings.index.redis.generations import PartitionState
 from rankings.index.redis.layout import Partition, layouts_of, partitions_of
 from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Script, Shards, shard
-from rankings.index.redis.writer import Delivery
+from rankings.index.redis.writer import ShardDelivery
 from seasons.models import Board, Season
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def retire_earlier_layouts(shards: Shards, slug: str) -> None:
         # Before the commit, after which writers stop feeding them.
         generations.withdraw(shards, earlier)
         entry = journal.append([Change("board", board.pk, revision=board.revision + 1)])
-    Delivery(shards, entry.changes, {}).send(Position(entry.id, entry.token))
+    ShardDelivery(shards, entry.changes, {}).send(Position(entry.id, entry.token))
     generations.free(shards, earlier)
 
 

@@ -10,17 +10,17 @@ from rankings.index import source
 from rankings.index.journal import Change, Position
 from rankings.index.redis.overlap import overlapping
 from rankings.index.redis.shards import Shards
-from rankings.index.redis.writer import Delivery
+from rankings.index.redis.writer import ShardDelivery
 
 # Redis serves nobody else while it takes one.
 _CHANGES_IN_A_CHUNK = 1800
 
 
 class Replay:
-    """Afterwards it has, by shard, the receipts that it should hold and why a call to it failed."""
+    """Afterwards it has, by shard, the acks that it should hold and why a call to it failed."""
 
     def __init__(self, shards: Shards, numbers: Collection[int], last_entry_id: int) -> None:
-        self.receipts: dict[int, list[str]] = defaultdict(list)
+        self.acks: dict[int, list[str]] = defaultdict(list)
         self.failed: dict[int, CannotAnswer] = {}
         self._shards, self._numbers, self._last_entry_id = shards, numbers, last_entry_id
 
@@ -31,13 +31,13 @@ class Replay:
             for start in range(0, len(ordered), _CHANGES_IN_A_CHUNK):
                 chunk = ordered[start : start + _CHANGES_IN_A_CHUNK]
                 updates = source.by_live_season(source.updates_for(chunk))
-                delivery = Delivery(self._shards, chunk, updates)
+                delivery = ShardDelivery(self._shards, chunk, updates)
                 delivery.limit_to(self._numbers)
                 send(delivery)
 
-    def _send(self, delivery: Delivery) -> None:
-        # Under a token of its own, so that its receipts are not taken for the last entry's.
+    def _send(self, delivery: ShardDelivery) -> None:
+        # Under a token of its own, so that its acks are not taken for the last entry's.
         delivery.send(Position(self._last_entry_id, -secrets.randbits(52)), probing=True)
         self.failed |= delivery.failed
-        for number, receipts in delivery.receipts.items():
-            self.receipts[number] += receipts
+        for number, acks in delivery.acks.items():
+            self.acks[number] += acks

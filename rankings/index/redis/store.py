@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rankings.core.progress import Progress
 from rankings.core.refusals import CannotAnswer
-from rankings.index.journal import Entry, Position
+from rankings.index.journal import JournalEntry, Position
 from rankings.index.redis import generations, reader, repair
 from rankings.index.redis.comparison import RedisComparison
 from rankings.index.redis.connection import Connection
@@ -15,7 +15,7 @@ from rankings.index.redis.generations import STATES
 from rankings.index.redis.layout import layouts_of, partitions_of
 from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Declined, Shards, shard
-from rankings.index.redis.writer import UPDATES_IN_A_CALL, Delivery
+from rankings.index.redis.writer import UPDATES_IN_A_CALL, ShardDelivery
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
 from rankings.index.wakeup import store_is_behind
 from rankings.index.windows import Around, Slice
@@ -46,8 +46,8 @@ class RedisStore:
             store_is_behind.set()
         return outcomes
 
-    def write(self, entry: Entry, updates: Updates, *, ranked: bool = False) -> Ranks:
-        delivery = Delivery(self.shards, entry.changes, updates, ranked=ranked)
+    def write(self, entry: JournalEntry, updates: Updates, *, ranked: bool = False) -> Ranks:
+        delivery = ShardDelivery(self.shards, entry.changes, updates, ranked=ranked)
         ranks = delivery.send(Position(entry.id, entry.token))
         for number in delivery.failed:
             self.shards.note_undelivered(number, entry.id)
@@ -56,7 +56,7 @@ class RedisStore:
             ranks |= self._read_ranks({s: each for s, each in updates.items() if s not in ranks})
         return ranks
 
-    def note_undelivered(self, entry: Entry) -> None:
+    def note_undelivered(self, entry: JournalEntry) -> None:
         for number in self.shards.numbers:
             self.shards.note_undelivered(number, entry.id)
         store_is_behind.set()

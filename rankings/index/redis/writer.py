@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from rankings.core.refusals import CannotAnswer
 from rankings.core.sort_keys import PLACE_BYTES, tie_bytes
 from rankings.index.journal import Change, Position
+from rankings.index.redis.acks import write_acks
 from rankings.index.redis.layout import Layout, layouts_of
-from rankings.index.redis.receipts import write_receipts
 from rankings.index.redis.shards import Call, Declined, Reply, Script, Shards, shard
 from rankings.index.store import Ranks, Updates
 from rankings.index.windows import Update
@@ -25,7 +25,7 @@ _BOARD = Script("board")
 _TWO_BYTES = struct.Struct(">H").pack
 
 
-class Delivery:
+class ShardDelivery:
     """The calls that take some updates, and any changes to boards, to their shards."""
 
     def __init__(
@@ -40,8 +40,8 @@ class Delivery:
         for season, each in updates.items():
             for layout in layouts_of(season):
                 self._add(season, layout, each, ranked)
-        # By shard: the receipts that it should now hold, and whether a call to it has failed.
-        self.receipts: dict[int, list[str]] = defaultdict(list)
+        # By shard: the acks that it should now hold, and whether a call to it has failed.
+        self.acks: dict[int, list[str]] = defaultdict(list)
         self.failed: dict[int, CannotAnswer] = {}
 
     def _add(self, season: Season, layout: Layout, updates: Sequence[Update], ranked: bool) -> None:
@@ -61,17 +61,17 @@ class Delivery:
         """Returns the ranks that the write script gave."""
         calls = [*self._arrivals, *self._departures, *self._boards]
         numbers = [self._shards.number_of(partition) for partition, _ in calls]
-        receipts = zip(numbers, write_receipts(entry.token, numbers), strict=True)
+        acks = zip(numbers, write_acks(entry.token, numbers), strict=True)
 
         def send_round(script: Script, round_: list[Call]) -> list[Reply]:
-            own = [next(receipts) for _ in round_]
+            own = [next(acks) for _ in round_]
             signed: list[Call] = [
-                (partition, (entry.id, receipt, *arguments))
-                for (partition, arguments), (_, receipt) in zip(round_, own, strict=True)
+                (partition, (entry.id, ack, *arguments))
+                for (partition, arguments), (_, ack) in zip(round_, own, strict=True)
             ]
             replies = self._shards.run(script, signed, probing=probing)
-            for (number, receipt), reply in zip(own, replies, strict=True):
-                self.receipts[number].append(receipt)
+            for (number, ack), reply in zip(own, replies, strict=True):
+                self.acks[number].append(ack)
                 if isinstance(reply, CannotAnswer) and not isinstance(reply, Declined):
                     self.failed[number] = reply
             return replies

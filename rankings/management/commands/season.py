@@ -62,7 +62,7 @@ class Command(RostrumCommand):
         self.stdout.write(
             f"{changed} is {changed.state(clock.now())}: {manual_seasons.dates_of(changed)}."
         )
-        if ends and not changed.shut and (warning := manual_seasons.past_warning(ends)):
+        if ends and not changed.frozen and (warning := manual_seasons.past_warning(ends)):
             self.stderr.write(warning)
 
 

@@ -6,7 +6,7 @@ if not shard then return 'not ready' end
 local partition, name, mode = read_partition(shard), ARGV[4], ARGV[6]
 if mode == 'defer' and is_being_built(partition) then return 'another rebuild is under way' end
 
-local since = call('ZRANGE', receipts, -1, -1, 'WITHSCORES')[2] or format('%d', shard.position)
+local since = call('ZRANGE', acks, -1, -1, 'WITHSCORES')[2] or format('%d', shard.position)
 call('HSET', metadata, 'era', shard.era, 'buckets:' .. name, ARGV[5], 'records:' .. name, 0,
   'ranked:' .. name, 0, 'since:' .. name, since, 'begun_at', call('TIME')[1])
 if not partition.live then call('HDEL', metadata, 'live', 'writing') end

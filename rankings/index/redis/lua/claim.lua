@@ -2,7 +2,7 @@
 -- a new era and the position and token to follow the journal from.
 if (call('HGET', shard_key, 'era') or '') ~= ARGV[4] then return 'moved' end
 if ARGV[5] then
-  call('UNLINK', shard_key, receipts)
+  call('UNLINK', shard_key, acks)
   call('HSET', shard_key, 'era', ARGV[5], 'position', ARGV[6], 'token', ARGV[7], 'required', 0,
     'run_id', run_id(), 'repairs', 1, 'incomplete', 1)
 else

@@ -1,13 +1,13 @@
 -- Arguments: a name for the caller if it is following the journal ('' if it only looks), and how
--- many entries' receipts it wants. Returns the fields of a ShardState; see follower.py.
+-- many entries' acks it wants. Returns the fields of a ShardState; see follower.py.
 local shard, follower, now = read_shard(), ARGV[4], now_ms()
 if shard and follower ~= '' then set_even_if_full('followed_at', format('%d', now)) end
 local fields = call('HMGET', shard_key, 'owner', 'era', 'position', 'token', 'required',
   'followed_at', 'repairs', 'incomplete', 'replayer', 'replaying_until')
 local found, newest = {}, {}
 if shard and follower ~= '' then
-  found = call('ZRANGEBYSCORE', receipts, 0, format('%d', shard.position + ARGV[5]), 'WITHSCORES')
-  newest = call('ZRANGE', receipts, -1, -1, 'WITHSCORES')
+  found = call('ZRANGEBYSCORE', acks, 0, format('%d', shard.position + ARGV[5]), 'WITHSCORES')
+  newest = call('ZRANGE', acks, -1, -1, 'WITHSCORES')
 end
 local server = run_id()
 return {

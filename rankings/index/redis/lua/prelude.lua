@@ -8,7 +8,7 @@
 --   replayer, replaying_until   the process that is working through a backlog
 --   repairs, incomplete         a count of reasons to go over its tables, and whether one is missing
 --   board:ID         the newest revision that a board is known to have
--- KEYS[1]:receipts is a sorted set, by entry id, of the writes that arrived above the position.
+-- KEYS[1]:acks is a sorted set, by entry id, of the writes that arrived above the position.
 --
 -- KEYS[1]:NAME is the metadata of one partition of a season, a hash of:
 --   era              the shard's, when the rest was written
@@ -27,7 +27,7 @@
 -- it cannot tell), and a partition's name or ''. Each script lists the arguments after those.
 local call, sub, format, unpack_bytes = redis.call, string.sub, string.format, struct.unpack
 local shard_key, owner, undelivered = KEYS[1], ARGV[1], tonumber(ARGV[2])
-local metadata, receipts = shard_key .. ':' .. ARGV[3], shard_key .. ':receipts'
+local metadata, acks = shard_key .. ':' .. ARGV[3], shard_key .. ':acks'
 
 -- While its slot moves, a cluster refuses this, and so the script does nothing rather than half.
 call('EXISTS', shard_key, shard_key .. ':none')

@@ -1,4 +1,4 @@
--- Arguments: the id of the journal entry, a receipt for it, the tie bytes (0 for no ranks), and the
+-- Arguments: the id of the journal entry, an ack for it, the tie bytes (0 for no ranks), and the
 -- packed updates. Returns each player's rank afterwards (0 if none), or why not.
 local entry, tie_bytes, updates = tonumber(ARGV[4]), tonumber(ARGV[6]), ARGV[7]
 
@@ -26,7 +26,7 @@ local partition = read_partition(shard)
 feed(partition.next)
 local records = feed(partition.live)
 -- A partition that is not there loses nothing by this: its rebuild has yet to start reading.
-if entry > shard.position then call('ZADD', receipts, ARGV[4], ARGV[5]) end
+if entry > shard.position then call('ZADD', acks, ARGV[4], ARGV[5]) end
 if not partition.live then
   ask_for_repair(true)
   return 'not ready'

@@ -1,3 +1,0 @@
-from rankings.moderation.erasure import erase_player
-
-__all__ = ["erase_player"]
