@@ -21,7 +21,7 @@ def unhide(user_id: str) -> None:
 
 
 def _tombstones_for(user_id: str) -> list[Tombstone]:
-    played = Standing.objects.filter(player=user_id, season__shut=True)
+    played = Standing.objects.filter(player=user_id, season__frozen=True)
     season_ids = list(played.values_list("season", flat=True))
     seasons = f"seasons_season WHERE id IN {sql.marks(len(season_ids))}"
     sql.fetch(f"SELECT id FROM {seasons} ORDER BY id{sql.FOR_UPDATE}", season_ids)
