@@ -1,16 +1,22 @@
-"""Settings read from the environment. A bad one stops start-up, and names itself."""
+"""Reads and checks environment variables. A bad one stops start-up, and names itself."""
 
+import gettext
 import os
+import re
 import secrets
 from contextlib import suppress
+from datetime import time
 from importlib.util import find_spec
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 
+import django.conf
 import environ
 import platformdirs
+from django.utils.translation import to_locale
 
 from leaderboard_site import database_options
 from rankings.index.redis import address
@@ -45,11 +51,69 @@ def positive_integer(name: str, default: int) -> int:
     return int(value)
 
 
+def matching(name: str, default: str, pattern: str, example: str) -> str:
+    value = text(name, default)
+    if value and not re.fullmatch(pattern, value):
+        raise BadSetting(name, f"must look like {example}, not {value!r}")
+    return value
+
+
+def time_or_off(name: str, default: str) -> time | None:
+    value = text(name, default)
+    try:
+        return None if value == "off" else time.fromisoformat(value)
+    except ValueError:
+        raise BadSetting(name, f"must be like {default}, or off") from None
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each) for each in words(name)]
+    except ValueError as error:
+        reason = f"must list addresses or networks like 10.0.0.0/8: {error}"
+        raise BadSetting(name, reason) from None
+
+
+def subfolder(name: str, child: str) -> list[Path]:
+    """The folder `child` inside the one that the variable names, or nothing if there is none."""
+    given = text(name)
+    folder = Path(given).expanduser().resolve()
+    if not folder.is_dir():
+        raise BadSetting(name, f"must be a folder, and {given} is not")
+    return [folder / child] if given and (folder / child).is_dir() else []
+
+
+def language(name: str, locale_paths: list[Path]) -> str:
+    code = matching(name, "en", r"[a-z]{2,3}(-[a-z]+)*", "de or pt-br")
+    catalogues = [Path(django.conf.__file__).with_name("locale"), *locale_paths]
+    if not any(gettext.find("django", folder, [to_locale(code)]) for folder in catalogues):
+        reason = f"must be a language that Django has, such as de or pt-br, not {code!r}"
+        raise BadSetting(name, reason)
+    return code
+
+
 def url(name: str, *schemes: str) -> str:
-    """The message never repeats the value, which may hold a password."""
+    """A URL with one of the schemes. No error repeats the value, which may hold a password."""
     value = text(name)
     if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise BadSetting(name, f"must start with {' or '.join(f'{s}://' for s in schemes)}")
+    return value
+
+
+def queue_url(name: str) -> str:
+    given = url(name, "amqp", "amqps")
+    try:
+        for each in given.split(";"):
+            _ = urlsplit(each).port
+    except ValueError:
+        raise BadSetting(name, "must look like amqp://user:password@host:5672/vhost") from None
+    return given
+
+
+def queue_name(name: str, default: str) -> str:
+    value = text(name, default)
+    if len(value.encode()) > 200 or value.startswith("amq."):
+        raise BadSetting(name, "must fit 200 bytes, and not start with amq")
     return value
 
 

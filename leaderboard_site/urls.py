@@ -2,7 +2,8 @@
 
 from django.urls import include, path, register_converter
 
-from leaderboard_site import errors, health
+from leaderboard_site import errors
+from leaderboard_site.monitoring import views as monitoring
 from rankings.core.url_ids import IdConverter
 
 register_converter(IdConverter, "id")
@@ -15,7 +16,7 @@ urlpatterns = [
     path("", include("rankings.pages.urls")),
     path("admin/", include("rankings.backoffice.urls")),
     path("v1/", include("rankings.api.urls")),
-    path("healthz", health.healthz),
-    path("readyz", health.readyz),
-    path("", include("leaderboard_site.monitoring.urls")),
+    path("healthz", monitoring.healthz),
+    path("readyz", monitoring.readyz),
+    path("metrics", monitoring.metrics),
 ]

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 _SECRET = re.compile(
     r"""
     (?P<before> ://[^\s:/@]*: ) [^\s/]+ (?=@)
-    | (?P<name> \bBearer\ | \b(?:password|secret|token)= ) [^\s&'"]+
+    | (?P<name> \bBearer\ | (?:password|passwd|secret|token)= ) [^\s&'"]+
     | \b(?:rk|whsec)_[\w+/=-]{20,}
     """,
     re.VERBOSE | re.IGNORECASE,

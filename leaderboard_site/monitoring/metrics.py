@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 
 from django.conf import settings
 from prometheus_client import Metric
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from leaderboard_site.monitoring import measuring
+from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.monitoring.write_check import write_check
 from rankings.core import catalog, sql
 from rankings.history import archive
@@ -21,7 +20,7 @@ from seasons.models import Season
 
 class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
-        yield from _requests()
+        yield from request_metrics.collect()
         yield from _part("database", _database, sql.OUTAGES)
         if settings.QUEUE_URL:
             yield from _part("queue", _queue, broker.OUTAGES)
@@ -39,20 +38,6 @@ def _part(
     except outages:
         metrics = []
     return [_gauge(f"{name}_up", f"Whether the {name} answers", bool(metrics)), *metrics]
-
-
-def _requests() -> Iterator[Metric]:
-    labels = ["route", "method", "status"]
-    counts = CounterMetricFamily("rostrum_requests", "Requests answered", labels=labels)
-    times = HistogramMetricFamily(
-        "rostrum_request_seconds", "Time until an answer starts", labels=labels
-    )
-    bounds = [*map(str, measuring.BUCKET_SECONDS), "+Inf"]
-    for key, (*buckets, seconds) in sorted(measuring.of_all_workers().items()):
-        values = [str(each) for each in key]
-        counts.add_metric(values, sum(buckets))
-        times.add_metric(values, list(zip(bounds, accumulate(buckets), strict=True)), seconds)
-    yield from (counts, times)
 
 
 def _database() -> Iterator[Metric]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any
 
-from leaderboard_site.monitoring import measuring
+from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.server import granian_hook
 from leaderboard_site.server.deadlines import STALLED_CLIENT_SECONDS
 from leaderboard_site.server.granian_hook import Cancel, Message, send
@@ -87,7 +87,9 @@ class Exchange:
         is_usual = headers is wire.JSON_HEADERS and status == 200
         start = _USUAL_START if is_usual else _start_message(status, headers)
         send(self._protocol, start, _ignore)
-        measuring.count(self.label, self.scope["method"], status, perf_counter() - self.started)
+        request_metrics.count(
+            self.label, self.scope["method"], status, perf_counter() - self.started
+        )
         return True
 
     def _watch_for_hang_up(self, gone: threading.Event) -> None:

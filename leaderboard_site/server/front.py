@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from leaderboard_site.monitoring import measuring
+from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.server.admission import Admission
 from leaderboard_site.server.batcher import RequestBatcher
 from leaderboard_site.server.exchange import Exchange
@@ -58,7 +58,7 @@ class Front:
             self._reads.ask(call, exchange)
             return
 
-        exchange.label = measuring.label_of(path)
+        exchange.label = request_metrics.label_of(path)
         if self._watchdog.database_hangs and method in ("POST", "PUT", "DELETE"):
             exchange.answer(problem(database_away()))
         elif method == "POST" and allowed and path in _WRITE_ROUTES:

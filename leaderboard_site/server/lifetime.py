@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from leaderboard_site.monitoring import notes
+from leaderboard_site.monitoring import request_metrics
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def _watch(regularly: Sequence[Step], at_the_end: Step) -> None:
 def _stop_as_orphan() -> None:
     """It would otherwise hold the port, and keep the server's replacement from starting."""
     logger.warning("The server's main process is gone, so this worker stops too")
-    if folder := notes.folder():
+    if folder := os.environ.get(request_metrics.FOLDER_VARIABLE):
         shutil.rmtree(folder, ignore_errors=True)
     deadline = threading.Timer(DRAIN_SECONDS, os._exit, [1])
     deadline.daemon = True

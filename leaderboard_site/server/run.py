@@ -13,7 +13,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
-from leaderboard_site.monitoring import notes
+from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.server.deadlines import HEAD_SECONDS
 from leaderboard_site.server.lifetime import DRAIN_SECONDS
 from leaderboard_site.server.sockets import set_open_file_limit
@@ -84,5 +84,5 @@ def run_server(host: str, port: int, workers: int) -> None:
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
     )
-    with notes.shared_with_children():
+    with request_metrics.shared_by_workers():
         server.serve()

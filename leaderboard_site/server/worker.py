@@ -12,7 +12,7 @@ def load() -> Any:
     """Starts the worker's threads, and has Granian call the front for each request."""
     # Django must be set up before anything that has models can be imported.
     from leaderboard_site.wsgi import application  # noqa: I001
-    from leaderboard_site.monitoring import measuring
+    from leaderboard_site.monitoring import request_metrics
     from leaderboard_site.server import granian_hook, lifetime, pinning, sockets
     from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
@@ -33,7 +33,7 @@ def load() -> Any:
 
     limits: list[lifetime.Step] = [admission.end_overdue_bodies, sockets.drop_stalled_clients]
     lifetime.watch(
-        regularly=[*limits, measuring.hand_over, pinning.pin_threads], at_the_end=stopping.set
+        regularly=[*limits, request_metrics.flush, pinning.pin_threads], at_the_end=stopping.set
     )
     # What is loaded by now lives for ever, and going over it again would stall requests.
     gc.freeze()

@@ -22,7 +22,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 def test_the_reference_has_every_setting():
     site = ROOT / "leaderboard_site"
-    source = "".join(f.read_text() for f in [site / "environment.py", *site.glob("settings/*.py")])
+    source = "".join((site / name).read_text() for name in ["environment.py", "settings.py"])
     # Each is the first argument of the call that reads it.
     read = set(re.findall(r'\w\(\s*"([A-Z]+(?:_[A-Z]+)+)"', source))
     assert row_names(section("docs/reference.md", "Settings")) == read

@@ -1,3 +1,4 @@
+import importlib
 import json
 import logging
 import re
@@ -6,8 +7,9 @@ from pathlib import Path
 
 import pytest
 import time_machine
+from prometheus_client import values
 
-from leaderboard_site.monitoring import logs, measuring, notes
+from leaderboard_site.monitoring import logs, request_metrics
 from rankings.index import journal
 from tests.client import bearer, refusal
 from tests.reconciling import reconcile
@@ -20,8 +22,11 @@ ALERTS = Path(__file__).parents[2] / "deploy/alerts.yaml"
 def monitored(django_api, settings, monkeypatch):
     settings.METRICS_TOKEN = TOKEN
     # So that the variable is put back afterwards.
-    monkeypatch.setenv("ROSTRUM_SERVER_NOTES", "")
-    with notes.shared_with_children():
+    monkeypatch.setenv(request_metrics.FOLDER_VARIABLE, "")
+    # What a worker has from its start: the library's multiprocess mode, and no counts.
+    monkeypatch.setattr(values, "ValueClass", values.MultiProcessValue())
+    importlib.reload(request_metrics)
+    with request_metrics.shared_by_workers():
         yield django_api
 
 
@@ -45,9 +50,27 @@ def test_a_client_cannot_make_up_labels(monitored):
         "*": "other",
     }
     for path in paths:
-        measuring.count(measuring.label_of(path), "BREW", 200, 0.001)
-    measuring.hand_over()
-    assert set(measuring.of_all_workers()) == {(route, "other", 200) for route in paths.values()}
+        request_metrics.count(request_metrics.label_of(path), "BREW", 200, 0.001)
+    request_metrics.flush()
+    series = {
+        (sample.labels["route"], sample.labels["method"], sample.labels["status"])
+        for metric in request_metrics.collect()
+        for sample in metric.samples
+    }
+    assert series == {(route, "other", "200") for route in paths.values()}
+
+
+@pytest.mark.stack("sqlite")
+def test_each_request_reaches_its_bucket_once(monitored):
+    for batch in [(0.001, 0.002), (), (0.002, 11)]:
+        for seconds in batch:
+            request_metrics.count("pages", "GET", 200, seconds)
+        request_metrics.flush()
+    value = scrape(monitored)
+    buckets = [value("request_seconds_bucket", le=le) for le in ("0.001", "0.0025", "10.0", "+Inf")]
+    assert buckets == [1, 3, 3, 4]
+    assert value("requests_total") == value("request_seconds_count") == 4
+    assert value("request_seconds_sum") == pytest.approx(11.005)
 
 
 @pytest.mark.stack("sqlite")
@@ -79,8 +102,8 @@ def test_what_redis_lacks_ages_until_it_is_replayed(monitored, redis_client):
 
 @pytest.mark.stack("mysql")
 def test_the_queue_is_measured_and_every_alert_names_a_real_metric(monitored, queue, settings):
-    measuring.count("pages", "GET", 200, 0.001)
-    measuring.hand_over()
+    request_metrics.count("pages", "GET", 200, 0.001)
+    request_metrics.flush()
     queue.publish([b"1", b"2"])
     value = scrape(monitored)
     assert (value("queue_messages"), value("queue_consumers"), value("queue_up")) == (2, 0, 1)
@@ -102,6 +125,8 @@ def test_the_queue_is_measured_and_every_alert_names_a_real_metric(monitored, qu
         "redis+sentinel://:p@hunter2@one:26379,two:26379/name",
         "Authorization: Bearer hunter2",
         "redis://host/0?password=hunter2&db=1",
+        "redis+sentinel://one,two/name?sentinel_password=hunter2",
+        "mysql://db/rostrum?passwd=hunter2",
         "rk_hunter2hunter2hunter2hunter2",
     ],
 )
