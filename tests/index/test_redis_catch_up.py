@@ -6,7 +6,6 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
-from django.db.migrations import RunPython
 
 from rankings.core.refusals import CannotAnswer
 from rankings.history import archive
@@ -229,9 +228,7 @@ def test_an_upgrade_deletes_this_databases_keys_of_the_first_format(site, redis_
             redis_client.zadd(f"{partition}:a1b2c3d4:{ending}", {"member": 0})
     of_another_database = set(redis_client.keys("*:0123456789abcdef:*"))
 
-    operations = import_module("rankings.migrations.0004_journal").Migration.operations
-    (deletion,) = (each for each in operations if isinstance(each, RunPython))
-    deletion.code(apps, None)
+    import_module("rankings.migrations.0004_journal").free_keys_without_a_namespace(apps, None)
 
     assert len(of_another_database) == 4
     assert set(redis_client.keys()) == current | of_another_database
