@@ -201,7 +201,7 @@ class SeasonAdmin(ActionModelAdmin):
 
 @admin.register(ApiKey, site=site)
 class ApiKeyAdmin(ActionModelAdmin):
-    right = ADMINISTER
+    permission_required = ADMINISTER
     list_display = ["key", "scope", "for_boards", "created", "state", "links"]
     list_filter = [_filter("state", {"active": Q(revoked_at=None), "revoked": ~Q(revoked_at=None)})]
     search_fields = ["name"]
@@ -264,7 +264,7 @@ class WebhookForm(forms.ModelForm):  # type: ignore[type-arg]
 class WebhookAdmin(ActionModelAdmin):
     """Uses Django's own form, since a webhook changes no score and needs no preview."""
 
-    right = ADMINISTER
+    permission_required = ADMINISTER
     form = WebhookForm
     fields = ["url", "description", "active"]
     list_display = ["__str__", "url", "state", "seasons_messages"]

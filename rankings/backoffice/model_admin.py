@@ -74,7 +74,7 @@ class ActionModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """
 
     # The permission needed to see anything. Without one, every user may.
-    right = ""
+    permission_required = ""
     # For a table that is too large to search whole: how many rows one page looks through.
     rows_searched = 0
     empty_text = ""
@@ -135,7 +135,7 @@ class ActionModelAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return lookup.removesuffix("__exact") in offered
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return not self.right or request.user.has_perm(self.right)
+        return not self.permission_required or request.user.has_perm(self.permission_required)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

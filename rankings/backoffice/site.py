@@ -15,6 +15,7 @@ from django.urls import URLPattern, URLResolver, reverse
 from django.views import csrf
 
 from rankings.backoffice import first_admin
+from rankings.backoffice.model_admin import Link, link
 from rankings.backoffice.roles import ADMINISTER, MANAGE_SEASONS, MODERATE
 from rankings.backoffice.users import OwnPasswordForm
 from rankings.backoffice.wording import sentence
@@ -22,7 +23,7 @@ from rankings.core.refusals import STATUS_BY_CODE, CannotAnswer, Refusal
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
-# Each entry is a title, the name of its page, and the right that it needs.
+# Each entry is a title, the name of its page, and the permission that it needs.
 MENU = [
     ("Boards", "index", ""),
     ("Seasons", "seasons_season_changelist", ""),
@@ -78,6 +79,7 @@ class Site(AdminSite):
         return render(request, "admin/rostrum/refused.html", context, status=status)
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        """Django's own page, with a form that also writes the audit entry."""
         return PasswordChangeView.as_view(
             form_class=OwnPasswordForm,
             success_url=reverse("admin:password_change_done"),
@@ -87,20 +89,25 @@ class Site(AdminSite):
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         if not self.has_permission(request):
             return super().each_context(request) | {"no_admin_yet": first_admin.is_needed()}
-        menu = [
-            {"title": title, "url": reverse(f"admin:{page}")}
-            for title, page, right in MENU
-            if not right or request.user.has_perm(right)
-        ]
-        within = [link["url"] for link in menu if request.path.startswith(link["url"])]
-        return super().each_context(request) | {"menu": menu, "section": max(within, key=len)}
+        section = self.section_of(request)[1]
+        return super().each_context(request) | {"menu": _menu_for(request), "section": section}
+
+    def section_of(self, request: HttpRequest) -> Link:
+        """The entry of the menu under which a page lies."""
+        above = [(title, url) for title, url in _menu_for(request) if request.path.startswith(url)]
+        return max(above, key=lambda entry: len(entry[1]))
+
+
+def _menu_for(request: HttpRequest) -> list[Link]:
+    may = request.user.has_perm
+    return [link(title, page) for title, page, needed in MENU if not needed or may(needed)]
 
 
 site = Site()
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """The usual cause is a login in another tab, which gives the browser a new token."""
+    """Explains a stale form. The usual cause is a login in another tab, which renews the token."""
     match = request.resolver_match
     if match is None or match.app_name != "admin":
         return csrf.csrf_failure(request, reason)

@@ -32,7 +32,7 @@ def last_audited():
     return entry.actor, entry.action, entry.reason
 
 
-def breadcrumbs():
+def trail():
     """The audit trail, without the making of the tests' own key."""
     entries = AuditEntry.objects.exclude(subject__startswith="tests (#").order_by("pk")
     return list(entries.values_list("actor", "action", "subject"))

@@ -183,7 +183,8 @@ def test_standings_are_paged_and_downloaded(admin, board):
     [
         ("boards/none/", 404),
         ("boards/main/seasons/never/", 404),
-        ("voids/?before=x", 400),
+        ("voids/?page=x", 400),
+        ("voids/?up_to=x", 400),
         ("jobs/?outcome__contains=a", 400),
         ("audit/?about=board-x", 404),
         ("keys/x/", 404),

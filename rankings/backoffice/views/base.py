@@ -1,68 +1,68 @@
-"""What the admin's pages share: a right to check, and a preview before a change."""
+"""The bases of the admin's own pages: one that shows something, and one that calls an action."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.views import View
+from django.views.generic import FormView, TemplateView
 
 from rankings.audit import audit_trail
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.idempotency.middleware import UnchangedResponse
-from rankings.backoffice.model_admin import ROWS_ON_A_PAGE as ROWS_ON_A_PAGE
+from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, Link
 from rankings.backoffice.site import site
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
 from seasons.points import HIGHEST_SCORE
 
-M = TypeVar("M", bound=Model)
 
+class AdminView(TemplateView):
+    """A page of the admin that no `ModelAdmin` serves."""
 
-class AdminView(View):
-    """A page that is no `ModelAdmin`'s. Only users with the permission `right` may open it."""
-
-    right = ""
+    http_method_names = ["get", "head", "post"]
+    # Without one, every user may open the page.
+    permission_required = ""
     title = ""
-    template = ""
+    # In which the page's times are shown and typed.
+    time_zone = "UTC"
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if self.right and not request.user.has_perm(self.right):
+        if self.permission_required and not request.user.has_perm(self.permission_required):
             raise PermissionDenied
+        # The links to the pages above this one.
+        self.breadcrumbs: list[Link] = [site.section_of(request)]
         self.look_up(**kwargs)
-        return super().dispatch(request)
+        with timezone.override(self.time_zone):
+            return super().dispatch(request)
 
     def look_up(self, **path: Any) -> None:
-        """Finds what the path names."""
-
-    def get(self, request: HttpRequest) -> HttpResponseBase:
-        return self.render()
+        """Finds the object that the address names, and adds it to the breadcrumbs."""
 
     def context(self) -> dict[str, Any]:
+        """What the page's own template needs."""
         return {}
 
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        """The titles and addresses of the pages above this one."""
-        return []
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        above = [(title, url) for title, url in self.breadcrumbs if url != self.request.path]
+        common = site.each_context(self.request) | {"title": self.title, "breadcrumbs": above}
+        return super().get_context_data(**common | self.context() | kwargs)
 
-    def render(self, **extra: Any) -> HttpResponse:
-        own = {
-            "view": self,
-            "title": self.title,
-            "breadcrumbs": self.breadcrumbs(),
-            **self.context(),
-            **extra,
-        }
-        template = f"admin/rostrum/{self.template}.html"
-        return render(self.request, template, site.each_context(self.request) | own)
+    def render_to_response(self, context: dict[str, Any], **kwargs: Any) -> HttpResponse:
+        """Renders at once, in the page's time zone. Showing a page has changed nothing."""
+        return UnchangedResponse(render_to_string(self.get_template_names(), context, self.request))
+
+    def render(self, **context: Any) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(**context))
 
     @property
     def actor(self) -> str:
@@ -76,37 +76,27 @@ class AdminView(View):
             why = f"In this address, “{name}” must be a whole number above 0."
             raise Refusal("invalid", why) from None
 
-    def newest(self, rows: QuerySet[M]) -> "PagedRows[M]":
-        """A page of rows, by cursor: no count, and as quick at any depth."""
-        if before := self.number_in_query("before"):
-            rows = rows.filter(pk__lt=before)
-        found = list(rows.order_by("-pk")[: ROWS_ON_A_PAGE + 1])
-        shown = found[:ROWS_ON_A_PAGE]
-        return PagedRows(shown, shown[-1].pk if len(found) > len(shown) else None)
+    def paginate(self, rows: QuerySet[Any], order: str = "-pk") -> Any:
+        """The page of rows that the address asks for."""
+        paginator = Paginator(rows.order_by(order), ROWS_ON_A_PAGE)
+        return paginator.get_page(self.number_in_query("page") or 1)
 
 
 def nothing_to_do(why: str, field: str = "") -> Refusal:
-    """For a form that would change nothing, as when another tab has done it first."""
+    """The refusal of a form that would change nothing, as when another tab has done it first."""
     return Refusal("event_conflict", why, field)
 
 
-@dataclass
-class PagedRows(Generic[M]):
-    """One page of rows, and the cursor of the next."""
+class Action(AdminView, FormView):  # type: ignore[type-arg]
+    """A form that calls one action. It opens no transaction, since the action has its own."""
 
-    rows: Sequence[M]
-    older: int | None
-
-
-class Action(AdminView):
-    """A form that calls one action, outside any transaction: actions own theirs."""
-
-    template = "action"
+    template_name = "admin/rostrum/action.html"
     form_class: type[forms.Form] = ReasonForm
     button = "Save"
     dangerous = False
     explanation = ""
-    # Names a template that shows what `preview` returns.
+    caution = ""
+    # Names the template under previews/ that shows what `preview` returns.
     preview_template = ""
     # Whether the preview depends on the form, which must then be sent once to see it.
     previews_the_form = False
@@ -114,9 +104,11 @@ class Action(AdminView):
     fields_by_refusal: Mapping[str, str] = {}
 
     def act(self, data: dict[str, Any]) -> HttpResponseBase:
+        """Calls the action with the form's cleaned data."""
         raise NotImplementedError
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
+        """What the action would touch."""
         return {}
 
     def warnings(self, data: dict[str, Any]) -> list[str]:
@@ -127,11 +119,22 @@ class Action(AdminView):
         """What must not change between a preview and its confirmation."""
         return data | {"reason": ""}
 
-    def form(self, data: Any = None, files: Any = None) -> forms.Form:
-        return self.form_class(data, files, initial=self.initial())
+    def context(self) -> dict[str, Any]:
+        return {} if self.previews_the_form else {"preview": self.preview({})}
 
-    def initial(self) -> dict[str, Any]:
-        return {}
+    def form_valid(self, form: forms.Form) -> Any:
+        data = form.cleaned_data
+        digest = salted_hmac("preview", repr(self.confirmed_part(data)), algorithm="sha256")
+        try:
+            if self.request.POST.get("previewed") != digest.hexdigest():
+                warnings = self.warnings(data)
+                if warnings or self.previews_the_form:
+                    asked = {"preview_digest": digest.hexdigest(), "warnings": warnings}
+                    return self.render(form=form, preview=self.preview(data), **asked)
+            return self.act(data)
+        except Refusal as refusal:
+            add_refusal(form, refusal, self.fields_by_refusal)
+            return self.form_invalid(form)
 
     def done(self, message: str, url: str = "") -> HttpResponse:
         messages.success(self.request, message)
@@ -139,32 +142,4 @@ class Action(AdminView):
 
     @property
     def back(self) -> str:
-        breadcrumbs = self.breadcrumbs()
-        return breadcrumbs[-1][1] if breadcrumbs else reverse("admin:index")
-
-    def get(self, request: HttpRequest) -> HttpResponseBase:
-        return self._show(self.form())
-
-    def post(self, request: HttpRequest) -> HttpResponseBase:
-        form = self.form(request.POST, request.FILES)
-        if not form.is_valid():
-            return self._show(form)
-        data = form.cleaned_data
-        try:
-            preview_digest = salted_hmac(
-                "preview", repr(self.confirmed_part(data)), algorithm="sha256"
-            )
-            if request.POST.get("previewed") != preview_digest.hexdigest():
-                warnings = self.warnings(data)
-                if warnings or self.previews_the_form:
-                    asked = {"preview_digest": preview_digest.hexdigest(), "warnings": warnings}
-                    page = self.render(form=form, preview=self.preview(data), **asked)
-                    return UnchangedResponse(page.content)
-            return self.act(data)
-        except Refusal as refusal:
-            add_refusal(form, refusal, self.fields_by_refusal)
-            return self._show(form)
-
-    def _show(self, form: forms.Form) -> HttpResponse:
-        preview = None if self.previews_the_form else self.preview({})
-        return UnchangedResponse(self.render(form=form, preview=preview).content)
+        return self.breadcrumbs[-1][1]

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from rankings.backoffice.board_form import BoardForm, options_of
 from rankings.backoffice.forms import ReasonForm
+from rankings.backoffice.model_admin import link
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.boards import board_actions
@@ -21,9 +22,7 @@ class AboutBoard(AdminView):
     def look_up(self, **path: Any) -> None:
         self.schedule = catalog.current(path["board"])
         self.board = self.schedule.board
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [(str(self.board), reverse("admin:board", args=[self.board.slug]))]
+        self.breadcrumbs.append(link(str(self.board), "board", self.board.slug))
 
 
 class NewBoardForm(BoardForm):
@@ -40,13 +39,13 @@ class NewBoardForm(BoardForm):
 
 
 class AddBoard(Action):
-    right = MANAGE_SEASONS
+    permission_required = MANAGE_SEASONS
     title = "Add a board"
     form_class = NewBoardForm
     button = "Create board"
     fields_by_refusal = {"board": "slug"}
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return options_of(Board(period=""))
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
@@ -59,17 +58,17 @@ class ChangeBoardForm(ReasonForm, BoardForm):
 
 
 class ChangeBoard(AboutBoard, Action):
-    right = MANAGE_SEASONS
+    permission_required = MANAGE_SEASONS
     title = "Change the board"
     form_class = ChangeBoardForm
     preview_template = "board_changes"
     previews_the_form = True
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return options_of(self.board)
 
-    def form(self, data: Any = None, files: Any = None) -> forms.Form:
-        form = super().form(data, files)
+    def get_form(self, form_class: Any = None) -> forms.Form:
+        form: forms.Form = super().get_form()
         if Standing.objects.filter(season__board=self.board).exists():
             for name in FIXED_BY_EVENTS:
                 form.fields[name].disabled = True

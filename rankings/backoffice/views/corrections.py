@@ -38,7 +38,7 @@ class Correct(PlayerAction):
     previews_the_form = True
     button = "Apply correction"
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {name: self.request.GET.get(name) for name in ("board", "season")}
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 
 from rankings.backoffice import tasks, upload_actions, uploads
 from rankings.backoffice.forms import ReasonForm
@@ -30,22 +28,19 @@ from rankings.jobs.models import Run
 
 
 class ImportsPage(AdminView):
-    right = MANAGE_SEASONS
+    permission_required = MANAGE_SEASONS
     title = "Imports"
-    template = "imports"
+    template_name = "admin/rostrum/imports.html"
 
     def context(self) -> dict[str, Any]:
         changing = tasks.import_upload.name, tasks.undo_import.name
         under_way = list(Run.objects.filter(job__in=changing, finished_at=None))
-        listing = self.newest(Import.objects.select_related("void"))
-        return {"listing": listing, "under_way": under_way, "refresh": bool(under_way)}
+        page = self.paginate(Import.objects.select_related("void"))
+        return {"page": page, "under_way": under_way, "refresh": bool(under_way)}
 
 
 class AboutImports(AdminView):
-    right = MANAGE_SEASONS
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [("Imports", reverse("admin:imports"))]
+    permission_required = MANAGE_SEASONS
 
 
 class AddUpload(AboutImports, Action):
@@ -56,12 +51,13 @@ class AddUpload(AboutImports, Action):
     )
     button = "Upload and preview"
 
-    def form(self, data: Any = None, files: Any = None) -> UploadForm:
-        self._form = UploadForm(data, files, chosen=self.request.GET)
+    def get_form(self, form_class: Any = None) -> UploadForm:
+        sent = self.get_form_kwargs()
+        self._form = UploadForm(sent.get("data"), sent.get("files"), chosen=self.request.GET)
         return self._form
 
-    def get(self, request: HttpRequest) -> HttpResponseBase:
-        form = self.form()
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = self.get_form()
         # The server sends a browser here in place of reading a body that is too large.
         if "too_large" in request.GET:
             form.errors["file"] = form.error_class([TOO_LARGE])
@@ -81,7 +77,7 @@ class ConfirmForm(ReasonForm):
 class UploadPage(AboutImports):
     """Follows the upload's job, and then offers to confirm it or to read it another way."""
 
-    template = "upload"
+    template_name = "admin/rostrum/upload.html"
 
     def look_up(self, **path: Any) -> None:
         self.upload = get_object_or_404(Upload, pk=path["pk"], run__isnull=False)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.urls import reverse
 
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
@@ -13,24 +12,18 @@ from rankings.consistency import actions
 from seasons.models import Board
 
 
-class JobAction(Action):
-    right = MANAGE_SEASONS
-    button = "Start"
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [("Jobs", reverse("admin:jobs_run_changelist"))]
-
-
 class CheckForm(ReasonForm):
     repair = forms.BooleanField(
         label="Repair what differs", required=False, help_text="The ledger is taken as right."
     )
 
 
-class StartCheck(JobAction):
+class StartCheck(Action):
+    permission_required = MANAGE_SEASONS
     title = "Check the ranks"
     explanation = "Compares the ledger, the standings and Redis. Games and pages carry on."
     form_class = CheckForm
+    button = "Start"
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         actions.start_check(self.actor, data["reason"], repair=data["repair"])
@@ -43,10 +36,12 @@ class RebuildForm(ReasonForm):
     )
 
 
-class StartRebuild(JobAction):
+class StartRebuild(Action):
+    permission_required = MANAGE_SEASONS
     title = "Rebuild Redis"
     explanation = "Copies the live seasons from the database afresh. Games and pages carry on."
     form_class = RebuildForm
+    button = "Start"
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         slug = data["board"].slug if data["board"] else ""

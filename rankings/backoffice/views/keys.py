@@ -4,8 +4,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
-from django.urls import reverse
+from django.shortcuts import get_object_or_404, render
 
 from rankings.api import keys
 from rankings.backoffice.roles import ADMINISTER
@@ -18,13 +17,6 @@ _SCOPES = {
     "manage": "Manage: create and change boards",
     "profile": "Profile: change the profiles of players on other boards too",
 }
-
-
-class KeyAction(Action):
-    right = ADMINISTER
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [("API keys", reverse("admin:rankings_apikey_changelist"))]
 
 
 class KeyForm(forms.Form):
@@ -42,7 +34,8 @@ class KeyForm(forms.Form):
         return str(self.cleaned_data["boards"]).replace(",", " ").split()
 
 
-class AddKey(KeyAction):
+class AddKey(Action):
+    permission_required = ADMINISTER
     title = "Add an API key"
     form_class = KeyForm
     button = "Create key"
@@ -53,11 +46,12 @@ class AddKey(KeyAction):
     def act(self, data: dict[str, Any]) -> HttpResponse:
         key = keys.create_key(data["name"], data["scopes"], data["boards"], self.actor)
         # In this answer alone: a redirect would have to store the key in the session.
-        self.template = "new_key"
-        return self.render(title=f"The key for {data['name']}", key=key)
+        context = self.get_context_data(title=f"The key for {data['name']}", key=key)
+        return render(self.request, "admin/rostrum/new_key.html", context)
 
 
-class RevokeKey(KeyAction):
+class RevokeKey(Action):
+    permission_required = ADMINISTER
     explanation = "It stops working within 2 seconds, for good. The scores that it sent stay."
     button = "Revoke key"
     dangerous = True

@@ -3,24 +3,25 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from rankings.backoffice import ledger_search
 from rankings.backoffice.ledger_form import FilterForm
+from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, AdminView, nothing_to_do
+from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.moderation import ledger, voids
 from rankings.moderation.ledger import EventFilter
 from rankings.moderation.models import Void
+from seasons.points import HIGHEST_SCORE
 
 
 class LedgerPage(AdminView):
-    right = MODERATE
+    permission_required = MODERATE
     title = "Ledger"
-    template = "ledger"
+    template_name = "admin/rostrum/ledger.html"
 
     def context(self) -> dict[str, Any]:
         form = FilterForm(self.request.GET)
@@ -31,9 +32,9 @@ class LedgerPage(AdminView):
 
 
 class VoidEvents(Action):
-    """Its query is the ledger's."""
+    """Voids the events that match the ledger's filters, which it takes from its address."""
 
-    right = MODERATE
+    permission_required = MODERATE
     title = "Void events"
     explanation = "They stop counting, in past seasons too. A void can be restored."
     preview_template = "reach"
@@ -46,18 +47,16 @@ class VoidEvents(Action):
             raise Refusal("invalid", f"The ledger has no filter {min(unknown)!r}.")
         if self.filters.is_valid() and self.filters.wanted == EventFilter():
             raise Refusal("invalid", "Filter the ledger first: this would void every event.")
+        query = self.request.GET.copy()
+        query.pop("event", None)
+        self.breadcrumbs = [link("Ledger", "ledger", query=f"?{query.urlencode()}")]
 
-    def get(self, request: HttpRequest) -> HttpResponseBase:
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # The ledger says what is wrong with a filter, beside its field.
         return redirect(self.back) if self.filters.errors else super().get(request)
 
-    def post(self, request: HttpRequest) -> HttpResponseBase:
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect(self.back) if self.filters.errors else super().post(request)
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        query = self.request.GET.copy()
-        query.pop("event", None)
-        return [("Ledger", f"{reverse('admin:ledger')}?{query.urlencode()}")]
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {"reach": voids.preview_void(self.filters.wanted), "filters": self.filters.chosen()}
@@ -70,17 +69,18 @@ class VoidEvents(Action):
 
 
 class VoidsPage(AdminView):
-    right = MODERATE
+    permission_required = MODERATE
     title = "Voids"
-    template = "voids"
+    template_name = "admin/rostrum/voids.html"
 
     def context(self) -> dict[str, Any]:
-        busy = Void.objects.under_way().exists()
-        return {"listing": self.newest(Void.objects.all()), "refresh": busy}
+        # An event in the ledger links to the list that starts with its void.
+        listed = Void.objects.filter(pk__lte=self.number_in_query("up_to") or HIGHEST_SCORE)
+        return {"page": self.paginate(listed), "refresh": Void.objects.under_way().exists()}
 
 
 class RestoreVoid(Action):
-    right = MODERATE
+    permission_required = MODERATE
     title = "Restore voided events"
     explanation = "They count again, unless another void also covers them."
     preview_template = "reach"
@@ -88,9 +88,6 @@ class RestoreVoid(Action):
 
     def look_up(self, **path: Any) -> None:
         self.void = voids.find_void(path["pk"])
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [("Voids", reverse("admin:voids"))]
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         filters = [("Voided by", self.void.actor), ("Because", self.void.reason)]

@@ -10,13 +10,13 @@ from players.models import Player
 from rankings.api.views.exports import download_player
 from rankings.audit.models import AuditEntry
 from rankings.backoffice.forms import ReasonForm
+from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, AdminView, nothing_to_do
-from rankings.index.windows import Around
-from rankings.models import Standing
+from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from rankings.moderation import bans, erasure
-from rankings.queries.entries import entries_of
-from rankings.queries.ranks import RankQuery, RankResult, read_many
+from rankings.queries.careers import finishes_in
 from rankings.queries.search import search_players
 
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
@@ -30,7 +30,7 @@ def _erased(page: AdminView, user_id: str) -> Player | None:
 
 class PlayersPage(AdminView):
     title = "Players"
-    template = "players"
+    template_name = "admin/rostrum/players.html"
 
     def context(self) -> dict[str, Any]:
         text = self.request.GET.get("q", "").strip()
@@ -55,54 +55,43 @@ class AboutPlayer(AdminView):
         if player is None:
             raise Http404
         self.player = player
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        own = self.player.user_name, reverse("admin:player", args=[self.player.pk])
-        return [("Players", reverse("admin:players")), own]
+        self.breadcrumbs.append(link(player.user_name, "player", player.pk))
 
 
 class PlayerPage(AboutPlayer):
-    template = "player"
+    template_name = "admin/rostrum/player.html"
     takes_erased = True
 
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return super().breadcrumbs()[:-1]
-
     def context(self) -> dict[str, Any]:
-        player, page = self.player, self.number_in_query("page") or 1
-        every = player.standings.select_related("season__board").order_by("-season_id")
-        standings = list(every[min(page - 1, 10**6) * ROWS_ON_A_PAGE :][: ROWS_ON_A_PAGE + 1])
-        shown = standings[:ROWS_ON_A_PAGE]
+        player = self.player
+        page = self.paginate(player.standings.select_related("season__board"), "-season_id")
         return {
             "title": "An erased player" if self.is_erased else player.user_name,
             "player": player,
-            "standings": list(zip(shown, self._ranks(shown), strict=True)),
-            "next_page": page + 1 if len(standings) > len(shown) else None,
+            "page": page,
+            "standings": list(zip(page, self._ranks([s.season_id for s in page]), strict=True)),
             "entries": AuditEntry.objects.filter(player=player).order_by("-pk")[:ROWS_ON_A_PAGE],
         }
 
-    def _ranks(self, standings: list[Standing]) -> list[str]:
-        own = [Around(self.player.pk)]
-        ranks = []
-        for read in read_many(
-            [RankQuery(s.season.board.slug, s.season.slug, own) for s in standings]
-        ):
-            if not isinstance(read, RankResult):
-                ranks.append("unknown just now")
-            elif entries := entries_of(read.season.board, read.slices[0]):
-                ranks.append(f"{entries[0].rank:,} of {read.slices[0].total:,}")
-            else:
-                ranks.append("not ranked")
-        return ranks
+    def _ranks(self, season_ids: list[int]) -> list[str]:
+        try:
+            finishes = finishes_in(self.player.pk, catalog.seasons_by_id(season_ids))
+        except Refusal:
+            # A moderator can still ban or correct while ranks cannot be read.
+            return ["unknown just now"] * len(season_ids)
+        ranks = {each.season.pk: f"{each.entry.rank:,} of {each.total:,}" for each in finishes}
+        return [ranks.get(pk, "not ranked") for pk in season_ids]
 
 
 class PlayerAction(AboutPlayer, Action):
-    right = MODERATE
+    permission_required = MODERATE
     preview_template = "reach"
 
-    def context(self) -> dict[str, Any]:
-        shown = {"title": f"{self.title} {self.player.user_name}"}
-        return shown | {"explanation": _ERASED_AND_BANNED} if self.is_erased else shown
+    def look_up(self, **path: Any) -> None:
+        super().look_up(**path)
+        self.title = f"{self.title} {self.player.user_name}"
+        if self.is_erased:
+            self.explanation = _ERASED_AND_BANNED
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {} if self.is_erased else {"reach": bans.preview_player(self.player.pk)}

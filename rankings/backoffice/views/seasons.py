@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils import timezone
@@ -11,9 +11,9 @@ from django.utils import timezone
 from players.profiles import COUNTRY_CODES
 from rankings.api.views.exports import ExportQuery, download
 from rankings.backoffice.forms import PickedDateTimeField, ReasonForm
-from rankings.backoffice.model_admin import history_link
+from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import ROWS_ON_A_PAGE, Action, nothing_to_do
+from rankings.backoffice.views.base import Action, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.core import catalog
 from rankings.history import manual_seasons
@@ -30,12 +30,7 @@ class AboutSeason(AboutBoard):
         super().look_up(**path)
         self.season = catalog.find_season(self.schedule, path["season"], clock.now())
         self.names = self.board.slug, self.season.slug
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return [
-            *super().breadcrumbs(),
-            (self.season.slug, reverse("admin:season", args=self.names)),
-        ]
+        self.breadcrumbs.append(link(self.season.slug, "season", *self.names))
 
     def table(self, page: windows.Page) -> dict[str, Any]:
         (slice_,) = read_standings(RankQuery(*self.names, [page])).slices
@@ -44,10 +39,7 @@ class AboutSeason(AboutBoard):
 
 
 class StandingsPage(AboutSeason):
-    template = "season"
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return super().breadcrumbs()[:-1]
+    template_name = "admin/rostrum/season.html"
 
     def context(self) -> dict[str, Any]:
         number = self.number_in_query("page") or 1
@@ -78,31 +70,28 @@ class Download(AboutSeason, Action):
     form_class = DownloadForm
     button = "Download"
 
-    def context(self) -> dict[str, Any]:
-        if self.season.state(clock.now()) == "archived":
-            return {}
-        return {"caution": "This table is not final: it can change until the season is archived."}
+    def look_up(self, **path: Any) -> None:
+        super().look_up(**path)
+        if self.season.state(clock.now()) != "archived":
+            self.caution = "This table is not final: it can change until the season is archived."
 
     def act(self, data: dict[str, Any]) -> HttpResponseBase:
         return download(*self.names, ExportQuery(**data), byte_order_mark=True)
 
 
 class SeasonAction(AboutBoard, Action):
-    """Its times are typed in the board's zone."""
+    """An action on a manual season, whose times are typed in the board's zone."""
 
-    right = MANAGE_SEASONS
+    permission_required = MANAGE_SEASONS
+
+    def look_up(self, **path: Any) -> None:
+        super().look_up(**path)
+        self.time_zone = self.board.timezone
+        self.explanation = self.explanation.format(zone=self.time_zone)
 
     def warnings(self, data: dict[str, Any]) -> list[str]:
         warning = manual_seasons.past_warning(data["ends_at"]) if data.get("ends_at") else ""
         return [warning] if warning else []
-
-    def get(self, request: HttpRequest) -> HttpResponseBase:
-        with timezone.override(self.board.timezone):
-            return super().get(request)
-
-    def post(self, request: HttpRequest) -> HttpResponseBase:
-        with timezone.override(self.board.timezone):
-            return super().post(request)
 
 
 class DatesForm(ReasonForm):
@@ -117,15 +106,13 @@ class ScheduleForm(DatesForm):
 
 class ScheduleSeason(SeasonAction):
     title = "Schedule a season"
+    explanation = "Times are in {zone}. Seasons cannot overlap."
     form_class = ScheduleForm
     button = "Schedule"
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         ends = [season.ends_at for season in self.schedule.seasons if season.ends_at]
         return {"starts_at": max([timezone.now().replace(second=0, microsecond=0), *ends])}
-
-    def context(self) -> dict[str, Any]:
-        return {"explanation": f"Times are in {self.board.timezone}. Seasons cannot overlap."}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         dates = data["starts_at"], data["ends_at"]
@@ -144,14 +131,12 @@ class ExistingSeasonAction(AboutSeason, SeasonAction):
 
 class MoveSeason(ExistingSeasonAction):
     title = "Change the season's dates"
+    explanation = "Times are in {zone}. No score may fall outside."
     form_class = DatesForm
     button = "Change dates"
 
-    def initial(self) -> dict[str, Any]:
+    def get_initial(self) -> dict[str, Any]:
         return {"starts_at": self.season.starts_at, "ends_at": self.season.ends_at}
-
-    def context(self) -> dict[str, Any]:
-        return {"explanation": f"Times are in {self.board.timezone}. No score may fall outside."}
 
     def warnings(self, data: dict[str, Any]) -> list[str]:
         return super().warnings(data) if clock.now() < self.season.end else []
@@ -160,7 +145,7 @@ class MoveSeason(ExistingSeasonAction):
         # The picker has whole seconds, so a time that was left alone is not sent back rounded.
         starts_at, ends_at = (
             None if was and data[name] == was.replace(microsecond=0) else data[name]
-            for name, was in self.initial().items()
+            for name, was in self.get_initial().items()
         )
         if not starts_at and not ends_at:
             raise nothing_to_do("The season already has these dates.")
@@ -200,4 +185,4 @@ class CancelSeason(ExistingSeasonAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         manual_seasons.cancel_season(*self.names, self.actor, data["reason"])
-        return self.done("The season is cancelled.", self.breadcrumbs()[0][1])
+        return self.done("The season is cancelled.", reverse("admin:board", args=[self.board.slug]))

@@ -17,21 +17,15 @@ from rankings.webhooks.models import Webhook
 
 
 class AboutWebhook(AdminView):
-    right = ADMINISTER
+    permission_required = ADMINISTER
 
     def look_up(self, **path: Any) -> None:
         self.webhook = get_object_or_404(Webhook, pk=path["pk"])
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        own = link(str(self.webhook), "webhook", self.webhook.pk)
-        return [link("Webhooks", "webhooks_webhook_changelist"), own]
+        self.breadcrumbs.append(link(str(self.webhook), "webhook", self.webhook.pk))
 
 
 class WebhookPage(AboutWebhook):
-    template = "webhook"
-
-    def breadcrumbs(self) -> list[tuple[str, str]]:
-        return super().breadcrumbs()[:-1]
+    template_name = "admin/rostrum/webhook.html"
 
     def context(self) -> dict[str, Any]:
         webhook = self.webhook
@@ -43,7 +37,7 @@ class WebhookPage(AboutWebhook):
             "title": str(webhook),
             "webhook": webhook,
             "history": history_link(webhook)[1],
-            "listing": self.newest(webhook.deliveries.prefetch_related("attempts")),
+            "page": self.paginate(webhook.deliveries.prefetch_related("attempts")),
             "refresh": is_sending and webhook.deliveries.filter(due_at__lte=soon).exists(),
         }
 
