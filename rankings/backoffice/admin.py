@@ -128,8 +128,8 @@ class BoardAdmin(ActionModelAdmin):
     def ends(self, board: Any) -> str:
         return local_time(board.overview.season and board.overview.season.ends_at)
 
-    def players(self, board: Any) -> str:
-        return str(board.overview.players)
+    def players(self, board: Any) -> Any:
+        return board.overview.players
 
     def scores_a_minute(self, board: Any) -> str:
         return grouped(board.overview.writes_a_minute)

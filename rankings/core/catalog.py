@@ -39,10 +39,10 @@ def current(slug: str) -> Schedule:
 
 def all_current() -> list[Schedule]:
     revisions = _drop_outdated(list(_schedules), sql.fetch(_REVISIONS))
-    return _remembered_together(sorted(revisions))
+    return remembered_together(sorted(revisions))
 
 
-def _remembered_together(slugs: Sequence[str]) -> list[Schedule]:
+def remembered_together(slugs: Sequence[str]) -> list[Schedule]:
     """As `remembered`, with two queries for each thousand boards that have no copy yet."""
     missing = [slug for slug in slugs if slug not in _schedules]
     for start in range(0, len(missing), 1000):
@@ -62,7 +62,7 @@ def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
     )
     slugs = [row[0].decode() for row in rows]
     _drop_outdated(slugs, [row[:3] for row in rows])
-    found = zip(_remembered_together(slugs), rows, strict=True)
+    found = zip(remembered_together(slugs), rows, strict=True)
     return [schedule.by_id[row[3]] for schedule, row in found if row[3] in schedule.by_id]
 
 

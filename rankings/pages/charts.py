@@ -31,7 +31,7 @@ class LineChart(NamedTuple):
 
 
 def percent(part: int, whole: int) -> str:
-    """As text, which no language's decimal comma gets into."""
+    """A coordinate. It is text, so that no template gives it a language's decimal comma."""
     return f"{100 * part / whole:.2f}"
 
 
@@ -50,7 +50,7 @@ def line_chart(
     stepped: bool,
     floor: int | None = None,
 ) -> LineChart | None:
-    """Better is always up. None if the points span no time."""
+    """A line through the points, on which better is always up. None if they span no time."""
     if not points or points[0][0] >= points[-1][0]:
         return None
     start, end = points[0][0], points[-1][0]

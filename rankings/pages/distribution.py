@@ -10,8 +10,8 @@ from django.utils.translation import get_language
 from rankings.core import sort_keys
 from rankings.index.windows import Page
 from rankings.pages.charts import Tick, percent, round_step
-from rankings.pages.positions import keys_at
 from rankings.pages.wording import count_text, score_text
+from rankings.queries.positions import keys_at
 from rankings.queries.ranks import RankQuery, RankResult, read_standings
 from seasons.models import Board, Season
 

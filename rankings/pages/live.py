@@ -1,4 +1,4 @@
-"""The parts of a page that stay fresh. The whole page and its polls both get them here."""
+"""The parts of a page that a script polls for. The whole page takes them from here too."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -32,12 +32,7 @@ NEIGHBOURS = 4
 CACHING = (("cache-control", "public, max-age=1"), ("vary", "Accept"))
 
 
-def read_with_lag(queries: Sequence[RankQuery]) -> list[Outcome]:
-    """Every index read of the paths that may lag."""
-    return read_many(queries, may_lag=True)
-
-
-class Wanted(Struct, frozen=True):
+class PartQuery(Struct, frozen=True):
     """A page of a board, or with `user_id` one player's place on it."""
 
     board: str
@@ -61,11 +56,11 @@ class Wanted(Struct, frozen=True):
 class LivePart:
     """The table, standing or pinned row that a page polls for, from one read of the ranks."""
 
-    def __init__(self, wanted: Wanted, result: RankResult) -> None:
+    def __init__(self, wanted: PartQuery, result: RankResult) -> None:
         self._wanted = wanted
-        self.season = result.season
+        self.season, self.slice = result.season, result.slices[0]
         self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
-        self.rows = Rows(self.season.board, result.slices[0], self.links)
+        self.rows = Rows(self.season.board, self.slice, self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
         self._score_ahead: int | None = None
         # The player on the whole board, if they are not in the country that was picked.
@@ -76,7 +71,10 @@ class LivePart:
         return None if self.place is None else self.rows.entries[self.place]
 
     def second_query(self) -> RankQuery | None:
-        """About a player under another country, or a next place that a long tie puts far off."""
+        """A further read, if the first did not bring all that a player's standing shows.
+
+        The player may be under another country, or a long tie may put the next place far off.
+        """
         entry, query, user_id = self.entry, self._wanted.query, self._wanted.user_id
         if not user_id or query.part == "pin":
             return None
@@ -197,9 +195,9 @@ class LivePart:
         return self._fill("elsewhere", slots, has_country=bool(entry.country))
 
 
-def read_parts(wanted: Sequence[Wanted]) -> list[LivePart | Refusal]:
-    """In two round trips at most, however many there are."""
-    outcomes = read_with_lag([each.rank_query(spare_rows=1) for each in wanted])
+def read_parts(wanted: Sequence[PartQuery]) -> list[LivePart | Refusal]:
+    """Reads any number of parts, in two round trips at most."""
+    outcomes = read_many([each.rank_query(spare_rows=1) for each in wanted], may_lag=True)
     parts = [
         outcome if isinstance(outcome, Refusal) else LivePart(each, outcome)
         for each, outcome in zip(wanted, outcomes, strict=True)
@@ -210,12 +208,13 @@ def read_parts(wanted: Sequence[Wanted]) -> list[LivePart | Refusal]:
         if isinstance(part, LivePart) and (query := part.second_query())
     }
     if incomplete:
-        for part, outcome in zip(incomplete, read_with_lag(list(incomplete.values())), strict=True):
+        outcomes = read_many(list(incomplete.values()), may_lag=True)
+        for part, outcome in zip(incomplete, outcomes, strict=True):
             part.take_second_result(outcome)
     return parts
 
 
-def read_part(wanted: Wanted) -> LivePart:
+def read_part(wanted: PartQuery) -> LivePart:
     (part,) = read_parts([wanted])
     if isinstance(part, Refusal):
         raise part
@@ -223,13 +222,13 @@ def read_part(wanted: Wanted) -> LivePart:
 
 
 def answer_polls(calls: Sequence[Call]) -> list[Answer]:
-    """A call's route is the board's slug. Equal calls share one answer."""
+    """Answers polls, each with a board's slug as its route. Equal ones share one answer."""
     answers: dict[Call, Answer] = {}
-    wanted: dict[Call, Wanted] = {}
+    wanted: dict[Call, PartQuery] = {}
     for call in dict.fromkeys(calls):
         try:
             user_id = call.user_id and path_id(call.user_id)
-            wanted[call] = Wanted(call.route, user_id, decode_query(call.query, PageQuery))
+            wanted[call] = PartQuery(call.route, user_id, decode_query(call.query, PageQuery))
         except Refusal as refusal:
             answers[call] = problem(refusal)
     for call, part in zip(wanted, read_parts(list(wanted.values())), strict=True):

@@ -23,7 +23,7 @@ MOST_TIED_COUNTED = 100
 
 
 class TopList(NamedTuple):
-    """A manual board that has had no season yet has only a name and an address."""
+    """One card. That of a manual board with no season yet has only a name and an address."""
 
     board: Board
     url: str
@@ -68,7 +68,7 @@ def _natural(title: str) -> str:
 
 
 def ended_seasons(slug: str) -> list[Season]:
-    """Newest first."""
+    """The board's seasons that have ended, newest first."""
     now, seasons = clock.now(), catalog.current(slug).seasons
     ended = bisect_left(seasons, True, key=lambda season: not has_ended(season, now))
     return seasons[:ended][::-1]
@@ -77,7 +77,7 @@ def ended_seasons(slug: str) -> list[Season]:
 def top_lists(
     wanted: Sequence[tuple[str, str]], length: int, country: str = "", *, count_tied: bool = False
 ) -> list[TopList]:
-    """For pairs of board and season, where an empty season is the current one."""
+    """A top list for each pair of board and season. An empty season means the current one."""
     windows = [Page(0, length + 1 + (MOST_TIED_COUNTED if count_tied else 0), country)]
     outcomes = read_many([RankQuery(slug, season or None, windows) for slug, season in wanted])
     lists, now = [], clock.now()

@@ -1,4 +1,4 @@
-"""How one player has done: over a season, and from season to season."""
+"""The charts of one player's score and rank over a season."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -6,23 +6,15 @@ from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
-
 from rankings.core import sql
-from rankings.core.refusals import Refusal
-from rankings.index.windows import Around
 from rankings.pages.charts import LineChart, Point, line_chart
-from rankings.pages.links import links_for
-from rankings.pages.live import LivePart, read_with_lag
 from rankings.pages.models import DayQuantiles, RankSample
 from rankings.pages.quantiles import estimate_rank
-from rankings.pages.rows import Rows
-from rankings.pages.wording import count_text, score_text, season_title
-from rankings.queries.ranks import RankQuery
+from rankings.pages.wording import count_text, score_text
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS
 from rankings.scoring.tables import tally_from
 from seasons import clock, rules
-from seasons.models import Board, Season
+from seasons.models import Season
 
 MOST_EVENTS_DRAWN = 500
 
@@ -73,7 +65,7 @@ class DailyRanks(NamedTuple):
 
 
 def daily_ranks(season: Season, user_id: str, history: Sequence[ScoreAt]) -> DailyRanks:
-    """On the whole board: as noted if the player was near the top, or else from their score."""
+    """The overall rank on each day: as sampled near the top, or else estimated from the score."""
     samples = RankSample.objects.filter(player=user_id, season=season.pk)
     points = list(samples.values_list("taken_at", "rank"))
     noted = len(points)
@@ -87,7 +79,7 @@ def daily_ranks(season: Season, user_id: str, history: Sequence[ScoreAt]) -> Dai
 
 
 def rank_chart(season: Season, points: list[Point], rank: int | None) -> LineChart | None:
-    """It ends at `rank`, if that is known."""
+    """The chart of daily ranks, which ends at the present `rank` if that is known."""
     if points and rank:
         points = _until_now(season, points, rank)
     timezone = season.board.timezone
@@ -97,50 +89,3 @@ def rank_chart(season: Season, points: list[Point], rank: int | None) -> LineCha
 def _until_now(season: Season, points: list[Point], value: int) -> list[Point]:
     end_so_far = min(clock.now(), season.end - 1)
     return [*points, (max(end_so_far, points[-1][0]), value)]
-
-
-class Result(NamedTuple):
-    board: Board
-    season: str
-    url: str
-    still_open: bool
-    rank_number: int
-    rank: str
-    tied: bool
-    total: str
-    score: str
-
-
-def seasons_played(user_id: str) -> QuerySet[Season, tuple[str, str]]:
-    """Pairs of board and season, newest first."""
-    played = Season.objects.filter(standings__player=user_id, standings__score__isnull=False)
-    # A season with no end is as new as any.
-    in_order = played.order_by(F("ends_at").desc(nulls_first=True), "board__slug")
-    return in_order.values_list("board__slug", "slug")
-
-
-def results_in(seasons: list[tuple[str, str]], user_id: str, shown: LivePart) -> list[Result]:
-    """The season that the page shows above is taken from there, so the two cannot disagree."""
-    results, now = [], clock.now()
-    for outcome in read_with_lag([RankQuery(*each, [Around(user_id, 1)]) for each in seasons]):
-        if isinstance(outcome, Refusal):
-            raise outcome
-        season, board = outcome.season, outcome.season.board
-        links = links_for(board.slug, season.slug)
-        is_shown = season.pk == shown.season.pk and not shown.links.country
-        rows = shown.rows if is_shown else Rows(board, outcome.slices[0], links)
-        if (place := rows.place_of(user_id)) is not None:
-            rank = rows.entries[place].rank
-            result = Result(
-                board=board,
-                season=season_title(season),
-                url=links.player(user_id),
-                still_open=season.state(now) == "open" and season.ends_at is not None,
-                rank_number=rank,
-                rank=count_text(rank),
-                tied=rows.is_tied(place),
-                total=count_text(rows.total),
-                score=score_text(board, rows.score(place)),
-            )
-            results.append(result)
-    return results

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from rankings.core import sort_keys
-from rankings.pages.positions import keys_at
+from rankings.queries.positions import keys_at
 from seasons.models import Board, Season
 
 # Each position is at most a twentieth past the one before, and so an estimate is that close.
@@ -17,7 +17,7 @@ _QUANTILE = struct.Struct(f">{sort_keys.PLACE_BYTES}sI")
 
 
 def quantiles_of(season: Season, total: int) -> bytes:
-    keys = keys_at(season, list(_positions(total)))
+    keys = keys_at(season, _positions(total))
     return b"".join(_QUANTILE.pack(key, position) for position, key in keys.items())
 
 

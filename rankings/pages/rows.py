@@ -21,7 +21,7 @@ _TINTS = 8
 
 
 class Rows:
-    """Only a slice that goes one past the last row shown can tell whether that row is tied."""
+    """Renders a slice. To tell whether the last row shown is tied, it needs one row more."""
 
     def __init__(self, board: Board, slice_: Slice, links: Links) -> None:
         self.board = board

@@ -26,7 +26,7 @@ def _day_of(at: int) -> date:
 
 
 def sample_is_due() -> bool:
-    """Not on an empty site, where the day's one sample would be of nobody."""
+    """Whether today's sample is still to be taken. An empty site waits for its first season."""
     taken = SampledDay.objects.filter(day=_day_of(clock.now())).exists()
     return not taken and Season.objects.exists()
 

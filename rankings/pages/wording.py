@@ -33,7 +33,7 @@ def percent_text(percent: float) -> str:
 
 
 def score_text(board: Board, scaled: int, *, trimmed: bool = False) -> str:
-    """With all the board's decimals, so that a column lines up, unless `trimmed`."""
+    """A score in the board's format. Unless `trimmed`, it has every decimal, to line up."""
     whole, fraction = divmod(abs(scaled), 10**board.decimals)
     if board.format == "time":
         minutes, seconds = divmod(whole, 60)
@@ -59,7 +59,7 @@ def initial_of(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """For titles, where no markup can stop a name from turning round the words after it."""
+    """A name with no direction marks, which would reverse the words after it in a title."""
     return _DIRECTION_MARKS.sub("", name)
 
 
@@ -99,7 +99,7 @@ def season_status(season: Season, now: int) -> str:
 
 @lru_cache(1024)
 def _countdown(moment: int, minutes: int, *, to_start: bool = False) -> str:
-    """Remembered, since every poll carries it."""
+    """The time until a season starts or ends. It is cached, since every poll carries it."""
     if not minutes:
         return _("About to start") if to_start else _("About to end")
     then = clock.to_datetime(moment)

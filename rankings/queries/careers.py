@@ -9,7 +9,7 @@ from players.models import Player
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.history.final_places import final_places
-from rankings.index.windows import Around
+from rankings.index.windows import Around, Slice
 from rankings.queries.entries import Entry, entries_of
 from rankings.queries.ranks import RankQuery, read_many
 from seasons import clock
@@ -24,6 +24,8 @@ class Finish(NamedTuple):
     season: Season
     entry: Entry
     total: int
+    # Whether another player has the same rank. False unless `with_ties` was asked for.
+    tied: bool = False
 
 
 def unknown_player(user_id: str) -> Refusal:
@@ -80,17 +82,30 @@ def _after(cursor: str) -> Q:
     return as_old | Q(starts_at__lt=starts_at) | Q(starts_at=None)
 
 
-def finishes_in(user_id: str, seasons: Sequence[Season]) -> list[Finish]:
-    """The finishes in these seasons of the catalog. In a live one, it is the standing so far."""
-    slices = final_places(user_id, [season for season in seasons if season.archived])
-    live = [season for season in seasons if not season.archived]
-    for outcome in read_many([RankQuery(s.board.slug, s.slug, [Around(user_id)]) for s in live]):
+def finishes_in(
+    user_id: str, seasons: Sequence[Season], *, with_ties: bool = False, may_lag: bool = False
+) -> list[Finish]:
+    """The finishes in these seasons of the catalog. In a live one, it is the standing so far.
+
+    Only a player's neighbours show a tie, so `with_ties` takes a read for each archived season too.
+    """
+    one_by_one = [season for season in seasons if with_ties or not season.archived]
+    slices = final_places(user_id, set(seasons).difference(one_by_one))
+    windows = [Around(user_id, span=1 if with_ties else 0)]
+    queries = [RankQuery(season.board.slug, season.slug, windows) for season in one_by_one]
+    for outcome in read_many(queries, may_lag=may_lag):
         if isinstance(outcome, Refusal):
             raise outcome
         (slices[outcome.season.pk],) = outcome.slices
-    return [
-        Finish(season, entry, slice_.total)
-        for season in seasons
-        if (slice_ := slices.get(season.pk))
-        for entry in entries_of(season.board, slice_)
-    ]
+    found = (finish_of(user_id, each, slices[each.pk]) for each in seasons if each.pk in slices)
+    return [finish for finish in found if finish]
+
+
+def finish_of(user_id: str, season: Season, slice_: Slice) -> Finish | None:
+    """The player's finish, from a slice around them. None if they are not ranked."""
+    entries = entries_of(season.board, slice_)
+    for entry in entries:
+        if entry.user_id == user_id:
+            tied = sum(each.rank == entry.rank for each in entries) > 1
+            return Finish(season, entry, slice_.total, tied)
+    return None

@@ -47,6 +47,8 @@ def test_a_list_costs_no_query_for_each_row(admin, path):
         assert not [text for text in statements if "COUNT(*)" in text]
         return len(statements)
 
+    # The first visit of a process has no copies of boards to check.
+    admin.get(f"/admin/{path}")
     assert statements_with(range(2)) >= statements_with(range(2, 20))
 
 

@@ -40,6 +40,19 @@ def test_a_player_opened_under_another_country_is_pointed_to(local_board):
     assert "all it takes" in visit(elsewhere, "/players/ann", 404, country="NO")
 
 
+def test_every_season_has_the_apis_finishes_and_marks_ties(django_api):
+    board = django_api.new_board(period="monthly")
+    for month, rival in [(1, 5), (2, 9), (3, 1), (4, 5)]:
+        with time_machine.travel(datetime(2026, month, 9, tzinfo=UTC)):
+            board.fill({"ann": 5, "bo": rival})
+    with time_machine.travel(datetime(2026, 4, 10, tzinfo=UTC)):
+        archive_due()
+        finishes = ok(django_api.get("/v1/players/ann"))["finishes"]
+        shown = words(visit(board, "/players/ann")).partition("Every season")[2]
+    assert [finish["rank"] for finish in finishes] == [1, 1, 2, 1]
+    assert re.findall(r"(=?\d) of 2 5", shown) == ["=1", "1", "2", "=1"]
+
+
 def test_the_gap_reaches_over_a_long_tie(local_board):
     local_board.fill({"top": 50, "next": 12} | {f"t{number:02}": 5 for number in range(30)})
     for number in range(7):

@@ -74,7 +74,7 @@ def _shown(user_id: str, profile: profiles.Profile) -> tuple[str, str, str | Non
 
 
 def season_finish(finish: Finish) -> SeasonFinish:
-    season, entry, total = finish
+    season, entry, total, _ = finish
     return SeasonFinish(
         board=season.board.slug,
         season=season.slug,

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from rankings.management.base import RostrumCommand
-from rankings.queries.boundaries import even_boundaries
+from rankings.queries.positions import even_boundaries
 from seasons.models import DEFAULT_BOARD
 
 

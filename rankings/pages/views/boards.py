@@ -1,4 +1,7 @@
+"""The front page, a board's table, and its embed."""
+
 from csp.decorators import csp_replace
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.shortcuts import render
 from django.utils.encoding import escape_uri_path
@@ -8,9 +11,9 @@ from msgspec.structs import replace
 from rankings.api.base import raw_query_of
 from rankings.pages import overviews
 from rankings.pages.links import PageQuery, page_of, query_string
-from rankings.pages.live import CACHING, Wanted, read_part
+from rankings.pages.live import CACHING, PartQuery, read_part
 from rankings.pages.responses import page_view
-from rankings.pages.views.common import answer_for_programs, page_of_items, season_context
+from rankings.pages.views.common import answer_for_programs, live_context
 
 BOARDS_ON_A_PAGE = 24
 TOP_FEW = 5
@@ -18,7 +21,7 @@ TOP_FEW = 5
 
 @page_view()
 def front(request: HttpRequest, query: PageQuery) -> HttpResponse:
-    page = page_of_items(overviews.board_slugs(query.q), query.page, BOARDS_ON_A_PAGE)
+    page = Paginator(overviews.board_slugs(query.q), BOARDS_ON_A_PAGE).get_page(query.page)
     context = {
         "query": query,
         "page": page,
@@ -30,12 +33,11 @@ def front(request: HttpRequest, query: PageQuery) -> HttpResponse:
 
 @page_view(CACHING)
 def board(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
-    wanted = Wanted(slug, "", query)
+    wanted = PartQuery(slug, "", query)
     if answer := answer_for_programs(request, wanted):
         return answer
     part = read_part(wanted)
-    context = season_context(part.season, query) | {
-        "piece": part.html(),
+    context = live_context(part, query) | {
         "pages": page_of(part.rows.total),
         "poll_url": part.links.poll("rows", page=query.page),
         "pin_url": part.links.poll("pin", "PLAYER"),
@@ -47,14 +49,11 @@ def board(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
 @csp_replace({"frame-ancestors": None})
 @page_view(CACHING, "pages/embed_waiting.html")
 def embed(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
-    wanted = Wanted(slug, "", replace(query, part="top"))
+    wanted = PartQuery(slug, "", replace(query, part="top"))
     if query.part and (answer := answer_for_programs(request, wanted)):
         return answer
     part = read_part(wanted)
-    context = season_context(part.season, query) | {
-        "piece": part.html(),
-        "poll_url": part.links.poll("top", limit=query.limit),
-    }
+    context = live_context(part, query) | {"poll_url": part.links.poll("top", limit=query.limit)}
     return render(request, "pages/embed.html", context)
 
 

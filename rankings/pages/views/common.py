@@ -1,11 +1,8 @@
 """What the pages of one board have in common."""
 
-from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
@@ -17,26 +14,25 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.pages import wording
 from rankings.pages.links import PageQuery, links_for
-from rankings.pages.live import Wanted, answer_polls, read_with_lag
+from rankings.pages.live import LivePart, PartQuery, answer_polls
 from rankings.pages.responses import wants_json
 from rankings.pages.rows import flag_classes
+from rankings.queries.ranks import read_many
 from seasons import clock
 from seasons.models import Board, Season
-
-T = TypeVar("T")
 
 # The hall of fame leads to the older ones.
 SEASONS_TO_PICK_FROM = 60
 
 
-def answer_for_programs(request: HttpRequest, wanted: Wanted) -> HttpResponse | None:
+def answer_for_programs(request: HttpRequest, wanted: PartQuery) -> HttpResponse | None:
     """A poll's part, or the list as JSON. None if the whole page is wanted."""
     if wanted.query.part:
         (answer,) = answer_polls([Call(wanted.board, wanted.user_id, raw_query_of(request))])
         return respond(answer)
     if not wants_json(request):
         return None
-    (outcome,) = read_with_lag([wanted.rank_query()])
+    (outcome,) = read_many([wanted.rank_query()], may_lag=True)
     if isinstance(outcome, Refusal):
         raise outcome
     if wanted.user_id and not outcome.slices[0].members:
@@ -78,8 +74,8 @@ def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
     }
 
 
-def page_of_items(items: "Sequence[T] | QuerySet[Any, T]", number: int, size: int) -> "Page[T]":
-    return Paginator(items, size).get_page(number)
+def live_context(part: LivePart, query: PageQuery) -> dict[str, Any]:
+    return season_context(part.season, query) | {"piece": part.html()}
 
 
 @cache

@@ -1,3 +1,6 @@
+"""A board's hall of fame, and the distribution of its scores."""
+
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -7,14 +10,14 @@ from rankings.pages.distribution import distribution_of, read_top
 from rankings.pages.links import PageQuery
 from rankings.pages.responses import page_view
 from rankings.pages.rows import PODIUM_PLACES
-from rankings.pages.views.common import board_context, page_of_items, season_context
+from rankings.pages.views.common import board_context, season_context
 
 SEASONS_ON_A_PAGE = 12
 
 
 @page_view()
 def hall_of_fame(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
-    page = page_of_items(overviews.ended_seasons(slug), query.page, SEASONS_ON_A_PAGE)
+    page = Paginator(overviews.ended_seasons(slug), SEASONS_ON_A_PAGE).get_page(query.page)
     seasons = [(slug, season.slug) for season in page]
     lists = overviews.top_lists(seasons, PODIUM_PLACES, query.country, count_tied=True)
     context = board_context(catalog.remembered(slug).board, query) | {"page": page, "lists": lists}

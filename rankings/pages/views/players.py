@@ -1,5 +1,9 @@
+"""The pages about players: one player's own, the way to their row, and the search."""
+
 from typing import Any
 
+from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from msgspec.structs import replace
@@ -9,32 +13,33 @@ from rankings.core import catalog
 from rankings.core.url_ids import quote_id
 from rankings.pages import progress, wording
 from rankings.pages.links import PageQuery, links_for
-from rankings.pages.live import CACHING, LivePart, Wanted, read_part
+from rankings.pages.live import CACHING, LivePart, PartQuery, read_part
 from rankings.pages.responses import page_view
 from rankings.pages.rows import flag_classes, tint_of
 from rankings.pages.search import page_of_matches, suggestions
-from rankings.pages.views.common import answer_for_programs, page_of_items, season_context
-from rankings.queries.careers import visible_player
+from rankings.pages.views.common import answer_for_programs, live_context, season_context
+from rankings.queries.careers import Finish, finish_of, finishes_in, visible_player
 from seasons import clock
+from seasons.models import Season
+from seasons.points import to_scaled
 
 RESULTS_ON_A_PAGE = 20
 
 
 @page_view(CACHING)
 def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> HttpResponse:
-    wanted = Wanted(slug, user_id, query)
+    wanted = PartQuery(slug, user_id, query)
     if answer := answer_for_programs(request, wanted):
         return answer
     part = read_part(wanted)
     profile = _profile(visible_player(user_id))
-    page = page_of_items(progress.seasons_played(user_id), query.page, RESULTS_ON_A_PAGE)
-    context = season_context(part.season, query) | {
+    page = Paginator(_season_ids_of(user_id), RESULTS_ON_A_PAGE).get_page(query.page)
+    context = live_context(part, query) | {
         "player": profile,
-        "piece": part.html(),
         "poll_url": part.links.poll("rows", user_id),
         "standing": _standing(part, query),
         "page": page,
-        "results": progress.results_in(list(page), user_id, part),
+        "results": [_result(finish) for finish in _finishes(user_id, list(page), part)],
     }
     return render(request, "pages/player.html", context, status=200 if part.entry else 404)
 
@@ -54,14 +59,45 @@ def _profile(player: Player) -> dict[str, Any]:
     }
 
 
+def _season_ids_of(user_id: str) -> QuerySet[Season, int]:
+    """The seasons in which the player has a score, newest first. One with no end is the newest."""
+    played = Season.objects.filter(standings__player=user_id, standings__score__isnull=False)
+    in_order = played.order_by(F("ends_at").desc(nulls_first=True), "board__slug")
+    return in_order.values_list("pk", flat=True)
+
+
+def _finishes(user_id: str, season_ids: list[int], shown: LivePart) -> list[Finish]:
+    """The season at the top of the page is taken from there, so the two cannot disagree."""
+    seasons = catalog.seasons_by_id(season_ids)
+    finishes = finishes_in(user_id, seasons, with_ties=True, may_lag=True)
+    by_season: dict[int, Finish | None] = {finish.season.pk: finish for finish in finishes}
+    if not shown.links.country:
+        by_season[shown.season.pk] = finish_of(user_id, shown.season, shown.slice)
+    return [finish for pk in season_ids if (finish := by_season.get(pk))]
+
+
+def _result(finish: Finish) -> dict[str, Any]:
+    season, entry, total, tied = finish
+    board = season.board
+    return {
+        "board": board,
+        "season": wording.season_title(season),
+        "url": links_for(board.slug, season.slug).player(entry.user_id),
+        "still_open": season.state(clock.now()) == "open" and season.ends_at is not None,
+        "rank_number": entry.rank,
+        "rank": wording.count_text(entry.rank),
+        "tied": tied,
+        "total": wording.count_text(total),
+        "score": wording.score_text(board, to_scaled(entry.score, board.decimals)),
+    }
+
+
 def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:
     if part.place is None:
         return None
     season, entry = part.season, part.rows.entries[part.place]
-    score, overall_rank = (
-        part.rows.score(part.place),
-        None if query.country else entry.rank,
-    )
+    score = part.rows.score(part.place)
+    overall_rank = None if query.country else entry.rank
     history = progress.score_history(season, entry.user_id, score)
     ranks = progress.daily_ranks(season, entry.user_id, history)
     return {
@@ -77,7 +113,7 @@ def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:
 @page_view()
 def row(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> HttpResponse:
     """Leads to the page of the board that the player is on at this moment."""
-    part = read_part(Wanted(slug, user_id, replace(query, part="pin")))
+    part = read_part(PartQuery(slug, user_id, replace(query, part="pin")))
     links, entry = part.links, part.entry
     return HttpResponseRedirect(
         links.row(user_id, entry.position) if entry else links.player(user_id)
