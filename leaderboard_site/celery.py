@@ -4,6 +4,7 @@ The scheduler replaces Celery's beat, of which only one may run, and which fires
 clock's tick rather than by what is due.
 """
 
+# ruff: noqa: E402
 import os
 import threading
 import time
@@ -18,14 +19,15 @@ from django.db import connection
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "leaderboard_site.settings")
 django.setup()
 
-from rankings.core import sql  # noqa: E402
-from rankings.index import reconciler  # noqa: E402
-from rankings.intake.connections import BrokerConnection  # noqa: E402
-from rankings.jobs import running  # noqa: E402
-from rankings.jobs.lease import Lease  # noqa: E402
-from rankings.jobs.models import Run  # noqa: E402
-from rankings.jobs.registry import Job, all_jobs  # noqa: E402
-from rankings.jobs.schedule import Scheduler, keep_ticking  # noqa: E402
+from rankings.core import sql
+from rankings.core.periodic import repeat
+from rankings.index import reconciler
+from rankings.intake.connections import BrokerConnection
+from rankings.jobs import running
+from rankings.jobs.lease import Lease
+from rankings.jobs.models import Run
+from rankings.jobs.registry import Job, all_jobs
+from rankings.jobs.schedule import TICK_SECONDS, Scheduler
 
 # A message can be lost, or reach a worker that has no room, so it is sent until a run is taken.
 RESEND_SECONDS = 3
@@ -48,6 +50,7 @@ _lease = Lease()
 
 
 def _add_task(job: Job) -> None:
+    """Registers the job's task, which takes a run's id, or the arguments for a new run."""
     @app.task(name=f"rostrum.{job.name}")
     def task(run_id: int | None = None, **arguments: Any) -> None:
         try:
@@ -84,7 +87,7 @@ class _Dispatcher:
 @signals.worker_ready.connect
 def _start_the_schedule(**_: Any) -> None:
     reconciler.start(_stopping)
-    keep_ticking(_Dispatcher().tick, _stopping)
+    repeat(_Dispatcher().tick, TICK_SECONDS, _stopping, "schedule jobs")
 
 
 @signals.worker_shutting_down.connect
@@ -100,4 +103,4 @@ def _hand_over_the_schedule(**_: Any) -> None:
 
 @signals.setup_logging.connect
 def _keep_the_site_s_logging(**_: Any) -> None:
-    """That this signal has a receiver is what stops Celery from replacing it."""
+    """Stops Celery from replacing the site's logging, merely by receiving the signal."""

@@ -38,7 +38,7 @@ def dead_queue_name() -> str:
 
 @contextmanager
 def connected(timeout: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
-    """Whatever is not acknowledged by the end goes back to its queue."""
+    """Connects to the broker. What is not acknowledged in the block goes back to its queue."""
     if not settings.QUEUE_URL:
         raise Refusal("invalid", "is not set; it looks like amqp://user:password@host", "QUEUE_URL")
     connection = _connect(settings.QUEUE_URL.split(";"))
@@ -52,7 +52,7 @@ def connected(timeout: float = 2 * HEARTBEAT_SECONDS) -> Iterator["Queues"]:
 
 
 def _connect(urls: Sequence[str]) -> Any:
-    """To the first of a cluster's nodes that answers."""
+    """Connects to the first of a cluster's nodes that answers."""
     connection: Any = BrokerConnection(
         urls[0],
         connect_timeout=CONNECT_SECONDS,
@@ -73,7 +73,7 @@ def _on_blocked(_reason: str) -> None:
 
 
 def _forgiving_frame_handler(connection: Any, callback: Any) -> Callable[[Any], Any]:
-    """py-amqp fails on a property that is not UTF-8, and would do so at every redelivery."""
+    """Drops properties that py-amqp cannot decode, or each redelivery would fail on them."""
     handle: Any = frame_handler(connection, callback)
 
     def forgiving(frame: tuple[int, int, bytes]) -> Any:
@@ -105,7 +105,7 @@ class Queues:
         self._channel.auto_decode = False
 
     def _declare(self, name: str) -> None:
-        """A queue that exists is used as it is, whatever its type and arguments."""
+        """Declares a queue if it is missing. One that exists may have any type and arguments."""
         try:
             self._connection.channel().queue_declare(name, passive=True)
         except NotFound:
@@ -126,7 +126,7 @@ class Queues:
         )
 
     def unsubscribe(self) -> None:
-        """What is already on its way can still be received."""
+        """Stops new deliveries. What is already on its way can still be received."""
         self._channel.basic_cancel(self._consumer_tag)
 
     def receive(self, most: int, wait_seconds: float) -> list[Message]:
@@ -179,9 +179,10 @@ class Queues:
         return messages
 
     def publish(self, name: str, messages: Sequence[amqp.Message]) -> list[bool]:
-        """Whether the broker has stored each. Never use it on a connection that consumes.
+        """Publishes, and says of each message whether the broker stored it.
 
-        RabbitMQ blocks a connection that publishes during an alarm, acknowledgements and all.
+        Never use it on a connection that consumes: RabbitMQ blocks a connection that publishes
+        during an alarm, acknowledgements and all.
         """
         channel = self._connection.channel()
         # What is sent before a block still arrives after it, so an empty message finds out first.

@@ -20,7 +20,7 @@ _SCORES_IN_A_TRANSACTION = 2000
 
 
 def is_outage(error: Exception) -> bool:
-    """Missing tables count too, as while a backup is being restored: no message is at fault."""
+    """Whether the database is at fault and no message is. Missing tables count, as in a restore."""
     if isinstance(error, Refusal):
         return error.code == "unavailable"
     return isinstance(error, Error) and not isinstance(error, DataError)
@@ -41,7 +41,7 @@ def in_transactions(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 
 def count(messages: Sequence[Message]) -> None:
-    """Afterwards each message is either committed or has a `refusal`. An outage is raised."""
+    """Commits each message's scores, or gives it a `refusal`. An outage is raised."""
     decoded = [(message, message.submission) for message in messages if message.submission]
     if not decoded:
         return
@@ -59,6 +59,7 @@ def count(messages: Sequence[Message]) -> None:
 
 
 def _isolate_failure(messages: Sequence[Message], error: Exception) -> None:
+    """Halves the messages until it has the one that raises, and refuses that one."""
     if len(messages) > 1:
         count(messages[: len(messages) // 2])
         count(messages[len(messages) // 2 :])

@@ -11,8 +11,9 @@ from django.conf import settings
 from msgspec import structs
 
 from rankings.audit import audit_trail
-from rankings.intake import broker, counting, renewal, unpublished
-from rankings.intake.consumer import MAYBE_COUNTED, MESSAGES_IN_A_BATCH
+from rankings.intake import broker, counting, unpublished
+from rankings.intake.consumer import MESSAGES_IN_A_BATCH
+from rankings.intake.deduplication import MAYBE_COUNTED
 from rankings.intake.messages import Message
 from rankings.intake.publisher import Publisher
 from rankings.intake.redaction import without_erased_players
@@ -27,7 +28,7 @@ def show_each(code: str | None, show: Callable[[Message], None]) -> None:
 
     def review(messages: list[Message]) -> list[Message]:
         for message in messages:
-            if code in (None, _code(message)):
+            if code in (None, message.code):
                 show(message)
         return messages
 
@@ -44,7 +45,7 @@ def discard(code: str, actor: str) -> int:
     counts = []
 
     def review(messages: list[Message]) -> list[Message]:
-        kept = [message for message in messages if _code(message) != code]
+        kept = [message for message in messages if message.code != code]
         if count := len(messages) - len(kept):
             _record(actor, "discard dead letters", f"{count:,} as {code}")
             counts.append(count)
@@ -66,13 +67,13 @@ def replay(code: str | None, actor: str, *, late: bool) -> Counter[str]:
         attempts = {
             message.tag: structs.replace(message, refusal=None)
             for message in messages
-            if (_code(message) == code if code else _code(message) != MAYBE_COUNTED)
+            if (message.code == code if code else message.code != MAYBE_COUNTED)
         }
         if attempts:
             which = f"{len(attempts):,}{f' as {code}' if code else ''}"
             _record(actor, "replay dead letters", f"{which}, late" if late else which)
             _count(list(attempts.values()), late=late)
-            outcomes.update(map(_code, attempts.values()))
+            outcomes.update(message.code for message in attempts.values())
         latest = [attempts.get(message.tag, message) for message in messages]
         return [message for message in latest if message.refusal]
 
@@ -89,12 +90,8 @@ def _count(messages: list[Message], *, late: bool) -> None:
         counting.count(part)
 
 
-def _code(message: Message) -> str:
-    return message.refusal.code if message.refusal else ""
-
-
 def _record(actor: str, action: str, which: str) -> None:
-    """Before the broker is told, which no transaction covers: no change may lack its entry."""
+    """Writes an audit entry. It comes before the change, as no transaction covers the broker."""
     audit_trail.record(actor, action, f"{settings.QUEUE_NAME}: {which}")
 
 
@@ -112,7 +109,7 @@ def _review_all(review: unpublished.Review) -> None:
             left -= len(messages)
             kept = messages
             try:
-                if any(map(renewal.keeps_coming_back, messages)):
+                if any(message.is_near_delivery_limit for message in messages):
                     # Earlier commands were killed over these, so they are made safe first.
                     in_database += unpublished.store(without_erased_players(messages))
                     kept = []

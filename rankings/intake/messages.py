@@ -12,6 +12,12 @@ from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.scoring.bodies import Batch, Game
 from rankings.scoring.scores import Submission
+from seasons import clock
+
+# The time for which RabbitMQ, by default, lets a consumer hold a message.
+LONGEST_HOLD = 1800 * clock.SECOND
+# Well under RabbitMQ 4's limit of 20, since a policy can set a lower one that no client can read.
+_MOST_RETURNS = 2
 
 
 class Origin(Struct, array_like=True):
@@ -48,12 +54,22 @@ class Message(Struct):
     anonymous: bool = False
 
     @property
+    def code(self) -> str:
+        """The code of its refusal, or "" if it has none."""
+        return self.refusal.code if self.refusal else ""
+
+    @property
+    def is_near_delivery_limit(self) -> bool:
+        """Whether a quorum queue may soon drop it for coming back. A copy starts from zero."""
+        return self.returns >= _MOST_RETURNS
+
+    @property
     def earliest_sent_at(self) -> int:
-        """What an erasure is compared with, so that a message of unknown age is left out."""
+        """The earliest that it may have been sent, which is compared with erasures."""
         return self.sent_at if self.sent_after is None else min(self.sent_after, self.sent_at)
 
     def decode(self) -> None:
-        """Sets `submission` or `refusal`."""
+        """Decodes the body, and sets `submission` or `refusal`."""
         try:
             self.submission = submission = self._decode_body().submission()
             for item, score in enumerate(submission.scores):
@@ -71,7 +87,7 @@ class Message(Struct):
             submission.own_ids = [f"{OWN_ID_PREFIX}{digest}.{place:x}" for place in places]
 
     def origin_of(self, scores: int) -> tuple[str, Sequence[int]]:
-        """What the ids of its scores are made from, where the sender gave none."""
+        """The digest and the places from which its scores get ids, where the sender gave none."""
         if self.origin and len(self.origin.places) == scores:
             return self.origin.digest, self.origin.places
         return self.digest(self.message_id).hex(), range(scores)

@@ -15,6 +15,7 @@ _PERSISTENT = 2
 _CODE, _REASON, _ORIGIN = "rostrum-code", "rostrum-reason", "rostrum-origin"
 # In microseconds: AMQP's own timestamp has whole seconds.
 _SENT_AT, _RECEIVED_AT = "rostrum-sent-at", "rostrum-received-at"
+_SENT_AFTER = "rostrum-sent-after"
 _RETURNS = "x-delivery-count"
 _LONGEST_REASON = 1000
 _YEAR_2001 = 1_000_000_000
@@ -35,6 +36,7 @@ def received(delivered: Any) -> Message:
         message.sent_at = _past_time(headers.get(_SENT_AT), now) or message.sent_at
         if first_received_at := _past_time(headers.get(_RECEIVED_AT), now):
             message.renewed, message.received_at = True, first_received_at
+            message.sent_after = time if isinstance(time := headers.get(_SENT_AFTER), int) else None
         # An operator may have moved a dead letter back to the main queue.
         with suppress(KeyError, TypeError, msgspec.DecodeError):
             message.origin = msgspec.json.decode(headers[_ORIGIN], type=Origin)
@@ -50,14 +52,14 @@ def received_dead(delivered: Any) -> Message:
 
 
 def copy_of(message: Message) -> amqp.Message:
-    """For the dead-letter queue if it has a `refusal`, and otherwise for the main one."""
+    """The message as it is published again: a dead letter if refused, or else a renewal."""
     headers: dict[str, Any] = {_SENT_AT: message.sent_at}
     message_id = message.message_id
     if message.refusal:
-        headers |= {_CODE: message.refusal.code, _REASON: str(message.refusal)[:_LONGEST_REASON]}
+        headers |= {_CODE: message.code, _REASON: str(message.refusal)[:_LONGEST_REASON]}
         message_id = message_id or secrets.token_hex(16)
     else:
-        headers[_RECEIVED_AT] = message.received_at
+        headers |= {_RECEIVED_AT: message.received_at, _SENT_AFTER: message.sent_after}
     if message.origin:
         headers[_ORIGIN] = msgspec.json.encode(message.origin).decode()
     return amqp.Message(
@@ -70,7 +72,7 @@ def copy_of(message: Message) -> amqp.Message:
 
 
 def _sent_at(timestamp: int, now: int) -> int:
-    """AMQP counts in seconds, but some clients send milliseconds."""
+    """A timestamp in microseconds. AMQP counts in seconds, but some clients send milliseconds."""
     per_second = 1000 if timestamp > 1000 * _YEAR_2001 else 1
     return _past_time(timestamp * clock.SECOND // per_second, now) or now
 

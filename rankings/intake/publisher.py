@@ -17,7 +17,7 @@ _TIMEOUT_SECONDS = 10
 
 
 class Publisher:
-    """Connects when it is first needed. It raises no outage: it says what was not published."""
+    """Publishes copies of messages. In an outage it returns them, and raises nothing."""
 
     def __init__(self) -> None:
         self._connection = ExitStack()
@@ -36,7 +36,7 @@ class Publisher:
         return self.publish(broker.dead_queue_name(), messages)
 
     def publish(self, queue: str, messages: Sequence[Message]) -> list[Message]:
-        """Returns those that the broker did not store."""
+        """Publishes to a queue, and returns the messages that the broker did not store."""
         if not messages or not self.is_worth_trying():
             return list(messages)
         self.close_if_idle()

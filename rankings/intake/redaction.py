@@ -41,8 +41,7 @@ def without_players(message: Message, user_ids: Collection[str]) -> Message | No
     """A dead letter less these players' scores, or None if it has no others."""
     if not user_ids:
         return message
-    assert message.refusal is not None
-    rest = structs.replace(message, body=b"", refusal=Refusal(message.refusal.code, REASON))
+    rest = structs.replace(message, body=b"", refusal=Refusal(message.code, REASON))
     if any(user_id in message.message_id for user_id in user_ids):
         rest.message_id = secrets.token_hex(16)
     if (parsed := _parse(message.body)) is None:

@@ -32,7 +32,7 @@ def rows() -> QuerySet[UnpublishedLetter]:
 
 @transaction.atomic
 def store(messages: Iterable[Message]) -> list[int]:
-    """Returns the ids of their rows."""
+    """Stores dead letters, and returns the ids of their rows."""
     ids = []
     for message in messages:
         row = UnpublishedLetter.objects.create(queue=settings.QUEUE_NAME)
@@ -42,9 +42,8 @@ def store(messages: Iterable[Message]) -> list[int]:
 
 
 def write(row: UnpublishedLetter, message: Message) -> None:
-    assert message.refusal is not None
     message_id = message.message_id or secrets.token_hex(16)
-    code, reason = message.refusal.code, str(message.refusal)
+    code, reason = message.code, str(message.refusal)
     stored: _Stored = message.body, message_id, message.sent_at, code, reason, message.origin
     content = msgspec.msgpack.encode(stored)
     for start in range(0, len(content), _PART_BYTES):
@@ -52,7 +51,7 @@ def write(row: UnpublishedLetter, message: Message) -> None:
 
 
 def read(row: UnpublishedLetter) -> Message:
-    """The message's `tag` is the row's id."""
+    """The letter in a row, with the row's id as its `tag`."""
     content = b"".join(part.content for part in row.parts.all())
     body, message_id, sent_at, code, reason, origin = msgspec.msgpack.decode(content, type=_Stored)
     return Message(row.pk, body, message_id, sent_at, refusal=Refusal(code, reason), origin=origin)

@@ -5,12 +5,14 @@ follow were sent after that time. So a backlog cannot bring back a player who wa
 """
 
 import time
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.db import Error
 
 from rankings.core import sql
 from rankings.intake.broker import Queues
+from rankings.intake.messages import LONGEST_HOLD, Message
 from rankings.intake.models import QueueWatermark
 from seasons import clock
 
@@ -19,20 +21,28 @@ _SAVE_EVERY_SECONDS = 10
 
 
 class Watermark:
-    """Every message that was sent before `time` has been consumed."""
+    """Every message that was sent before `time` has been delivered to some consumer."""
 
     def __init__(self) -> None:
         self.time = self._counted_at = self._backlog = 0
         self._next_count = self._next_save = 0.0
 
     def load(self) -> None:
-        """At each connection, since the messages that the last one held are back in the queue."""
+        """Starts counting afresh, since what the last connection held is back in the queue."""
         stored = QueueWatermark.objects.filter(queue=settings.QUEUE_NAME).first()
         self.time = self._counted_at = max(self.time, stored.time if stored else 0)
         self._next_save = time.monotonic() + _SAVE_EVERY_SECONDS
 
+    def stamp(self, messages: Iterable[Message]) -> None:
+        """Sets `sent_after` on those that have no timestamp."""
+        for message in messages:
+            if message.sent_after is None and message.sent_at == message.received_at:
+                # Another consumer may have been holding it while the watermark passed it by.
+                held = LONGEST_HOLD if message.redelivered else 0
+                message.sent_after = max(self.time - held, 0)
+
     def advance(self, queues: Queues, consumed: int) -> None:
-        """After each wait for messages. If none came, other consumers have had the rest."""
+        """Moves on after a wait for messages. If none came, other consumers have had the rest."""
         self._backlog = self._backlog - consumed if consumed else 0
         if self._backlog <= 0 and time.monotonic() >= self._next_count:
             self._next_count = time.monotonic() + _COUNT_EVERY_SECONDS

@@ -10,14 +10,15 @@ from django.db import connection
 from django.utils import timezone
 
 from rankings.core import sql
+from rankings.core.periodic import repeat
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
 from rankings.jobs.running import LEASE_TIME, JobRunner, Slots, update_if_still_ours
-from rankings.jobs.schedule import Scheduler, keep_ticking
+from rankings.jobs.schedule import TICK_SECONDS, Scheduler
 
 
 def start_if_there_is_no_broker(stopping: threading.Event) -> None:
-    """Needs no lease, and so no write while idle: of all who see a run, one can claim it."""
+    """Starts the schedule. It needs no lease, since only one process can claim each run."""
     if settings.CELERY_BROKER_URL:
         return
     scheduler, slots = Scheduler(), Slots()
@@ -37,11 +38,11 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
             if slots.take(run):
                 threading.Thread(target=perform, args=(run,), daemon=True).start()
 
-    keep_ticking(tick, stopping)
+    repeat(tick, TICK_SECONDS, stopping, "schedule jobs")
 
 
 def _in_a_process_of_its_own(run: Run) -> None:
-    """In a thread, a long job would compete with requests for the interpreter's lock."""
+    """Runs a long job in a child. In a thread it would compete with requests for the GIL."""
     command = [sys.executable, "-P", "-m", "rankings.jobs.child", str(run.pk), str(run.attempts)]
     # The pipe closes when this process ends, however it does, and that stops the child.
     with subprocess.Popen(command, stdin=subprocess.PIPE) as child:

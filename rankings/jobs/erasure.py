@@ -7,7 +7,7 @@ from rankings.privacy.redaction import REDACTED
 
 @eraser
 def erase_from_runs(player: ErasedPlayer) -> None:
-    """An outcome quotes the ids that it is about, and an admin's reason travels with its job."""
+    """Redacts outcomes, which quote the ids that they are about, and admins' reasons."""
     named = [run.pk for run in Run.objects.all() if _redact(run, player)]
     # Read again under a lock, since another erasure or the job itself may have changed them.
     for run in Run.objects.filter(pk__in=named).select_for_update():

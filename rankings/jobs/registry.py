@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from django.db import transaction
 from django.utils.module_loading import autodiscover_modules
 
 from rankings.jobs.models import Run
@@ -37,10 +38,11 @@ class Job:
     every: float
     short: bool
 
+    @transaction.atomic
     def ask(self, *, asked_by: str = "", **arguments: Any) -> Run:
-        """Has the job run soon. Inside a transaction, the request commits or fails with it."""
+        """Queues a run, or joins an equal one that waits. Neither starts before this commits."""
         kind = json.dumps([self.name, arguments], sort_keys=True).encode()
-        run, _ = Run.objects.get_or_create(
+        run, _ = Run.objects.select_for_update().get_or_create(
             waiting_as=hashlib.blake2s(kind, digest_size=16).hexdigest(),
             defaults={"job": self.name, "arguments": arguments, "asked_by": asked_by},
         )
@@ -53,9 +55,9 @@ _jobs: dict[str, Job] = {}
 def job(
     title: str, *, due: Callable[[], bool] | None = None, every: float = 2, short: bool = False
 ) -> Callable[[Work], Job]:
-    """With `due`, a quick query that is asked `every` so many seconds, the job is periodic.
+    """Declares a job. With `due`, a quick query made `every` so many seconds, it is periodic.
 
-    A `short` job ends within seconds, and has runners that long jobs cannot take up.
+    A `short` job ends within seconds, and has slots that long jobs cannot take up.
     """
 
     def declare(work: Work) -> Job:

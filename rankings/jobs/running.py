@@ -1,4 +1,4 @@
-"""Takes a run and sees it through. A runner that falls silent loses it to another."""
+"""Claims a run and carries it out. A runner whose lease lapses loses the run to another."""
 
 import logging
 import threading
@@ -28,7 +28,7 @@ LONG_SLOTS, SHORT_SLOTS = 3, 4
 
 
 class _Interrupted(BaseException):
-    """Not an Exception, so that a job which carries on after errors does not catch it."""
+    """Stops a job. It is no Exception, so a job that carries on after errors lets it through."""
 
 
 def claimable_runs() -> list[Run]:
@@ -65,13 +65,13 @@ def update_if_still_ours(run: Run, **fields: Any) -> bool:
 
 
 def run_here(run: Run) -> None:
-    """Does it in this thread, unless a runner has been quicker."""
+    """Carries out a run in this thread, unless another runner has claimed it."""
     if claim(run):
         JobRunner(run, threading.Event()).run_to_end()
 
 
 class Slots:
-    """What one process is running. Short jobs have places that long ones cannot fill."""
+    """Limits the runs of one process. Short jobs have slots that long ones cannot fill."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -130,7 +130,7 @@ class JobRunner:
             return f"{type(error).__name__}: {error}", True
 
     def _note_progress(self, done: int, total: int) -> None:
-        """Only in memory: the job may be inside a transaction, or a read-only snapshot."""
+        """Keeps progress for the heartbeat to save, since the job may be in a transaction."""
         if self._lost or self._stopping.is_set():
             raise _Interrupted
         self._run.done, self._run.total = done, total

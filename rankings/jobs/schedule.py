@@ -1,7 +1,6 @@
-"""Asks each periodic job whether it is due. It only reads, until one is."""
+"""Queues periodic jobs when they are due. While none is, it only reads."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -9,7 +8,6 @@ from datetime import timedelta
 from django.utils import timezone
 
 from rankings.core import sql
-from rankings.core.periodic import repeat
 from rankings.jobs.models import Run
 from rankings.jobs.registry import Job, all_jobs
 from rankings.jobs.running import claimable_runs, run_here
@@ -27,7 +25,7 @@ class Scheduler:
         self._next_check: dict[str, float] = {}
 
     def tick(self) -> list[Run]:
-        """Returns the runs that need a runner."""
+        """Queues what is due, and returns the runs that need a runner."""
         now = time.monotonic()
         for job in all_jobs().values():
             if job.due and now >= self._next_check.get(job.name, 0):
@@ -51,10 +49,6 @@ def _is_running_or_backing_off(job: Job) -> bool:
     if last is None or last.finished_at is None:
         return last is not None
     return last.failed and timezone.now() < last.finished_at + BACKOFF_AFTER_FAILURE
-
-
-def keep_ticking(tick: Callable[[], None], stopping: threading.Event) -> None:
-    repeat(tick, TICK_SECONDS, stopping, "schedule jobs")
 
 
 def run_what_is_due() -> None:

@@ -8,6 +8,7 @@ from django.db import connection
 
 from rankings.intake import broker as brokers
 from rankings.intake import counting, deduplication
+from rankings.intake.messages import Message
 from rankings.intake.models import SeenBody
 from rankings.models import Event
 from tests import servers
@@ -161,14 +162,15 @@ def test_a_redelivery_that_no_consumer_had_begun_is_counted(queue, main):
     assert main.table() == [(1, "ann", 3)]
 
 
-def test_notes_on_bodies_are_forgotten_after_an_hour(site):
+def test_recorded_bodies_are_forgotten_after_an_hour(site):
+    old, new = Message(1, b"old", "", 0), Message(2, b"new", "", 0)
     with time_machine.travel("2026-03-01T10:00:00Z"):
-        deduplication.note([b"old"])
+        deduplication.record([old])
     with time_machine.travel("2026-03-01T10:59:00Z"):
-        deduplication.note([b"new"])
+        deduplication.record([new])
     with time_machine.travel("2026-03-01T11:01:00Z"):
         deduplication.forget_old()
-    assert [each.digest for each in SeenBody.objects.all()] == [b"new"]
+    assert [each.digest for each in SeenBody.objects.all()] == [new.digest()]
 
 
 @pytest.mark.parametrize("per_second", [1, 1000])

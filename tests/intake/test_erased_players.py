@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -109,6 +110,28 @@ def test_a_running_consumer_counts_a_player_who_comes_back(queue, main):
     with consuming():
         erase_player("cheat7", "test")
         wait_until(is_back, "a later score counts, though the queue is never idle")
+
+
+@pytest.mark.parametrize("returns", [1, 2], ids=["redelivered", "renewed"])
+def test_a_message_that_another_consumer_held_brings_nobody_back(queue, main, returns):
+    def is_back():
+        queue.publish([{"scores": [{"user_id": "42", "points": 1}]}])
+        return Event.objects.filter(player="42").exists()
+
+    queue.declare({"x-queue-type": "quorum"})
+    queue.publish([{"scores": [MIA, BO]}], message_id="m1")
+    with ExitStack() as other_consumer:
+        for _ in range(returns):
+            other_consumer.close()
+            wait_until(queue.waiting, "the message is in the queue")
+            assert other_consumer.enter_context(queue.channel()).basic_get(queue.name)
+        with consuming():
+            for user_id in ("cheat7", "42"):
+                erase_player(user_id, "test")
+            wait_until(is_back, "the consumer has had all that was waiting at the erasure")
+            other_consumer.close()
+            wait_until(Event.objects.filter(player="bo").exists, "the held message is counted")
+    assert not Event.objects.filter(player="cheat7").exists()
 
 
 def test_a_job_takes_an_erased_player_out_of_the_broker(queue, main):

@@ -1,11 +1,15 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from rankings.consistency import tasks
+from rankings.core import sql
 from rankings.index import journal
 from rankings.jobs import running
 from rankings.jobs.lease import Lease
@@ -56,6 +60,22 @@ def test_of_each_kind_one_run_waits_and_one_runs(declare):
     assert not claim(second)
     JobRunner(first, threading.Event()).run_to_end()
     assert claim(second)
+
+
+@pytest.mark.stack("mysql")
+def test_a_waiting_run_does_not_start_before_all_who_asked_for_it_have_committed(declare):
+    def claim_impatiently():
+        with closing(connection):
+            sql.fetch("SET innodb_lock_wait_timeout=1")
+            return claim(run)
+
+    counting = declare(count)
+    run = counting.ask()
+    with transaction.atomic(), ThreadPoolExecutor() as runner:
+        assert counting.ask() == run
+        with pytest.raises(OperationalError, match="Lock wait"):
+            runner.submit(claim_impatiently).result()
+    assert claim(run)
 
 
 def test_a_silent_runner_loses_its_run_and_cannot_finish_it(declare):

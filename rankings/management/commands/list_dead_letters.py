@@ -31,9 +31,8 @@ class Command(QueueCommand):
 
 
 def _line(message: Message) -> str:
-    assert message.refusal is not None
     line = {
-        "code": message.refusal.code,
+        "code": message.code,
         "detail": str(message.refusal),
         "message_id": message.message_id,
         "sent_at": clock.to_datetime(message.sent_at).isoformat(timespec="seconds"),
