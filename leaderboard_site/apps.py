@@ -17,7 +17,7 @@ class SiteConfig(AppConfig):
 
 
 def _require_tls_if_asked_for(connection: Any, **_: Any) -> None:
-    """MariaDB's client library carries on in plain text if the server offers no TLS."""
+    """Closes a plain connection if TLS was asked for. MariaDB's client would carry on."""
     if connection.settings_dict["OPTIONS"].get("ssl_mode") not in TLS_MODES:
         return
     cipher = ""

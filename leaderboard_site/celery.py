@@ -51,6 +51,7 @@ _lease = Lease()
 
 def _add_task(job: Job) -> None:
     """Registers the job's task, which takes a run's id, or the arguments for a new run."""
+
     @app.task(name=f"rostrum.{job.name}")
     def task(run_id: int | None = None, **arguments: Any) -> None:
         try:

@@ -16,7 +16,7 @@ _OWN_PACKAGES = ("leaderboard_site", "rankings", "seasons", "players")
 
 
 def own_commands() -> dict[str, str]:
-    """The app of each, by name."""
+    """Rostrum's own commands: the app of each, by name."""
     commands = sorted(get_commands().items())
     return {name: app for name, app in commands if app.split(".")[0] in _OWN_PACKAGES}
 
@@ -37,7 +37,7 @@ class _Utility(ManagementUtility):
 
 
 def _allow_any_text() -> None:
-    """In the C locale, arguments and output would be limited to ASCII, and names are not."""
+    """Restarts in UTF-8 mode under the C locale, where arguments would be limited to ASCII."""
     if sys.getfilesystemencoding() == "ascii":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):

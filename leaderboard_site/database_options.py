@@ -24,7 +24,7 @@ def _number(value: str) -> int:
 def _one_of(*choices: str) -> Reader:
     def read(value: str) -> str:
         for choice in choices:
-            if _squeezed(choice) == _squeezed(value):
+            if _normalised(choice) == _normalised(value):
                 return choice
         raise ValueError(f"one of {', '.join(choices)}")
 
@@ -73,7 +73,7 @@ def for_sqlite(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def for_mysql(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Whatever way the URL asks for TLS, the result says so in `ssl_mode`."""
+    """The driver's options. However the URL asks for TLS, the result says so in `ssl_mode`."""
     options = _read(_with_tls_object_spread(given), _MYSQL)
     parts = {part: options.pop(f"ssl_{part}") for part in _TLS_PARTS if f"ssl_{part}" in options}
     wanted = options.pop("ssl", True if parts else None)
@@ -88,7 +88,7 @@ def for_mysql(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_tls_object_spread(given: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Some hosts hand out `ssl={"ca": "/path"}`, which is the driver's form as JSON."""
+    """Turns `ssl={"ca": "/path"}`, which some hosts hand out, into `ssl_ca=/path`."""
     if not str(given.get("ssl")).startswith("{"):
         return given
     try:
@@ -100,10 +100,10 @@ def _with_tls_object_spread(given: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _read(given: Mapping[str, Any], readers: Mapping[str, Reader]) -> dict[str, Any]:
-    names = {_squeezed(name): name for name in readers}
+    names = {_normalised(name): name for name in readers}
     options: dict[str, Any] = {}
     for spelling, text in given.items():
-        if (name := names.get(_squeezed(spelling))) is None:
+        if (name := names.get(_normalised(spelling))) is None:
             raise ValueError(f"has the unknown option {spelling!r}")
         try:
             value = readers[name](str(text))
@@ -114,5 +114,5 @@ def _read(given: Mapping[str, Any], readers: Mapping[str, Reader]) -> dict[str, 
     return options
 
 
-def _squeezed(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.lower().replace("-", "").replace("_", "").replace(" ", "")

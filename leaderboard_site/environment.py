@@ -23,7 +23,7 @@ from rankings.index.redis import address
 
 
 class BadSetting(SystemExit):
-    """Not ImproperlyConfigured, which Django's command line swallows and carries on from."""
+    """Stops start-up. Django's command line would swallow ImproperlyConfigured and carry on."""
 
     def __init__(self, name: str, reason: str) -> None:
         super().__init__(f"{name} {reason}.")

@@ -52,7 +52,7 @@ class TableStatus(NamedTuple):
 
 
 def table_status(season: Season) -> TableStatus:
-    """Asks the database, not the copy given. Within `sql.snapshot()` it holds for that snapshot."""
+    """The season's status in the database now, or in the snapshot that the caller has open."""
     stored = Season.objects.select_related("board").filter(pk=season.pk).first() or season
     is_half_changed = _is_half_changed(stored)
     is_out_of_date = stored.archived and (is_half_changed or is_edited(stored))
@@ -64,13 +64,11 @@ def is_edited(season: Season) -> bool:
     return season.ranked_edits != season.edits
 
 
-def archive_due(progress: Progress = no_progress) -> list[Season]:
-    """The job's pass, which nobody has asked for and so leaves no entry in the audit trail."""
-    return archive_now(None, progress)
+def archive_due(progress: Progress = no_progress, actor: str | None = None) -> list[Season]:
+    """Archives each season past its grace and re-ranks each edited one. Returns those published.
 
-
-def archive_now(actor: str | None, progress: Progress = no_progress) -> list[Season]:
-    """Archives each season past its grace and re-ranks each edited one. Returns those published."""
+    With an `actor`, each table gets an audit entry. The job has none, since nobody asked for it.
+    """
     for season in _past_their_grace():
         _freeze_if_due(season)
     waiting = unranked().order_by("revision", "ends_at")
@@ -81,6 +79,7 @@ def archive_now(actor: str | None, progress: Progress = no_progress) -> list[Sea
 
 
 def is_any_due() -> bool:
+    """Whether `archive_due` has anything to do."""
     to_rank = (season for season in unranked() if not _is_half_changed(season))
     return bool(_past_their_grace() or any(to_rank) or final_tables.superseded())
 
@@ -103,7 +102,7 @@ def unranked() -> QuerySet[Season]:
 
 
 def rerank_small(seasons: Collection[Season]) -> None:
-    """After a committed edit: re-ranks the small archives now, and leaves the rest to the job."""
+    """Re-ranks the small archives among these now, after an edit. The job does the rest."""
     frozen_ids = [season.pk for season in seasons if season.frozen]
     if not frozen_ids:
         return
@@ -114,9 +113,8 @@ def rerank_small(seasons: Collection[Season]) -> None:
             if rows <= rows_left:
                 rows_left -= rows
                 rank_season(season, None)
-                for table in final_tables.superseded():
-                    if table.season_id == season.pk:
-                        final_tables.delete(table)
+                for table in final_tables.superseded().filter(season=season):
+                    final_tables.delete(table)
     except Error as error:
         logger.warning("Left the re-ranking of an archive to its job: %s", error)
 
@@ -148,7 +146,7 @@ def rank_season(season: Season, actor: str | None, progress: Progress = no_progr
             if edits is None:
                 return False
             table, _created = FinalTable.objects.get_or_create(season=season, edits=edits)
-            is_sound = _make(table, _out_of_all_standings(season, progress), read)
+            is_sound = _fill_and_check(table, _with_total(season, progress), read)
         if is_sound:
             return _publish(season, table, actor)
     return False
@@ -159,7 +157,8 @@ def _edits_to_rank(season: Season) -> int | None:
     return None if edits is None or _is_half_changed(season) else edits
 
 
-def _make(table: FinalTable, progress: Progress, read: Reader) -> bool:
+def _fill_and_check(table: FinalTable, progress: Progress, read: Reader) -> bool:
+    """Fills a table, and says whether it matches the standings. If not, it is discarded."""
     is_current = partial(final_tables.is_current, table)
     final_tables.fill(table, progress, read)
     matches = read(is_current) and final_tables.matches_standings(table, read)
@@ -172,7 +171,8 @@ def _make(table: FinalTable, progress: Progress, read: Reader) -> bool:
     return matches
 
 
-def _out_of_all_standings(season: Season, progress: Progress) -> Progress:
+def _with_total(season: Season, progress: Progress) -> Progress:
+    """Adds the number of ranked players to the progress, which knows only the rows done."""
     if progress is no_progress:
         return progress
     total = season.standings.exclude(sort_key=None).count()
@@ -180,7 +180,7 @@ def _out_of_all_standings(season: Season, progress: Progress) -> Progress:
 
 
 def _is_half_changed(season: Season) -> bool:
-    """A table made half way through a void or an import would be neither the old nor the new."""
+    """Whether a void or an import is under way. No table may show a part of one."""
     seasons: Sequence[tuple[object, Any]] = finding_held_seasons.send(None)
     if any(season.pk in ids for _, ids in seasons):
         return True
@@ -189,6 +189,7 @@ def _is_half_changed(season: Season) -> bool:
 
 
 def _publish(season: Season, table: FinalTable, actor: str | None) -> bool:
+    """Makes the table the one that readers see, and announces it. False if a newer one is."""
     changes: list[Change] = []
     try:
         with board_actions.changing(season.board.slug, changes) as board:

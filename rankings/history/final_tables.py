@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from rankings.core import snapshots, sql
 from rankings.core.pacing import let_writers_in
@@ -62,7 +62,7 @@ def is_current(table: FinalTable) -> bool:
 
 
 def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
-    """Each chunk commits with the table's place, so any number of callers share the one job."""
+    """Stores the ranks. Each chunk commits with `last_key`, so callers can share or resume it."""
     while True:
         with sql.atomic():
             locked = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
@@ -120,12 +120,13 @@ def published_and_current() -> list[FinalTable]:
     return list(published.filter(edits=F("season__edits")).select_related("season__board"))
 
 
-def superseded() -> list[FinalTable]:
+def superseded() -> QuerySet[FinalTable]:
     """Tables that are older than the published one."""
-    return list(FinalTable.objects.filter(edits__lt=F("season__ranked_edits")))
+    return FinalTable.objects.filter(edits__lt=F("season__ranked_edits"))
 
 
 def delete(table: FinalTable) -> None:
+    """Deletes a table in chunks, so that writers are not held up."""
     while True:
         with sql.atomic():
             if not FinalTable.objects.select_for_update().filter(pk=table.pk).first():

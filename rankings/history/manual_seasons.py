@@ -149,7 +149,7 @@ def _require_manual(board: Board) -> None:
 
 
 def _require_no_scores(season: Season, field: str, **outside: int) -> None:
-    """Void ones count too, since they can be restored."""
+    """Refuses if any event is `outside`. Void ones count too, since they can be restored."""
     # By way of the players, since the ledger has no index on the season.
     events = Event.objects.filter(player__in=season.standings.values("player"), season=season)
     for at in events.filter(**outside).values_list("at", flat=True)[:1]:

@@ -28,7 +28,7 @@ class FinalTable(models.Model):
 
 
 class FinalRow(models.Model):
-    """Holds no name, so that a new one shows at once. Where the earliest wins, rank is position."""
+    """One player's rank. It holds no name, so that a new name shows at once."""
 
     pk = models.CompositePrimaryKey("table", "position")
     table = models.ForeignKey(FinalTable, related_name="rows", **UNCHECKED)

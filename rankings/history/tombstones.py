@@ -31,13 +31,16 @@ def _tombstones_for(user_id: str) -> list[Tombstone]:
 
 
 def lock_edits(season_id: int) -> int:
-    """The season's count of edits. No other edit can commit until this transaction has."""
+    """Locks the season against edits, and returns how many it has had."""
     select = f"SELECT edits FROM seasons_season WHERE id = %s{sql.FOR_SHARE}"
     return int(sql.fetch(select, [season_id])[0][0])
 
 
 def mark_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
-    """For rows read from a snapshot. Returns those to store: none of an erased player."""
+    """Puts tombstones on rows whose players were banned or erased since the snapshot.
+
+    Returns the rows to store, which leave out the erased.
+    """
     is_banned: dict[bytes, bool] = dict(
         sql.fetch(
             f"SELECT s.user_id, p.banned FROM rankings_standing s{sql.using('PRIMARY')}"

@@ -73,7 +73,7 @@ def _after_every_revision(player: LockedPlayer) -> int:
 
 @eraser
 def erase_from_trail_and_corrections(player: ErasedPlayer) -> None:
-    """Each correction has an entry with its reason, which spares a search of the whole ledger."""
+    """Redacts reasons. A correction is found by its audit entry, sparing a scan of the ledger."""
     AuditEntry.objects.filter(player=player.user_id).update(reason="")
     for user_id in _redact(AuditEntry.objects.all(), "reason", player) - {None}:
         _redact(Event.objects.filter(player=user_id), "correction", player)
@@ -81,6 +81,7 @@ def erase_from_trail_and_corrections(player: ErasedPlayer) -> None:
 
 @eraser
 def erase_from_voids(player: ErasedPlayer) -> None:
+    """Takes the player out of voids' reasons, filters and progress."""
     user_id = player.user_id
     Void.objects.filter(player=user_id).update(reason="")
     _redact(Void.objects.all(), "reason", player)

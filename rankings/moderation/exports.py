@@ -13,7 +13,7 @@ from players.models import Player
 from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.models import Event, Standing
-from rankings.moderation.records import LedgerEvent, ledger_events, seasons_by_pk
+from rankings.moderation.ledger import LedgerEvent, ledger_events, seasons_by_id
 from rankings.privacy.personal_data import lock_player, rows_about
 from rankings.queries.careers import finishes_of, unknown_player
 from rankings.scoring.scores import encode_json
@@ -68,7 +68,8 @@ def _standings(user_id: str) -> list[PlayerSeason]:
     ranks = {finish.season.pk: finish.entry.rank for finish in finishes_of(user_id)}
     standings = Standing.objects.filter(player=user_id).order_by("season")
     rows = list(standings.values_list("season", "score", "country"))
-    seasons, shown = seasons_by_pk({row[0] for row in rows}), []
+    seasons = {season.pk: season for season in seasons_by_id({row[0] for row in rows})}
+    shown = []
     for season_id, score, country in rows:
         season = seasons[season_id]
         board = season.board
@@ -104,7 +105,7 @@ def _json_list(chunks: Iterable[Sequence[object]]) -> Iterator[bytes]:
 
 
 def _in_chunks(rows: QuerySet[Any], link: str) -> Iterator[list[dict[str, Any]]]:
-    """By keyset, since MySQL's driver would hold the whole result of `iterator()` in memory."""
+    """Pages through rows by keyset. With `iterator()`, MySQL's driver would hold them all."""
     key = _key_after(rows.model, link)
     remaining = rows
     while chunk := list(remaining.order_by(*key).values()[:ROWS_IN_A_CHUNK]):

@@ -1,21 +1,22 @@
 """Finding events in the ledger, to list them or to void them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from django.db.models import Count, Max, Min, Q, QuerySet
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from players.profiles import clean_id, clean_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event
-from rankings.models.ledger import stored_event_id
+from rankings.models.ledger import given_event_id, stored_event_id
 from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
 from seasons.models import Season
-from seasons.points import HIGHEST_SCORE
+from seasons.options import JsonNumber
+from seasons.points import HIGHEST_SCORE, from_scaled
 
 MOST_IDS = 10_000
 
@@ -49,6 +50,27 @@ class EventFilter(Struct, frozen=True, kw_only=True):
             raise ValueError("since must be earlier than until")
 
 
+class LedgerEvent(Struct, gc=False):
+    """An event, as the API lists it."""
+
+    id: int
+    board: str
+    season: str
+    user_id: str
+    event_id: Annotated[str | None, Meta(description="Null if it came without one")]
+    points: JsonNumber
+    at: datetime
+    version: int | None
+    metadata: Any
+    correction: str | None
+    key: Annotated[str | None, Meta(description="The name of the key that sent it")]
+    key_id: int | None
+    import_id: int | None
+    received_at: datetime
+    voided: bool
+    void_id: int | None
+
+
 class Impact(NamedTuple):
     """What an action touches."""
 
@@ -59,7 +81,7 @@ class Impact(NamedTuple):
 
 
 def matching(wanted: EventFilter, within: Collection[str] | None = None) -> QuerySet[Event]:
-    """Void events too. `within` holds the slugs of the only boards to look at."""
+    """The events that match, void ones too. `within` limits them to the boards with those slugs."""
     events = Event.objects.all()
     if within is not None:
         events = events.filter(board__in=[catalog.remembered(slug).board.pk for slug in within])
@@ -82,19 +104,15 @@ def matching(wanted: EventFilter, within: Collection[str] | None = None) -> Quer
         else stored_event_id(str(wanted.event_id)),
         "key": wanted.key_id,
         "import_id": wanted.import_id,
-        "received_at__gte": _microseconds(wanted.since),
-        "received_at__lt": _microseconds(wanted.until),
+        "received_at__gte": wanted.since and clock.from_datetime(wanted.since),
+        "received_at__lt": wanted.until and clock.from_datetime(wanted.until),
         "pk__in": wanted.ids or None,
     }
     return events.filter(**{name: each for name, each in conditions.items() if each is not None})
 
 
-def _microseconds(time: datetime | None) -> int | None:
-    return clock.from_datetime(time) if time else None
-
-
 def page_of(events: QuerySet[Event], cursor: str, limit: int) -> tuple[list[Event], str | None]:
-    """Newest first, in the order of an index, with the cursor of the next page if there is one."""
+    """One page of events, newest first, and the cursor of the next page if there is one."""
     if cursor:
         received_at, row_id = map(int, cursor.split("-"))
         earlier = Q(received_at__lt=received_at) | Q(pk__lt=row_id)
@@ -102,6 +120,36 @@ def page_of(events: QuerySet[Event], cursor: str, limit: int) -> tuple[list[Even
     found = list(events.order_by("-received_at", "-pk")[: limit + 1])
     page = found[:limit]
     return page, f"{page[-1].received_at}-{page[-1].pk}" if len(found) > limit else None
+
+
+def ledger_events(events: Iterable[Event]) -> list[LedgerEvent]:
+    """The events as moderators see them, with the names of their boards, seasons and keys."""
+    events = list(events)
+    seasons = {each.pk: each for each in seasons_by_id({event.season_id for event in events})}
+    keys = ApiKey.objects.filter(pk__in={event.key_id for event in events})
+    key_names: dict[int | None, str] = dict(keys.values_list("pk", "name"))
+    return [_shown(e, seasons[e.season_id], key_names.get(e.key_id)) for e in events]
+
+
+def _shown(event: Event, season: Season, key_name: str | None) -> LedgerEvent:
+    return LedgerEvent(
+        id=event.pk,
+        board=season.board.slug,
+        season=season.slug,
+        user_id=event.player_id,
+        event_id=given_event_id(event.event_id),
+        points=from_scaled(event.points, season.board.decimals),
+        at=clock.to_datetime(event.at),
+        version=event.version,
+        metadata=Raw(event.metadata) if event.metadata else None,
+        correction=event.correction or None,
+        key=key_name,
+        key_id=event.key_id,
+        import_id=event.import_id,
+        received_at=clock.to_datetime(event.received_at),
+        voided=event.void_id is not None,
+        void_id=event.void_id,
+    )
 
 
 def impact_of(events: QuerySet[Event]) -> Impact:

@@ -9,7 +9,7 @@ MOST_BYTES_VACUUMED = 32 * 2**20
 
 
 def vacuum_if_small() -> None:
-    """Even with secure_delete, a page that was rebalanced can keep a stale copy of a row."""
+    """Rewrites a small database. Despite secure_delete, a page can keep a stale copy of a row."""
     size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     if sql.fetch(size)[0][0] <= MOST_BYTES_VACUUMED:
         sql.fetch("VACUUM")

@@ -16,7 +16,7 @@ def finish_voids(progress: Progress) -> None:
 
 @job("Clear SQLite's files after an erasure", short=True)
 def clear_sqlite_files(progress: Progress) -> None:
-    """There is one run of this at a time, so it may wait for as long as a reader takes."""
+    """Clears erased rows out of the files. It waits for as long as a reader keeps the log busy."""
     # The run may have come along with a move to MySQL.
     if sql.MYSQL:
         return

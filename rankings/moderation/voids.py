@@ -40,14 +40,14 @@ _ENDS = {Void.State.VOIDING: Void.State.VOIDED, Void.State.RESTORING: Void.State
 
 
 def preview_void(wanted: EventFilter, within: Collection[str] | None = None) -> Impact:
-    """The dry run."""
+    """What a void would touch. Nothing changes."""
     return ledger.impact_of(_events_to_void(wanted, within))
 
 
 def void_events(
     wanted: EventFilter, actor: str, reason: str = "", *, within: Collection[str] | None = None
 ) -> Void:
-    """A small void comes back finished. For a large one, call `finish` or leave it to the job."""
+    """Voids the events that match. A large void is left to the job, or to a call of `finish`."""
     events = _events_to_void(wanted, within)
     filters = msgspec.to_builtins(_given(wanted))
     user_id = str(filters.pop("user_id", "")) or None
@@ -92,7 +92,7 @@ def void_match(
     *,
     within: Collection[str] | None = None,
 ) -> tuple[Void, int]:
-    """Also returns how many events it took out of play. A repeat makes no second void."""
+    """Voids one match, and counts the events newly void. A repeat makes no second void."""
     wanted = EventFilter(board=board, event_id=event_id, user_id=user_id)
     void_ids = list(ledger.matching(wanted).values_list("void_id", flat=True))
     if not void_ids:
@@ -135,7 +135,7 @@ def preview_restore(void: Void) -> Impact:
 
 
 def restore_void(void_id: int, actor: str, reason: str = "") -> Void:
-    """Events that another void also covers stay void. Large restores are left to the job too."""
+    """Undoes a void, a large one by the job. Events that another void covers stay void."""
     found = find_void(void_id)
     restoring_void.send(None, void=found)
     with sql.atomic():
@@ -200,7 +200,7 @@ def finish(void: Void, progress: Progress = no_progress) -> Void:
 
 
 def finish_all(progress: Progress = no_progress) -> None:
-    """The job: large voids, and any whose request died."""
+    """Finishes every void that is under way: large ones, and any whose request died."""
     for void in Void.objects.under_way().order_by("total"):
         try:
             finish(void, progress)
@@ -229,7 +229,7 @@ def _events_to_void(wanted: EventFilter, within: Collection[str] | None) -> Quer
 
 
 def _require_one_key(name: str, within: Collection[str] | None) -> None:
-    """A key that replaces a leaked one often takes its name, and its events must not go too."""
+    """Refuses a name that several keys have had, as a leaked key's replacement often does."""
     keys = list(ApiKey.objects.filter(name=name).order_by("pk"))
     if len(keys) > 1 and within is not None:
         keys = [key for key in keys if ledger.matching(EventFilter(key_id=key.pk), within).exists()]
@@ -243,7 +243,7 @@ def _require_one_key(name: str, within: Collection[str] | None) -> None:
 
 
 def _cover(void: Void, events: QuerySet[Event]) -> int:
-    """At READ COMMITTED, the SELECT of an INSERT locks nothing."""
+    """Lists the events under the void, and counts them. At READ COMMITTED this locks none."""
     rows = events.values_list("player", "pk", "season", Value(void.pk))
     select, values = rows.query.sql_with_params()
     with connection.cursor() as cursor:
@@ -277,6 +277,7 @@ def _update(void: Void, **fields: object) -> None:
 
 
 def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
+    """Voids or restores the covered events of some players, and remakes their standings."""
     if not _lock_if_unchanged(void):
         return
     erased = [each.user_id for each in players.values() if each.stored_profile is None]

@@ -3,10 +3,11 @@
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.utils import timezone
 
 from rankings.audit import audit_trail
 from rankings.core.refusals import Refusal
-from rankings.webhooks import announce, deliveries
+from rankings.webhooks import announce
 from rankings.webhooks.addresses import clean_url
 from rankings.webhooks.models import Delivery, Webhook
 
@@ -38,7 +39,8 @@ def delete_webhook(webhook: Webhook, actor: str, reason: str = "") -> None:
 def resend(delivery: Delivery, actor: str) -> None:
     """Starts a message afresh, at once, whatever pause its receiver has asked for."""
     webhook = _unthrottled(delivery.webhook)
-    deliveries.resend(delivery)
+    afresh = {"due_at": timezone.now(), "failures": 0, "delivered_at": None}
+    Delivery.objects.filter(pk=delivery.pk).update(**afresh)
     audit_trail.record(actor, "resend webhook", f"{delivery}, to {webhook}")
 
 

@@ -15,7 +15,7 @@ _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
 
 
 def is_allowed(address: Address, also: Sequence[Network]) -> bool:
-    """Public addresses, and those in the networks that the operator has named."""
+    """Whether the address is public, or in a network that the operator has allowed."""
     address = _carried_within(address) or address
     if any(address in network for network in also):
         return True
@@ -25,6 +25,7 @@ def is_allowed(address: Address, also: Sequence[Network]) -> bool:
 
 
 def _carried_within(address: Address) -> IPv4Address | None:
+    """The IPv4 address to which an IPv6 one leads, if any."""
     if isinstance(address, IPv4Address):
         return None
     if address in _NAT64:
@@ -33,6 +34,7 @@ def _carried_within(address: Address) -> IPv4Address | None:
 
 
 def clean_url(text: str) -> httpx.URL:
+    """Parses a webhook's URL, or raises a ValueError that says what is wrong with it."""
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL as error:

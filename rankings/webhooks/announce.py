@@ -12,7 +12,7 @@ from seasons.models import Season
 
 
 def announce(season: Season) -> None:
-    """Call it in the transaction that publishes the table, so that both happen or neither."""
+    """Queues the news of a final table. Call it in the transaction that publishes the table."""
     data = {
         "board": season.board.slug,
         "season": season.slug,

@@ -35,7 +35,7 @@ def webhooks_with_undelivered() -> QuerySet[Webhook]:
 
 
 def send_due() -> list[Reply]:
-    """Receivers are served side by side, so that a slow one does not hold up the rest."""
+    """Sends what is due, to several receivers at once so that a slow one holds up no other."""
     webhook_ids = set(due().values_list("webhook_id", flat=True))
     with ThreadPoolExecutor(_RECEIVERS_AT_ONCE, "webhooks") as pool:
         return [reply for each in pool.map(_serve_for_a_while, webhook_ids) for reply in each]
@@ -56,6 +56,7 @@ def _serve_for_a_while(webhook_id: int) -> list[Reply]:
 
 @transaction.atomic
 def _record(delivery: Delivery, reply: Reply) -> None:
+    """Stores an attempt, and what follows from it: delivered, a later retry, or a pause."""
     # The webhook first, as in the actions, so that neither waits for the other in a circle.
     webhook = Webhook.objects.select_for_update().filter(pk=delivery.webhook_id).first()
     if webhook is None:
@@ -82,9 +83,3 @@ def _record(delivery: Delivery, reply: Reply) -> None:
         )
         webhook.throttled_until = retries.throttled_until(reply, now)
         webhook.save(update_fields=["throttled_until"])
-
-
-def resend(delivery: Delivery) -> None:
-    """Makes a message due now, with all its retries ahead of it."""
-    afresh = {"due_at": timezone.now(), "failures": 0, "delivered_at": None}
-    Delivery.objects.filter(pk=delivery.pk).update(**afresh)

@@ -81,7 +81,7 @@ async def _checked_addresses(host: str) -> list[str]:
 
 
 async def _post_to(address: str, url: httpx.URL, headers: dict[str, str], body: str) -> Reply:
-    """To the very address that was checked: a second look-up could give another."""
+    """Posts to the address that was checked, since a second look-up could give another."""
     timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
     async with (
         httpx.AsyncClient(verify=_certificates(), trust_env=False, timeout=timeout) as client,

@@ -77,7 +77,7 @@ def test_failures_back_off_until_given_up_and_can_be_resent(webhook, receiver):
         assert len(receiver.requests) == number + 1
     assert Delivery.objects.get().due_at is None
     receiver.answer = accepting
-    deliveries.resend(delivery)
+    actions.resend(delivery, "test")
     deliveries.send_due()
     assert Delivery.objects.get().delivered_at
     assert {headers["webhook-id"] for headers, _ in receiver.requests} == {delivery.message_id}

@@ -18,11 +18,10 @@ from rankings.api.wire import path_id
 from rankings.audit import audit_trail
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.moderation import bans, ledger, records, voids
+from rankings.moderation import bans, ledger, voids
 from rankings.moderation.exports import PlayerExport
-from rankings.moderation.ledger import EventFilter, Impact, RowId
+from rankings.moderation.ledger import EventFilter, Impact, LedgerEvent, RowId
 from rankings.moderation.models import Void
-from rankings.moderation.records import LedgerEvent
 from seasons.models import DEFAULT_BOARD, Season
 from seasons.points import HIGHEST_SCORE
 
@@ -218,7 +217,7 @@ class EventsView(ApiView):
         grant, query = grant_of(request), query_of(request, LedgerQuery)
         events = ledger.matching(query, _boards_within(grant, query.board))
         page, next_cursor = ledger.page_of(events, query.cursor, query.limit)
-        return ok(Events(records.ledger_events(page), next_cursor))
+        return ok(Events(ledger.ledger_events(page), next_cursor))
 
 
 class EventView(ApiView):

@@ -13,7 +13,7 @@ class Command(RostrumCommand):
         # No season is ranked while a void is half way through it.
         voids.finish_all()
         with self.showing_progress("Ranking") as progress:
-            published = archive.archive_now(COMMAND_LINE, progress)
+            published = archive.archive_due(progress, COMMAND_LINE)
         for season in published:
             done = "Archived" if season.revision == 1 else "Re-ranked"
             self.stdout.write(f"{done} {season}: revision {season.revision}.")

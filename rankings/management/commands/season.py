@@ -19,7 +19,7 @@ _NEEDS = {
 }
 
 
-def _moment(text: str) -> datetime:
+def _time(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -34,8 +34,8 @@ class Command(RostrumCommand):
         parser.add_argument("action", choices=_NEEDS)
         parser.add_argument("board")
         parser.add_argument("season", help="Its name in requests: a-z, 0-9, _ and -")
-        parser.add_argument("--starts", type=_moment, help=f"To schedule or move; {zone}")
-        parser.add_argument("--ends", type=_moment, help=f"To schedule, extend or move; {zone}")
+        parser.add_argument("--starts", type=_time, help=f"To schedule or move; {zone}")
+        parser.add_argument("--ends", type=_time, help=f"To schedule, extend or move; {zone}")
         parser.add_argument("--skip-grace", action="store_true", help="Close to late results too")
         parser.add_argument("--reason", default="", help="Kept in the audit trail")
 
