@@ -2,7 +2,7 @@ from rankings.backoffice import uploads
 from rankings.backoffice.uploads import Choices
 from rankings.core.progress import Progress
 from rankings.files import undoing
-from rankings.files.replacing import find_import
+from rankings.files.versions import find_import
 from rankings.jobs.registry import job
 
 

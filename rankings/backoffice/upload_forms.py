@@ -15,8 +15,8 @@ from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
-from rankings.files.replacing import default_board
-from rankings.files.scorefiles import Column
+from rankings.files.scorefiles import OfferedColumn
+from rankings.files.versions import default_board
 from seasons.models import DEFAULT_BOARD, Board
 
 TOO_LARGE = (
@@ -51,7 +51,7 @@ def _field_for(option: ReadingOption) -> forms.Field:
     return forms.CharField(**common)
 
 
-def _column_picker(field: str, columns: Sequence[Column]) -> forms.Field:
+def _column_picker(field: str, columns: Sequence[OfferedColumn]) -> forms.Field:
     guess = next((each.heading for each in columns if each.field == field), None)
     offered = [
         (_HEADING + heading, Truncator(f"{heading}: {', '.join(samples)}".rstrip(": ")).chars(70))
@@ -86,7 +86,12 @@ class ReadingForm(forms.Form):
     again = forms.BooleanField(label=LABELS["--add"], required=False)
 
     def __init__(
-        self, data: Any, files: Any = None, *, chosen: QueryDict, columns: Sequence[Column] = ()
+        self,
+        data: Any,
+        files: Any = None,
+        *,
+        chosen: QueryDict,
+        columns: Sequence[OfferedColumn] = (),
     ) -> None:
         initial = chosen.dict() | {"replace": chosen.getlist("replace")}
         super().__init__(data, files, initial=initial)

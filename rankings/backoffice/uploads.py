@@ -25,7 +25,7 @@ from rankings.files.faults import options_of
 from rankings.files.importing import IMPORT_OPTIONS, ImportPlan
 from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.parsers.options import FileOptions
-from rankings.files.scorefiles import Column, ScoreFile
+from rankings.files.scorefiles import OfferedColumn, ScoreFile
 from rankings.pages.wording import score_text
 from seasons import clock
 from seasons.models import Season
@@ -59,8 +59,7 @@ def preview(upload_id: int, choices: Choices, progress: Progress) -> None:
         columns = source.columns()
         try:
             with checking(progress=progress) as plan:
-                notes = [in_form_words(note) for note in source.notes]
-                content = _outcome(plan) | {"notes": notes}
+                content = _outcome(plan)
         except Refusal as refusal:
             options = options_of(refusal)
             offered = [each.value for each in options if each.field]
@@ -69,11 +68,11 @@ def preview(upload_id: int, choices: Choices, progress: Progress) -> None:
         _keep(upload, choices, content | {"columns": columns})
 
 
-def _with_joined(columns: list[Column], headings: Iterable[str]) -> list[Column]:
+def _with_joined(columns: list[OfferedColumn], headings: Iterable[str]) -> list[OfferedColumn]:
     """Adds those of the headings that join several columns, such as Name+Club."""
     known = {each.heading for each in columns}
     joined = (each for each in dict.fromkeys(headings) if "+" in each and each not in known)
-    return [*columns, *(Column(heading, [], "") for heading in joined)]
+    return [*columns, *(OfferedColumn(heading, [], "") for heading in joined)]
 
 
 def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
@@ -83,7 +82,7 @@ def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
 
 
 def _outcome(plan: ImportPlan) -> dict[str, Any]:
-    tables, warnings = previewing.preview(plan, _ROWS_SHOWN), plan.warnings
+    tables, warnings = previewing.preview(plan, _ROWS_SHOWN), plan.report.warnings
     if not plan.changes_anything:
         warnings += [
             f"Nothing to add: {plan.why_nothing_changes()}. To count it again, tick --add."
@@ -91,9 +90,10 @@ def _outcome(plan: ImportPlan) -> dict[str, Any]:
     return {
         "rows": plan.record.rows,
         "new_rows": plan.new_rows.rows,
-        "left_out": plan.left_out,
-        "replaced": ", ".join(map(str, plan.replaced)),
-        "warnings": [in_form_words(each, plan.options) for each in warnings],
+        "left_out": plan.report.left_out.count,
+        "notes": [in_form_words(note) for note in plan.report.reading()],
+        "replaced": ", ".join(map(str, plan.versions.replaced)),
+        "warnings": [in_form_words(each, plan.report.options) for each in warnings],
         "seasons": len(tables),
         "tables": [
             {"season": str(season), "total": total, "top": [_shown(season, row) for row in top]}
@@ -136,10 +136,9 @@ def _opened(upload_id: int, choices: Choices) -> Iterator[tuple[Upload, ScoreFil
             file.writelines(upload.parts.order_by("pk").values_list("data", flat=True))
         if path.stat().st_size != upload.size:
             raise Refusal("not_found", DISCARDED)
-        reading = importing.with_inherited_columns(path, reading, choices.get("replace", ()))
-        source = ScoreFile(path, reading, upload.name)
+        source = ScoreFile(path, reading, upload.name, choices.get("replace", ()))
         chosen = {name: choices[name] for name in choices.keys() & IMPORT_OPTIONS}
-        yield upload, source, partial(importing.checked, source, columns=reading.columns, **chosen)
+        yield upload, source, partial(importing.checked, source, **chosen)
 
 
 def expired() -> QuerySet[Upload]:

@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from operator import itemgetter
 from typing import NamedTuple, NoReturn
 
 from rankings.core.refusals import Refusal
 
-_MOST_SHOWN = 10
+MOST_SHOWN = 10
 MOST_LISTED = 1000
 
 
@@ -60,40 +61,53 @@ def options_of(refusal: Refusal) -> tuple[Option, ...]:
     return refusal.options if isinstance(refusal, FileRefusal) else ()
 
 
-class LeftOut:
-    """Rows that an import goes on without. All are counted, and the first are listed."""
+class Listing:
+    """Sentences of one kind, in bounded memory: the first are kept, and the rest are counted."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int, rest: str) -> None:
         self.count = 0
+        self._most, self._rest = most, rest
         self._listed: list[tuple[int, str]] = []
 
-    def add(self, line: int, sentence: str) -> None:
+    def add(self, sentence: str, line: int = 0) -> None:
         self.count += 1
-        if self.count <= MOST_LISTED:
+        if self.count <= self._most:
             self._listed.append((line, sentence))
 
     def sentences(self) -> list[str]:
         unlisted = self.count - len(self._listed)
-        more = [f"Left out {unlisted:,} more."] if unlisted else []
-        return [sentence for _, sentence in sorted(self._listed)] + more
+        more = [self._rest.format(unlisted)] if unlisted else []
+        return [sentence for _, sentence in sorted(self._listed, key=itemgetter(0))] + more
 
 
-class Faults:
-    """Gathers what is wrong with a file, so that several rows can be mended in one go."""
+class Report:
+    """All that an import tells its user. Faults are gathered, so that several can be mended."""
 
     def __init__(self) -> None:
+        # How the source was read, each sentence once.
+        self.notes: dict[str, None] = {}
+        self.left_out = Listing(MOST_LISTED, "Left out {:,} more.")
+        # Side effects, such as players who are renamed.
+        self.warnings: list[str] = []
+        # Those that the faults and the warnings offer.
+        self.options: list[Option] = []
         # What the source calls a place in it, and the heading that each field has there.
         self.unit = "Line"
         self.headings: dict[str, str] = {}
         # None for a source that has no such option.
         self.skip_bad_rows: bool | None = None
-        self.left_out = LeftOut()
         self.has_good_rows = False
         self._ambiguous_fields: set[str] = set()
         self._found: list[tuple[int, str]] = []
-        self._options: list[Option] = []
         self._code = "invalid"
         self._all_can_be_skipped = True
+
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = None
+
+    def reading(self) -> list[str]:
+        """What was made of the source, for people to confirm."""
+        return [*self.notes, *self.left_out.sentences()]
 
     def add(self, line: int, refusal: Refusal) -> None:
         """A fault or an ambiguity that stops the import, even with --skip-bad-rows."""
@@ -108,13 +122,13 @@ class Faults:
                 self._ambiguous_fields.add(refusal.field)
                 self.add(line, refusal)
         elif self.skip_bad_rows:
-            self.left_out.add(line, f"Left out {self._sentence(line, refusal, self.unit.lower())}")
+            self.left_out.add(f"Left out {self._sentence(line, refusal, self.unit.lower())}", line)
         else:
             self._add(line, refusal)
 
     def leave_out(self, line: int, reason: str) -> None:
         """A row that is sound, but is no score."""
-        self.left_out.add(line, f"Left out {self.unit.lower()} {line}, {reason}.")
+        self.left_out.add(f"Left out {self.unit.lower()} {line}, {reason}.", line)
 
     def refuse_if_any(self) -> None:
         if self._found:
@@ -122,10 +136,10 @@ class Faults:
 
     def _add(self, line: int, refusal: Refusal) -> None:
         self._found.append((line, self._sentence(line, refusal, self.unit)))
-        self._options += options_of(refusal)
+        self.options += options_of(refusal)
         self._code = refusal.code
-        if len(self._found) == _MOST_SHOWN:
-            self._refuse(f"Stopped looking after {_MOST_SHOWN} faults. Nothing was imported.")
+        if len(self._found) == MOST_SHOWN:
+            self._refuse(f"Stopped looking after {MOST_SHOWN} faults. Nothing was imported.")
 
     def _sentence(self, line: int, refusal: Refusal, unit: str) -> str:
         heading = self.headings.get(refusal.field, "").removeprefix("column ")
@@ -135,6 +149,6 @@ class Faults:
     def _refuse(self, ending: str) -> NoReturn:
         if self.skip_bad_rows is False and self._all_can_be_skipped and self.has_good_rows:
             ending += f" To import the other rows, use {SKIP_BAD_ROWS}."
-            self._options.append(SKIP_BAD_ROWS)
+            self.options.append(SKIP_BAD_ROWS)
         sentences = [text for _, text in sorted(self._found)]
-        raise FileRefusal("\n".join([*sentences, ending]), self._options, code=self._code)
+        raise FileRefusal("\n".join([*sentences, ending]), self.options, code=self._code)

@@ -8,13 +8,15 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from threading import Event, Thread
+from functools import partial
+from threading import Event
 from typing import Any
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 
 from rankings.core import sql
+from rankings.core.periodic import repeat
 from rankings.core.refusals import Refusal
 
 WAIT_SECONDS = 30
@@ -96,18 +98,12 @@ def _with_heartbeat(names: list[str], seconds: float) -> Iterator[IsHeld]:
     """Holds the locks on a connection of their own, which the server ends if it falls silent."""
     own, done = connections.create_connection(DEFAULT_DB_ALIAS), Event()
     own.inc_thread_sharing()
-
-    def beat() -> None:
-        with suppress(*sql.OUTAGES):
-            while not done.wait(SILENT_SECONDS / 5):
-                _ask(own, "SELECT 1")
-
+    beat = partial(_ask, own, "SELECT 1")
     with closing(own):
         _ask(own, "SET wait_timeout = %s", SILENT_SECONDS)
         own_id = _ask(own, "SELECT CONNECTION_ID()")
         with _named_locks(own, names, seconds):
-            heartbeat = Thread(target=beat, name="import lock", daemon=True)
-            heartbeat.start()
+            heartbeat = repeat(beat, SILENT_SECONDS / 5, done, "keep the import lock")
             try:
                 yield lambda: _ask(connection, "SELECT IS_USED_LOCK(%s)", names[0]) == own_id
             finally:

@@ -3,7 +3,7 @@
 import sqlite3
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from django.db.models import BooleanField
@@ -11,34 +11,34 @@ from django.db.models.expressions import RawSQL
 from django.utils.crypto import salted_hmac
 
 from rankings.core.refusals import Refusal
+from rankings.files.faults import MOST_SHOWN, Listing, Report
+from rankings.files.lookups import in_pages, is_covered_by
 from rankings.files.models import Import
 from rankings.files.parsers.names import canonical_name, lookalike_key
-from rankings.files.replacing import is_covered_by
 from rankings.files.scratch import ROWS_IN_A_CHUNK
+from rankings.files.versions import Versions
 from rankings.models import Event, Standing
 from seasons.models import Season
 
 # Past this many standings, newest season first, only the usual spellings of a name are looked up.
 MOST_COMPARED = 250_000
-_MOST_SHOWN = 10
 _MOST_REMEMBERED = 10_000
 
 
 def merges(
     scratch: sqlite3.Connection,
-    record: Import,
+    versions: Versions,
     seasons: Collection[Season],
-    replaced: Collection[Import],
     choice: str | None,
-    unit: str,
-    notes: list[str],
+    report: Report,
 ) -> Iterator[tuple[str, str]]:
     """Pairs of an id in the file and the id that it is to count as.
 
     `choice` is merge, keep or None. With None, only pairs that an earlier import has merged are
-    merged, and any other raises a Refusal. Newly merged pairs go in `record` and in `notes`.
+    merged, and any other raises a Refusal. Newly merged pairs are kept in the import's record.
     """
-    earlier = (each for each in Import.objects.on_boards(record.boards) if not each.undone)
+    record, unit, merged = versions.record, report.unit, Listing(MOST_SHOWN, "Merges {:,} more.")
+    earlier = (each for each in versions.imports if not each.undone)
     remembered = {pair for each in earlier for pair in each.merged_names if choice != "keep"}
     scratch.create_function("lookalike_key", 1, lookalike_key, deterministic=True)
     scratch.executescript(
@@ -58,7 +58,7 @@ def merges(
     for _, rows in groupby(spellings, itemgetter(0)):
         group = list(rows)
         known = [name for _, name, _, is_known in group if is_known]
-        known = [name for name in known if _has_results(name, seasons, replaced)]
+        known = [name for name in known if _has_results(name, seasons, versions.earlier)]
         lines = {name: line for _, name, line, _ in group if line is not None}
         first = next(iter(known or lines))
         for name in (name for name in lines if name != first and name not in known):
@@ -69,16 +69,16 @@ def merges(
             elif choice == "merge":
                 if len(record.merged_names) < _MOST_REMEMBERED:
                     record.merged_names.append(_hash(name, first))
-                if len(record.merged_names) <= _MOST_SHOWN:
-                    notes.append(f"Counts {name!r} as {first!r}.")
+                merged.add(f"Counts {name!r} as {first!r}.")
                 yield name, first
             elif choice is None:
                 where = "who is on the board" if known else f"on {unit.lower()} {lines[first]}"
                 unclear.append((lines[name], f"{name!r} looks like {first!r}, {where}."))
-        if len(unclear) >= _MOST_SHOWN:
+        if len(unclear) >= MOST_SHOWN:
             break
+    report.warnings += merged.sentences()
     if unclear:
-        found = [f"{unit} {line}: {text}" for line, text in sorted(unclear)[:_MOST_SHOWN]]
+        found = [f"{unit} {line}: {text}" for line, text in sorted(unclear)[:MOST_SHOWN]]
         advice = (
             "Use --similar-names merge to count each pair as one player, or --similar-names keep"
             " to count them as two. Nothing was imported."
@@ -98,17 +98,11 @@ def _has_results(user_id: str, seasons: Collection[Season], replaced: Collection
     return events.exclude(RawSQL(is_covered_by(replaced), (), BooleanField())).exists()
 
 
-def _players_of(season: Season) -> Iterator[str]:
-    ordered, after = season.standings.order_by("player_id").values_list("player", flat=True), ""
-    while user_ids := list(ordered.filter(player__gt=after)[:ROWS_IN_A_CHUNK]):
-        yield from user_ids
-        after = user_ids[-1]
-
-
 def _players(scratch: sqlite3.Connection, seasons: Collection[Season]) -> Iterator[tuple[str]]:
     newest_first = sorted(seasons, key=lambda season: -season.start)
-    everyone = (user_id for season in newest_first for user_id in _players_of(season))
-    yield from zip(islice(everyone, MOST_COMPARED))
+    pages = (page for each in newest_first for page in in_pages(each.standings.all(), "player_id"))
+    everyone = chain.from_iterable(pages)
+    yield from islice(everyone, MOST_COMPARED)
     if next(everyone, None) is not None:
         names = scratch.execute("SELECT DISTINCT user_id FROM file_rows")
         while rows := names.fetchmany(ROWS_IN_A_CHUNK):

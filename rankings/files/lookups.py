@@ -1,16 +1,23 @@
-"""What the database holds already on the players of a chunk."""
+"""What an import reads from the database: earlier events, standings and profiles."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from django.db.models import BinaryField, Q, QuerySet
+from django.db.models.functions import Left, Right
+
 from players.profiles import Profile
 from rankings.core import sql
 from rankings.files.models import Import
-from rankings.files.replacing import is_covered_by
-from rankings.files.scratch import OWN_ID_START, kind_of
+from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, kind_of
+from rankings.models import Event
+from rankings.moderation.models import Void
 from rankings.scoring.changes import EVENT_TALLY_COLUMNS
+from seasons.models import Season
 
+# The actor of the void that undoes an import which was cut short.
+AUTOMATIC = "Rostrum"
 # Season id and user id.
 StandingKey = tuple[int, str]
 _STANDING = "season_id", "user_id"
@@ -37,6 +44,56 @@ class StoredEvent(NamedTuple):
     @property
     def kind(self) -> str:
         return kind_of(self.event_id)
+
+
+def import_voids() -> QuerySet[Void]:
+    """The voids that undid or replaced imports. All others are moderators'."""
+    undoing, replacing = Import.objects.values("void"), Import.objects.values("replacing_void")
+    return Void.objects.filter(Q(pk__in=undoing) | Q(pk__in=replacing) | Q(actor=AUTOMATIC))
+
+
+def in_pages(rows: QuerySet[Any], key: str, *fields: str) -> Iterator[list[tuple[Any, ...]]]:
+    """A unique key and these fields of each row, in the key's order and in bounded memory."""
+    ordered = rest = rows.order_by(key).values_list(key, *fields)
+    while page := list(rest[:ROWS_IN_A_CHUNK]):
+        yield page
+        rest = ordered.filter(**{f"{key}__gt": page[-1][0]})
+
+
+def covered_by(replaced: Collection[Import]) -> Iterator[QuerySet[Event]]:
+    """The events that these imports cover, in parts that each follow an index."""
+    for record in replaced:
+        yield record.events()
+        yield Event.objects.filter(pk__in=record.earlier_events.values("ledger_id"))
+
+
+def is_covered_by(replaced: Collection[Import]) -> str:
+    """The same events as `covered_by`, as an SQL condition on `rankings_event`."""
+    ids = ",".join(str(int(each.pk)) for each in replaced)
+    if not ids:
+        return "FALSE"
+    return (
+        f"(import_id IS NOT NULL AND (import_id IN ({ids}) OR EXISTS (SELECT 1 FROM"
+        f" files_earlierevent WHERE record_id IN ({ids}) AND ledger_id = rankings_event.id)))"
+    )
+
+
+def undated_seasons(earlier: Collection[Import], board: str) -> set[str]:
+    """The seasons of these imports' undated rows on a board, or failing those, of all their rows.
+
+    In the ledger, an undated row with an event id looks like a dated one.
+    """
+    every: set[int] = set()
+    undated: set[int] = set()
+    for events in covered_by(earlier):
+        seasons = events.filter(board__slug=board).values_list("season", flat=True).distinct()
+        every.update(seasons)
+        ends = seasons.alias(
+            first=Left("event_id", len(OWN_ID_START), output_field=BinaryField()),
+            last=Right("event_id", 1, output_field=BinaryField()),
+        )
+        undated.update(ends.filter(first=OWN_ID_START.encode(), last=UNDATED.encode()))
+    return set(Season.objects.filter(pk__in=undated or every).values_list("slug", flat=True))
 
 
 def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEvent]:

@@ -10,35 +10,39 @@ A row that equals a replaced or withdrawn event is written anew, and inherits it
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from players.models import Erasure
 from rankings.core.refusals import Refusal
-from rankings.files import lookups, replacing
-from rankings.files.faults import Faults
+from rankings.files import lookups
+from rankings.files.faults import Report
 from rankings.files.lookups import StandingKey, StoredEvent
 from rankings.files.models import Import
 from rankings.files.overlaps import Likeness, Overlaps
 from rankings.files.scratch import DATED, UNDATED, WITH_ID, Chunk, Row
 from rankings.files.validating import RowValidator
+from rankings.files.versions import Versions
 from rankings.models.ledger import stored_event_id
 from rankings.scoring.erasures import erasure_times
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
 
 _Key = Callable[[Row | StoredEvent], Hashable]
-_POINTS, _TIME, _BOTH = attrgetter("points"), attrgetter("at"), attrgetter("at", "points")
+# The fields, of a Row and of a StoredEvent alike, that must be equal for two to be one result.
+_RESULT_FIELDS = ("points",)
+_RESULT, _TIME = attrgetter(*_RESULT_FIELDS), attrgetter("at")
+_BOTH = attrgetter("at", *_RESULT_FIELDS)
 
 # How a new row may be another version of one of its player's events in its season, likeliest
 # first: the kinds of row, the kinds of event, and what they have in common.
 _LIKENESSES: Sequence[tuple[Likeness, str, str, _Key]] = (
-    (Likeness.SAME_POINTS, UNDATED, UNDATED, _POINTS),
+    (Likeness.SAME_POINTS, UNDATED, UNDATED, _RESULT),
     (Likeness.SAME_TIME, DATED, DATED, _TIME),
     (Likeness.OTHER_COLUMNS, WITH_ID, DATED, _BOTH),
     (Likeness.OTHER_COLUMNS, DATED, WITH_ID, _BOTH),
-    (Likeness.OTHER_COLUMNS, DATED + WITH_ID, UNDATED, _POINTS),
-    (Likeness.OTHER_COLUMNS, UNDATED, DATED + WITH_ID, _POINTS),
+    (Likeness.OTHER_COLUMNS, DATED + WITH_ID, UNDATED, _RESULT),
+    (Likeness.OTHER_COLUMNS, UNDATED, DATED + WITH_ID, _RESULT),
     (Likeness.SAME_PLAYER, UNDATED, UNDATED, lambda _: None),
 )
 
@@ -53,33 +57,26 @@ class _Events(NamedTuple):
 
 
 class RowMatcher:
-    """Finds the rows that a file adds. `is_repeat` says that these very scores are in force."""
+    """Finds the rows that a file adds."""
 
     def __init__(
-        self,
-        validator: RowValidator,
-        faults: Faults,
-        overlaps: Overlaps,
-        record: Import,
-        replaced: Collection[Import],
-        *,
-        is_repeat: bool,
+        self, validator: RowValidator, versions: Versions, overlaps: Overlaps, report: Report
     ) -> None:
-        self._validator, self._faults, self._overlaps = validator, faults, overlaps
-        self._record, self._replaced, self._is_repeat = record, replaced, is_repeat
+        self._validator, self._versions, self._overlaps = validator, versions, overlaps
+        self._record, self._replaced, self._report = versions.record, versions.replaced, report
         self._boards = {slug: each.board for slug, each in validator.schedules.items()}
-        self._import_voids = set(replacing.import_voids().values_list("pk", flat=True))
+        self._import_voids = set(lookups.import_voids().values_list("pk", flat=True))
         self._replacing_voids = set(Import.objects.values_list("replacing_void", flat=True))
         self._any_erased = Erasure.objects.exists()
 
     def match(self, rows: list[Row]) -> Chunk:
         """The rows that the ledger lacks, and the events that the others repeat."""
         rows, chunk = self._without_erased(rows), Chunk()
-        if self._is_repeat:
+        if self._versions.same:
             rows = [row for row in rows if row.kind != UNDATED]
         new = {row.number: row for row in rows}
         self._match_by_id(new, chunk)
-        if self._overlaps.imports:
+        if self._versions.imports:
             self._match_by_content(new, chunk)
         chunk.rows = list(new.values())
         self._check_sums(chunk.rows)
@@ -94,7 +91,7 @@ class RowMatcher:
             assert row.at is not None
             sent_at = row.at if row.is_dated else min(row.at, first_sent_at)
             if sent_at < erased.get(row.user_id, sent_at):
-                self._faults.leave_out(row.line, "whose player has been erased")
+                self._report.leave_out(row.line, "whose player has been erased")
             else:
                 kept.append(row)
         return kept
@@ -118,7 +115,7 @@ class RowMatcher:
     def _succeed(self, row: Row, event: StoredEvent, events: _Events, chunk: Chunk) -> None:
         """Has a row take the place of a replaced or withdrawn event."""
         voids = events.voids.get(event.pk, set())
-        if event.points == row.points and not row.follows:
+        if _RESULT(event) == _RESULT(row) and not row.follows:
             row.follows, row.stays_void = event.pk, not voids <= self._import_voids
         # Undoing the import that replaced the event must not bring it back beside this row.
         if not voids.isdisjoint(self._replacing_voids):
@@ -133,8 +130,8 @@ class RowMatcher:
             key = event_id, self._boards[row.board].pk, row.user_id.encode()
             if (first := first_rows.setdefault(key, row)) is not row:
                 del new[row.number]
-                if first.points != row.points:
-                    where = f"on {self._faults.unit.lower()} {first.line}"
+                if _RESULT(first) != _RESULT(row):
+                    where = f"on {self._report.unit.lower()} {first.line}"
                     self._conflict(row, first.points, where)
         found = list(lookups.events_by_id(first_rows))
         events = self._by_state(found)
@@ -145,7 +142,7 @@ class RowMatcher:
                 self._succeed(row, event, events, chunk)
                 continue
             del new[row.number]
-            if event.points == row.points:
+            if _RESULT(event) == _RESULT(row):
                 self._repeat(event, chunk)
             elif event.import_id:
                 self._overlaps.note_likeness(Likeness.SAME_ID, row, event)
@@ -155,7 +152,7 @@ class RowMatcher:
     def _conflict(self, row: Row, points: int, where: str) -> None:
         shown = from_scaled(points, self._boards[row.board].decimals)
         reason = f"{row.event_id!r} already gives {row.user_id!r} other points, {shown}, {where}"
-        self._faults.add(row.line, Refusal("event_conflict", reason, "event_id"))
+        self._report.add(row.line, Refusal("event_conflict", reason, "event_id"))
 
     def _match_by_content(self, new: dict[int, Row], chunk: Chunk) -> None:
         """Takes out of `new` the dated rows with a current event's player, time and points, and
@@ -177,9 +174,7 @@ class RowMatcher:
         for _, kinds, others, key in _LIKENESSES:
             for _, event in self._pairs(rows, events.replaced, kinds, others, key):
                 self._overlaps.note_successor(event)
-        for likeness, kinds, others, key in (
-            () if self._record.adds or self._is_repeat else _LIKENESSES
-        ):
+        for likeness, kinds, others, key in _LIKENESSES if self._versions.may_repeat_others else ():
             for row, event in self._pairs(rows, events.current, kinds, others, key):
                 self._overlaps.note_likeness(likeness, row, event)
 
@@ -217,11 +212,9 @@ class RowMatcher:
         sums: dict[tuple[str, str, str], int] = {}
         for row in rows:
             key = row.board, row.season, row.user_id
-            before = (
-                sums[key] if key in sums else stored.get((self._season_id(row), row.user_id), 0)
-            )
-            if LOWEST_SCORE <= before + row.points <= HIGHEST_SCORE:
-                sums[key] = before + row.points
+            total = row.points + sums.get(key, stored.get((self._season_id(row), row.user_id), 0))
+            if LOWEST_SCORE <= total <= HIGHEST_SCORE:
+                sums[key] = total
             else:
                 reason = f"would take the sum for {row.user_id!r} past 64 bits"
-                self._faults.add(row.line, Refusal("out_of_range", reason, "points"))
+                self._report.add(row.line, Refusal("out_of_range", reason, "points"))

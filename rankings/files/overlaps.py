@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
-from rankings.files import replacing
-from rankings.files.faults import Ambiguity, Option
-from rankings.files.lookups import StoredEvent
+from rankings.files.faults import Ambiguity, Option, Report
+from rankings.files.lookups import StoredEvent, covered_by, in_pages
 from rankings.files.models import Import
 from rankings.files.scratch import UNDATED, Row, kind_of
+from rankings.files.versions import Versions
 from rankings.models import Event
 from seasons import clock
 from seasons.points import from_scaled
@@ -36,26 +36,24 @@ class Likeness(Enum):
     OTHER_READING = auto()
 
 
+# The id of an import, and how rows are like its events.
+_Overlap = tuple[int, Likeness]
 _CHANGES = Likeness.SAME_ID, Likeness.SAME_TIME, Likeness.SAME_PLAYER
 # These are often chance, so they count only where most of an import's results have them.
 _WEAK = Likeness.SAME_PLAYER, Likeness.OTHER_COLUMNS
 
 
 class Overlaps:
-    """Gathers which earlier results a file has a row for. `imports` are those on its boards."""
+    """Gathers which earlier results a file has a row for."""
 
-    def __init__(
-        self, scratch: sqlite3.Connection, imports: Iterable[Import], replaced: Collection[Import]
-    ) -> None:
-        self.imports = {each.pk: each for each in imports}
-        self._scratch, self._replaced = scratch, replaced
-        # Those that its messages offer.
-        self.options: list[Option] = []
+    def __init__(self, scratch: sqlite3.Connection, versions: Versions, report: Report) -> None:
+        self._imports = {each.pk: each for each in versions.imports}
+        self._scratch, self._replaced, self._report = scratch, versions.replaced, report
         self._repeats = 0
         # By import: how many of its events that count are equalled by a row.
         self._equalled: Counter[int] = Counter()
-        self._alike: Counter[tuple[int, Likeness]] = Counter()
-        self._examples: dict[tuple[int, Likeness], tuple[Row, int]] = {}
+        self._alike: Counter[_Overlap] = Counter()
+        self._examples: dict[_Overlap, tuple[Row, int]] = {}
         scratch.execute("CREATE TABLE accounted_for (id INTEGER PRIMARY KEY)")
 
     def note_repeat(self, event: StoredEvent) -> None:
@@ -76,25 +74,27 @@ class Overlaps:
         insert = "INSERT OR IGNORE INTO accounted_for VALUES (?)"
         return bool(self._scratch.execute(insert, [ledger_id]).rowcount)
 
-    def warnings(self, unit: str) -> Iterator[str]:
+    def warnings(self) -> Iterator[str]:
         """Raises a Refusal where only the file's owner can tell a new version from new results."""
         likely = [
             (pk, likeness)
             for (pk, likeness), count in self._alike.items()
-            if likeness not in _WEAK or count * 2 > self.imports[pk].events().count()
+            if likeness not in _WEAK or count * 2 > self._imports[pk].events().count()
         ]
         if unclear := [key for key in likely if self._must_ask(key[1])]:
-            advice = self._advice(unit, likely, unclear)
+            advice = self._advice(likely, unclear)
             if all(likeness != Likeness.SAME_ID for _, likeness in unclear):
                 twice = ", and count twice the dated rows that are there already"
                 advice += f" Use --add to count both{twice if self._repeats else ''}."
-            raise Ambiguity(f"{advice} Nothing was imported.", self.options, code="event_conflict")
-        if lost := self._lacking(replacing.covered_by(self._replaced)):
+            raise Ambiguity(
+                f"{advice} Nothing was imported.", self._report.options, code="event_conflict"
+            )
+        if lost := self._lacking(covered_by(self._replaced)):
             yield f"Replacing voids {lost}."
         if likely:
-            yield f"{self._advice(unit, likely, likely)} Otherwise both count."
+            yield f"{self._advice(likely, likely)} Otherwise both count."
         for pk, equalled in sorted(self._equalled.items()):
-            if (owner := self.imports.get(pk)) and owner.in_force:
+            if (owner := self._imports.get(pk)) and owner.in_force:
                 live = owner.events().filter(void_id=None)
                 if live.count() > equalled and (lacking := self._lacking([live])):
                     yield (
@@ -104,7 +104,7 @@ class Overlaps:
 
     def _offer(self, sheets: Iterable[Import]) -> str:
         options = [Option("replace", str(pk)) for pk in sorted(each.pk for each in sheets)]
-        self.options += options
+        self._report.options += options
         return " ".join(map(str, options))
 
     def _must_ask(self, likeness: Likeness) -> bool:
@@ -119,15 +119,13 @@ class Overlaps:
                 return not self._repeats
         return True
 
-    def _advice(
-        self, unit: str, every: list[tuple[int, Likeness]], causes: list[tuple[int, Likeness]]
-    ) -> str:
+    def _advice(self, every: list[_Overlap], causes: list[_Overlap]) -> str:
         """Names one row, the imports to replace, and the results that replacing them would void."""
         touched = {*self._equalled, *(pk for pk, _ in self._alike)}
         # A chance likeness to other imports is no reason to replace them.
         chosen = [key for key in every if key in causes or key[1] != Likeness.SAME_PLAYER]
         sheets = {
-            replacing.newest_sheet_with(self._examples[key][1], self.imports[key[0]], touched)
+            _newest_sheet_with(self._examples[key][1], self._imports[key[0]], touched)
             for key in chosen
         }.union(self._replaced)
         pk, likeness = max(causes, key=lambda key: key[0])
@@ -137,18 +135,18 @@ class Overlaps:
             Likeness.OTHER_COLUMNS: ", but only one has a date or an event id",
             Likeness.OTHER_READING: ", whose columns were read in another way",
         }.get(likeness, "")
-        lost = self._lacking(replacing.covered_by(sheets))
+        lost = self._lacking(covered_by(sheets))
         return (
-            f"{unit} {row.line} {verb} a result for {row.user_id!r} of {self.imports[pk]}{how}."
-            f" If this file is a new version of that one, use {self._offer(sheets)}"
-            f"{lost and ', which also voids '}{lost}."
+            f"{self._report.unit} {row.line} {verb} a result for {row.user_id!r} of"
+            f" {self._imports[pk]}{how}. If this file is a new version of that one, use"
+            f" {self._offer(sheets)}{lost and ', which also voids '}{lost}."
         )
 
     def _lacking(self, parts: Iterable[QuerySet[Event]]) -> str:
         """Describes those of the events that count and have no row, each only the first time."""
         count, listed, times = 0, list[int](), set[int]()
         for events in parts:
-            for page in replacing.in_pages(events.filter(void_id=None), "at", "event_id"):
+            for page in in_pages(events.filter(void_id=None), "pk", "at", "event_id"):
                 for pk, at, event_id in page:
                     if self._account_for(pk):
                         count += 1
@@ -168,6 +166,15 @@ class Overlaps:
         )
 
 
+def _newest_sheet_with(ledger_id: int, owner: Import, touched: Collection[int]) -> Import:
+    """The import to replace in order to change an event that `owner` added.
+
+    It is one of those `touched` by the file, so a file of one week is not put for a whole sheet.
+    """
+    later = Import.objects.filter(pk__gt=owner.pk, earlier_events__ledger_id=ledger_id)
+    return next((e for e in later.order_by("-pk") if e.in_force and e.pk in touched), owner)
+
+
 class OtherReadings:
     """Notices a file that version 0.1.0 imported with other columns for the player or the date.
 
@@ -175,12 +182,12 @@ class OtherReadings:
     together with its time or its place in the file.
     """
 
-    def __init__(self, imports: Iterable[Import]) -> None:
+    def __init__(self, versions: Versions) -> None:
         self._samples: list[list[Event]] = []
         self._wanted: dict[tuple[int | None, int], list[Event]] = defaultdict(list)
         self._rows: dict[int, Row] = {}
-        for record in imports:
-            if record.in_force and record.first_sent_at is None:
+        for record in versions.imports if versions.may_repeat_others else ():
+            if record.in_force and record.first_sent_at is None and record not in versions.replaced:
                 sample = list(record.events().select_related("season")[:_EVENTS_SAMPLED])
                 self._samples.append(sample)
                 for event in sample:

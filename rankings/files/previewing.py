@@ -12,8 +12,7 @@ from rankings.core.sort_keys import PLACE_BYTES
 from rankings.files import lookups
 from rankings.files.exporting import ExportedRow, count_ranked, in_order, ranked
 from rankings.files.importing import ImportPlan
-from rankings.files.lookups import StandingKey
-from rankings.files.replacing import covered_by, in_pages
+from rankings.files.lookups import StandingKey, covered_by, in_pages
 from rankings.files.scratch import Row, scratch_database
 from rankings.files.writing import submission_of
 from rankings.scoring.batch import WriteBatch
@@ -38,8 +37,8 @@ def preview(plan: ImportPlan, rows_shown: int = 50) -> list[SeasonPreview]:
         for chunk in plan.new_rows:
             rows = [row for row in chunk.rows if not row.stays_void]
             outcome.enter(rows, {(pk, r.user_id) for r in rows if (pk := outcome.season_id(r))})
-        for events in covered_by(plan.replaced):
-            for page in in_pages(events, "season_id", "player_id"):
+        for events in covered_by(plan.versions.replaced):
+            for page in in_pages(events, "pk", "season_id", "player_id"):
                 outcome.enter([], {(season_id, user_id) for _, season_id, user_id in page})
         return outcome.tables(rows_shown)
 
@@ -48,9 +47,9 @@ class _Outcome:
     """Every standing that the import touches, as it would be afterwards."""
 
     def __init__(self, plan: ImportPlan, scratch: sqlite3.Connection) -> None:
-        self._replaced = plan.replaced
+        self._replaced = plan.versions.replaced
         self._scratch = scratch
-        slugs = set(plan.record.boards).union(*(each.boards for each in plan.replaced))
+        slugs = set(plan.record.boards).union(*(each.boards for each in self._replaced))
         stored = [season for slug in slugs for season in catalog.current(slug).seasons]
         self._by_id = {season.pk: season for season in stored}
         self._seasons = {(s.board.slug, s.slug): s for s in chain(plan.seasons, stored)}

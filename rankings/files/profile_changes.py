@@ -2,53 +2,36 @@
 change is kept, and is put back when the import is undone or replaced.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from players.profiles import Profile
 from rankings.core import sql
 from rankings.files import lookups
+from rankings.files.faults import Listing
 from rankings.files.models import Import, ReplacedProfile
-from rankings.files.scratch import ROWS_IN_A_CHUNK, Row
+from rankings.files.scratch import Row
 from rankings.scoring import tables
 from rankings.scoring.changes import change_players
 from rankings.scoring.scores import encode_json
 from rankings.scoring.state import LockedPlayer
 
-_MOST_LISTED = 10
 
-
-class ProfileChangeFinder:
-    """Finds, before anything is written, the known players whose profiles a file changes."""
-
-    def __init__(self) -> None:
-        self._count = 0
-        self._listed: list[str] = []
-
-    def find(self, rows: list[Row]) -> dict[str, Profile]:
-        """The fields that the rows give each such player. The others are empty."""
-        stored = dict(lookups.profiles({row.user_id for row in rows if row.has_profile}))
-        given = dict.fromkeys(stored, Profile(""))
-        for row in rows if stored else ():
-            if row.has_profile and row.user_id in stored:
-                given[row.user_id] = row.score().applied_to(given[row.user_id])
-        for user_id, before in sorted(stored.items()):
-            if (after := _updated(before, given[user_id])) == before:
-                del given[user_id]
-            else:
-                self._note(user_id, before, after)
-        return given
-
-    def _note(self, user_id: str, before: Profile, after: Profile) -> None:
-        self._count += 1
-        if self._count <= _MOST_LISTED:
+def find(rows: list[Row], listing: Listing) -> dict[str, Profile]:
+    """For each known player whose profile the rows change, the fields that they give."""
+    stored = dict(lookups.profiles({row.user_id for row in rows if row.has_profile}))
+    given = dict.fromkeys(stored, Profile(""))
+    for row in rows if stored else ():
+        if row.has_profile and row.user_id in stored:
+            given[row.user_id] = row.score().applied_to(given[row.user_id])
+    for user_id, before in sorted(stored.items()):
+        if (after := _updated(before, given[user_id])) == before:
+            del given[user_id]
+        else:
             fields = zip(("name", "country", "avatar"), before, after, strict=True)
             changes = [f"{what} {old!r} to {new!r}" for what, old, new in fields if old != new]
-            self._listed.append(f"Changes player {user_id!r} on every board: {', '.join(changes)}.")
-
-    def sentences(self) -> list[str]:
-        unlisted = self._count - len(self._listed)
-        return self._listed + ([f"Changes the profiles of {unlisted:,} more."] if unlisted else [])
+            listing.add(f"Changes player {user_id!r} on every board: {', '.join(changes)}.")
+    return given
 
 
 def _updated(profile: Sequence[str], given: Sequence[str]) -> Profile:
@@ -68,10 +51,10 @@ def set_profiles(record: Import, given: Mapping[str, Profile]) -> None:
         change_players(given.keys(), change)
 
 
-def put_back(record: Import) -> None:
+def put_back(record: Import, on_behalf_of: Import | None = None) -> None:
     """Reverts the import's changes, but for fields that have been changed again since."""
-    for user_ids in _players_changed_by(record):
-        change_players(user_ids, partial(_put_back, record, None))
+    for page in lookups.in_pages(record.profile_changes.all(), "player_id"):
+        change_players([user_id for (user_id,) in page], partial(_put_back, record, on_behalf_of))
 
 
 def put_back_replaced(record: Import) -> None:
@@ -80,17 +63,7 @@ def put_back_replaced(record: Import) -> None:
     for version in versions:
         versions += version.replaced.all()
     for version in sorted(versions, key=lambda each: -each.pk):
-        for user_ids in _players_changed_by(version):
-            change_players(user_ids, partial(_put_back, version, record))
-
-
-def _players_changed_by(record: Import) -> Iterator[list[str]]:
-    in_order, after = record.profile_changes.order_by("player_id"), ""
-    while user_ids := list(
-        in_order.filter(player__gt=after).values_list("player", flat=True)[:ROWS_IN_A_CHUNK]
-    ):
-        yield user_ids
-        after = user_ids[-1]
+        put_back(version, on_behalf_of=record)
 
 
 def _put_back(

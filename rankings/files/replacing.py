@@ -1,112 +1,25 @@
-"""What a file replaces. A sheet is the truth for all that it covers: the results that its import
-added, and those of earlier imports that it repeated.
+"""Has an import take the place of earlier events, and gives them back their event ids after it.
+
+A sheet is the truth for all that it covers: the results that its import added, and those of
+earlier imports that it repeated.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 from django.db import connection
-from django.db.models import BinaryField, Q, QuerySet, Value
+from django.db.models import Value
 from django.db.models.constants import OnConflict
-from django.db.models.functions import Left, Right
 
 from rankings.core import sql
-from rankings.core.refusals import Refusal
+from rankings.files.lookups import covered_by
 from rankings.files.models import DisplacedEvent, Import
-from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Chunk, Row
+from rankings.files.scratch import ROWS_IN_A_CHUNK, Chunk, Row
 from rankings.models import Event
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.moderation import voids
-from rankings.moderation.models import Void
-from seasons.models import DEFAULT_BOARD, Season
 
-# The actor of the void that undoes an import which was cut short.
-AUTOMATIC = "Rostrum"
-
-
-def find_import(import_id: int) -> Import:
-    record = Import.objects.select_related("void").filter(pk=import_id).first()
-    if record is None:
-        raise Refusal("not_found", f"There is no import {import_id}.")
-    return record
-
-
-def latest_version(record: Import) -> Import:
-    """The import itself, or the one that has taken its place."""
-    while record.replaced_by:
-        record = record.replaced_by
-    return record
-
-
-def default_board(replace: Collection[int]) -> str:
-    """The board of rows that name none: that of the imports being replaced, if they have one."""
-    slugs = {slug for import_id in replace for slug in find_import(import_id).boards}
-    return slugs.pop() if len(slugs) == 1 else DEFAULT_BOARD
-
-
-def chosen_columns(replace: Collection[int]) -> dict[str, str]:
-    """The headings that were chosen by hand for the imports being replaced."""
-    versions = (latest_version(find_import(import_id)) for import_id in sorted(replace))
-    return {field: heading for each in versions for field, heading in each.columns.items()}
-
-
-def newest_sheet_with(ledger_id: int, owner: Import, touched: Collection[int]) -> Import:
-    """The import to replace in order to change an event that `owner` added.
-
-    It is one of those `touched` by the file, so a file of one week is not put for a whole sheet.
-    """
-    later = Import.objects.filter(pk__gt=owner.pk, earlier_events__ledger_id=ledger_id)
-    return next((e for e in later.order_by("-pk") if e.in_force and e.pk in touched), owner)
-
-
-def import_voids() -> QuerySet[Void]:
-    """The voids that undid or replaced imports. All others are moderators'."""
-    undoing, replacing = Import.objects.values("void"), Import.objects.values("replacing_void")
-    return Void.objects.filter(Q(pk__in=undoing) | Q(pk__in=replacing) | Q(actor=AUTOMATIC))
-
-
-def in_pages(events: QuerySet[Event], *fields: str) -> Iterator[list[tuple[Any, ...]]]:
-    """The ledger id and these fields of each event, in bounded memory."""
-    ordered, after = events.order_by("pk").values_list("pk", *fields), 0
-    while rows := list(ordered.filter(pk__gt=after)[:ROWS_IN_A_CHUNK]):
-        yield rows
-        after = rows[-1][0]
-
-
-def covered_by(replaced: Collection[Import]) -> Iterator[QuerySet[Event]]:
-    """The events that these imports cover, in parts that each follow an index."""
-    for record in replaced:
-        yield record.events()
-        yield Event.objects.filter(pk__in=record.earlier_events.values("ledger_id"))
-
-
-def is_covered_by(replaced: Collection[Import]) -> str:
-    """The same events as `covered_by`, as an SQL condition on `rankings_event`."""
-    ids = ",".join(str(int(each.pk)) for each in replaced)
-    if not ids:
-        return "FALSE"
-    return (
-        f"(import_id IS NOT NULL AND (import_id IN ({ids}) OR EXISTS (SELECT 1 FROM"
-        f" files_earlierevent WHERE record_id IN ({ids}) AND ledger_id = rankings_event.id)))"
-    )
-
-
-def undated_seasons(earlier: Collection[Import], board: str) -> set[str]:
-    """The seasons of these imports' undated rows on a board, or failing those, of all their rows.
-
-    In the ledger, an undated row with an event id looks like a dated one.
-    """
-    every: set[int] = set()
-    undated: set[int] = set()
-    for events in covered_by(earlier):
-        seasons = events.filter(board__slug=board).values_list("season", flat=True).distinct()
-        every.update(seasons)
-        ends = seasons.alias(
-            first=Left("event_id", len(OWN_ID_START), output_field=BinaryField()),
-            last=Right("event_id", 1, output_field=BinaryField()),
-        )
-        undated.update(ends.filter(first=OWN_ID_START.encode(), last=UNDATED.encode()))
-    return set(Season.objects.filter(pk__in=undated or every).values_list("slug", flat=True))
+_EARLIER_EVENT = "record_id", "ledger_id", "is_replaced"
 
 
 def note_earlier_events(record: Import, chunk: Chunk) -> None:
@@ -114,19 +27,18 @@ def note_earlier_events(record: Import, chunk: Chunk) -> None:
     rows = [(record.pk, pk, pk in chunk.replaces) for pk in chunk.repeats | chunk.replaces]
     if rows:
         with sql.atomic():
-            columns = "record_id", "ledger_id", "is_replaced"
-            sql.run(*sql.insert("files_earlierevent", columns, sorted(rows)))
+            sql.run(*sql.insert("files_earlierevent", _EARLIER_EVENT, sorted(rows)))
 
 
 @sql.atomic()
 def begin_replacing(record: Import, replaced: Collection[Import], actor: str, reason: str) -> None:
     """Makes the void of all that the file takes the place of, if there is anything."""
     insert = connection.ops.insert_statement(OnConflict.IGNORE)
+    columns = ", ".join(_EARLIER_EVENT)
     with connection.cursor() as cursor:
         for events in covered_by(replaced):
             rows = events.values_list(Value(record.pk), "pk", Value(True))
             select, values = rows.query.sql_with_params()
-            columns = "record_id, ledger_id, is_replaced"
             cursor.execute(f"{insert} files_earlierevent ({columns}) {select}", values)
     listed = record.earlier_events.filter(is_replaced=True)
     if not listed.exists():

@@ -13,7 +13,8 @@ from redis.retry import Retry
 from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Faults
+from rankings.files.faults import Report
+from rankings.files.parsers.options import FileOptions
 from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.scoring.scores import Score
 from seasons import clock
@@ -29,13 +30,12 @@ class SortedSet:
     """Each member is a user id. `names_key` names a hash from members to their names."""
 
     typed_names = False
-    similar_names = None
 
     def __init__(
         self, url: str, key: str, board: str, season: str | None, names_key: str | None = None
     ) -> None:
         self.name = f"sorted set {key}"
-        self.notes: list[str] = []
+        self.options = FileOptions(board)
         self._url, self._key, self._names_key = url, key, names_key
         schedule = catalog.current(board)
         self._board = schedule.board
@@ -43,8 +43,8 @@ class SortedSet:
         origin = f"{catalog.find_season(schedule, season, clock.now()).slug} {key}"
         self._event_id = f"zset-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:12]}"
 
-    def scores(self, faults: Faults, progress: Progress) -> Iterator[tuple[int, Score]]:
-        faults.unit = "Position"
+    def scores(self, report: Report, progress: Progress) -> Iterator[tuple[int, Score]]:
+        report.unit = "Position"
         try:
             server = redis.Redis.from_url(
                 self._url, socket_timeout=_TIMEOUT_SECONDS, retry=Retry(NoBackoff(), 0), protocol=2
@@ -53,11 +53,11 @@ class SortedSet:
             raise Refusal("invalid", "The address must look like redis://host:6379/0.") from None
         try:
             with server:
-                yield from self._read(server, faults, progress)
+                yield from self._read(server, report, progress)
         except redis.RedisError as error:
             raise Refusal("unavailable", f"The set cannot be read: {error}") from None
 
-    def _read(self, server: Any, faults: Faults, progress: Progress) -> Iterator[tuple[int, Score]]:
+    def _read(self, server: Any, report: Report, progress: Progress) -> Iterator[tuple[int, Score]]:
         for key, kind in ((self._key, "zset"), (self._names_key, "hash")):
             if key is not None and (found := server.type(key).decode()) != kind:
                 what = "does not exist" if found == "none" else f"holds a {found}, not a {kind}"
@@ -72,7 +72,7 @@ class SortedSet:
                 try:
                     yield position, self._score(member, points, name or b"")
                 except ValueError as error:
-                    faults.add(position, Refusal("invalid", f"{member[:70]!r}: {error}"))
+                    report.add(position, Refusal("invalid", f"{member[:70]!r}: {error}"))
             progress(position, max(position, total))
         # A member who moves between two pages would be missed, or read twice.
         if first_reading != [hash(tuple(page)) for page in self._pages(server)]:

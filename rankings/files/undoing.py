@@ -16,9 +16,10 @@ from rankings.boards import board_actions
 from rankings.core import sql
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
-from rankings.files import import_lock, profile_changes, replacing
+from rankings.files import import_lock, lookups, profile_changes, replacing
 from rankings.files.models import Import
 from rankings.files.scratch import ROWS_IN_A_CHUNK
+from rankings.files.versions import latest_version
 from rankings.history import archive, signals
 from rankings.index.stores import rank_store
 from rankings.models import Event
@@ -46,7 +47,7 @@ def undo(
 def why_not_in_force(record: Import) -> str:
     """A clause for a message about an import that is undone or replaced."""
     if record.replaced_by:
-        return f"{record} has been replaced by {replacing.latest_version(record)}"
+        return f"{record} has been replaced by {latest_version(record)}"
     return f"{record} is undone already"
 
 
@@ -87,7 +88,7 @@ def roll_back(record: Import, progress: Progress = no_progress) -> bool:
     with import_lock.no_writers(record.pk):
         record.refresh_from_db()
         if record.pending == Import.Pending.WRITING:
-            _begin(record, replacing.AUTOMATIC, "It was cut short.")
+            _begin(record, lookups.AUTOMATIC, "It was cut short.")
     if not record.pending:
         return False
     _finish(record, progress)

@@ -6,10 +6,11 @@ from datetime import UTC
 
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files import replacing
-from rankings.files.faults import Faults
+from rankings.files import lookups
+from rankings.files.faults import Report
 from rankings.files.models import Import
 from rankings.files.scratch import DATED, UNDATED, Row
+from rankings.files.versions import Versions
 from rankings.scoring.pending import PendingScore, admit, scaled_points
 from rankings.scoring.scores import Score, Submission, encode_json
 from seasons import clock
@@ -38,29 +39,29 @@ class RowValidator:
         self.seasons: dict[tuple[str, str], Season] = {}
         self._undated_season = undated_season
         self._undated: dict[str, tuple[Season, int]] = {}
-        self._completed = 0
+        self.completed = 0
         # A season without a row is costly to work out, and files are seldom in order of time.
         self._by_day: dict[tuple[str, int], Season | None] = {}
 
-    def rows(self, scores: Iterable[tuple[int, Score]], faults: Faults) -> Iterator[Row]:
+    def rows(self, scores: Iterable[tuple[int, Score]], report: Report) -> Iterator[Row]:
         for line, score in scores:
             if score.board not in self.schedules:
-                self._meet_board(score.board, line, faults)
+                self._meet_board(score.board, line, report)
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
                 # Too many decimals are the board's fault, so skipping the row is no answer.
                 is_too_exact = (refusal.field, refusal.code) == ("points", "invalid")
-                add = faults.add if is_too_exact else faults.add_bad_row
+                add = report.add if is_too_exact else report.add_bad_row
                 add(line, _with_value(refusal, score, is_too_exact=is_too_exact))
                 continue
             if row.is_dated and self._undated_season not in (None, row.season):
                 reason = f"is in season {row.season}, unlike --season"
-                faults.add(line, Refusal("invalid", reason, "at"))
+                report.add(line, Refusal("invalid", reason, "at"))
             self.digest.update(row.json)
             self.count += 1
             yield row
-        faults.refuse_if_any()
+        report.refuse_if_any()
 
     def catch_up(self) -> None:
         """Finds the rows of the seasons that others have opened since the reading began."""
@@ -68,21 +69,18 @@ class RowValidator:
         for board, slug in self.seasons:
             self.seasons[board, slug] = catalog.find_season(self.schedules[board], slug, self.now)
 
-    def complete(self, rows: list[Row], record: Import, versions: Collection[Import]) -> None:
-        """Gives rows, in the order of writing, their own ids, and undated ones a season and time.
-
-        `versions` are the earlier versions of the sheet, whose season undated rows take.
-        """
-        for number, row in enumerate(rows, self._completed + 1):
+    def complete(self, rows: list[Row], versions: Versions) -> None:
+        """Gives rows their own ids, in writing order, and undated ones a season and time."""
+        for number, row in enumerate(rows, self.completed + 1):
             # Rising ids keep the ledger's unique index an append.
             row.own_id = f"{number:08x}{DATED if row.is_dated else UNDATED}"
             if not row.is_dated:
                 if row.board not in self._undated:
-                    season = self._season_of_undated(row.board, versions)
-                    self._undated[row.board] = season, record.undated_start(season)
+                    season = self._season_of_undated(row.board, versions.earlier)
+                    self._undated[row.board] = season, versions.record.undated_start(season)
                 season, start = self._undated[row.board]
                 row.season, row.at = season.slug, start + row.number
-        self._completed += len(rows)
+        self.completed += len(rows)
 
     def _season_of_undated(self, board: str, versions: Collection[Import]) -> Season:
         schedule = self.schedules[board]
@@ -97,19 +95,19 @@ class RowValidator:
         return season
 
     def _earlier_season(self, board: str, versions: Collection[Import]) -> str | None:
-        slugs = replacing.undated_seasons(versions, board)
+        slugs = lookups.undated_seasons(versions, board)
         # Where some rows are dated, --season would bind those too.
         if len(slugs) > 1 and not any(slug == board for slug, _ in self.seasons):
             reason = f"The results that this replaces are in several seasons of board {board!r}"
             raise Refusal("invalid", f"{reason}. Name the one for this file with --season.")
         return slugs.pop() if len(slugs) == 1 else None
 
-    def _meet_board(self, slug: str, line: int, faults: Faults) -> None:
+    def _meet_board(self, slug: str, line: int, report: Report) -> None:
         try:
             self.schedules[slug] = catalog.current(slug)
         except Refusal as refusal:
-            faults.add(line, refusal)
-            faults.refuse_if_any()
+            report.add(line, refusal)
+            report.refuse_if_any()
 
     def _row(self, line: int, score: Score) -> Row:
         board, user_id = score.board, str(score.user_id)

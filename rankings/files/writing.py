@@ -11,7 +11,7 @@ from django.db import connection
 
 from rankings.core import sql
 from rankings.core.refusals import Refusal
-from rankings.files import import_lock, profile_changes, replacing
+from rankings.files import import_lock, lookups, profile_changes, replacing
 from rankings.files.models import Import
 from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
 from rankings.models import Event
@@ -118,7 +118,7 @@ def _inherit_voids(record: Import, rows: list[Row]) -> int:
     """
     followers = {row.follows: row for row in rows if row.follows}
     user_ids = {row.user_id for row in followers.values()}
-    by_moderators = VoidedEvent.objects.exclude(void__in=replacing.import_voids())
+    by_moderators = VoidedEvent.objects.exclude(void__in=lookups.import_voids())
     covering = by_moderators.filter(player__in=user_ids, ledger_id__in=followers)
 
     def inherit(players: dict[str, LockedPlayer]) -> int:

@@ -47,11 +47,11 @@ class ImportCommand(RostrumCommand):
         """Checks the source, says what was made of it, and previews or imports it."""
         # A chunk makes thousands of objects and no cycles; looking for some costs an eighth more.
         gc.set_threshold(50_000)
-        chosen: dict[str, Any] = {name: options.get(name) for name in (*IMPORT_OPTIONS, "columns")}
+        chosen: dict[str, Any] = {name: options[name] for name in IMPORT_OPTIONS}
         with ExitStack() as held:
             with self.showing_progress("Checking") as progress:
                 plan = held.enter_context(checked(source, **chosen, progress=progress))
-            for note in (*source.notes, *plan.warnings):
+            for note in (*plan.report.reading(), *plan.report.warnings):
                 self.stdout.write(note)
             if dry_run:
                 self._show(plan)
@@ -63,7 +63,7 @@ class ImportCommand(RostrumCommand):
                 self.stdout.write(f"Replaced {earlier}.")
             self.stdout.write(f"Import {plan.record.pk}: added {_summary(plan, added)}")
         else:
-            advice = " To count it twice, use --again." if plan.same else ""
+            advice = " To count it twice, use --again." if plan.versions.same else ""
             self.stdout.write(f"Nothing to add: {plan.why_nothing_changes()}.{advice}")
 
     def _show(self, plan: ImportPlan) -> None:
@@ -72,14 +72,14 @@ class ImportCommand(RostrumCommand):
             for row in top:
                 name = "" if row.user_name == row.user_id else f" ({row.user_name})"
                 self.stdout.write(f"{row.rank:>4}  {row.score:>12}  {row.user_id}{name}")
-        for earlier in plan.replaced:
+        for earlier in plan.versions.replaced:
             self.stdout.write(f"Would replace {earlier}.")
         self.stdout.write(f"Would add {_summary(plan, plan.new_rows.rows)} Nothing was written.")
 
 
 def _summary(plan: ImportPlan, added: int) -> str:
-    seasons = plan.seasons
+    seasons, left_out = plan.seasons, plan.report.left_out.count
     where = ", ".join(sorted(map(str, seasons))) if len(seasons) <= 3 else f"{len(seasons)} seasons"
     rest = f"; skipped {plan.repeats:,} there already" if plan.repeats else ""
-    rest += f"; left out {counted(plan.left_out, 'row')}" if plan.left_out else ""
+    rest += f"; left out {counted(left_out, 'row')}" if left_out else ""
     return f"{counted(added, 'score')} to {where}{rest}."

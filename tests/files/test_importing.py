@@ -196,7 +196,7 @@ def test_the_preview_is_the_table_that_the_import_leaves(new_desk, django_api, r
     django_api.put("/v1/players/p3/ban", b"")
     first = int(desk.load_for_id(file()))
     source = ScoreFile(desk.save(file() + "\np2,1\np3,50"), FileOptions(desk.slug))
-    with checked(source, replace=first) as plan:
+    with checked(source, replace=[first]) as plan:
         ((_, total, top),) = preview(plan, rows_shown=10)
         apply(plan, "tests")
     table = django_api.board(desk.slug).table()

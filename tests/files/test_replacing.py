@@ -221,7 +221,7 @@ def test_a_file_that_the_first_release_read_otherwise_does_not_count_twice(
 def test_a_void_made_during_a_replacement_holds(desk, sheet):
     first = desk.load_for_id(sheet({1: "Ann 1, Bo 1"}))
     source = ScoreFile(desk.save(sheet({1: "Ann 1, Cy 1"})), FileOptions(desk.slug))
-    with checked(source, replace=int(first)) as plan:
+    with checked(source, replace=[int(first)]) as plan:
         voids.void_events(EventFilter(user_id="Ann"), "tests")
         apply(plan, "tests")
     assert totals(desk) == {"Cy": 1}

@@ -206,7 +206,7 @@ def test_no_table_is_published_between_an_import_and_its_replacement(archived, i
     first = import_late(99)
     assert state(archived) == ("archived", 2)
 
-    import_late(98, lambda done, total: archive.archive_due(), replace=first.pk)
+    import_late(98, lambda done, total: archive.archive_due(), replace=[first.pk])
 
     assert (archived.table(season=DAY)[0], state(archived)) == ((1, "e", 98), ("archived", 3))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from itertools import count
 
-from rankings.files import importing, replacing, undoing
+from rankings.files import importing, undoing, versions
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive
@@ -130,7 +130,8 @@ class Actions:
 
         def on_product():
             source = ScoreFile(path, FileOptions(self._board.slug))
-            with importing.checked(source, replace=self._import_ids.get(replaces)) as plan:
+            ids = [self._import_ids[replaces]] if replaces in self._import_ids else []
+            with importing.checked(source, replace=ids) as plan:
                 if killed:
                     return importing.apply(plan, "tests", "", _kill(steps, plan.new_rows.rows))
                 added = importing.apply(plan, "tests")
@@ -166,11 +167,11 @@ class Actions:
         kill = _kill(self._chance.randint(1, 6))
 
         def on_product():
-            record = replacing.find_import(self._import_ids[name])
+            record = versions.find_import(self._import_ids[name])
 
             def progress(done, total):
                 # Not while it clears up after another, when nothing of its own has been done.
-                if killed and replacing.find_import(record.pk).pending:
+                if killed and versions.find_import(record.pk).pending:
                     kill(done, total)
 
             return undoing.undo(record, "tests", progress=progress) is not None

@@ -21,9 +21,9 @@ from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
-from rankings.files.replacing import find_import
-from rankings.files.scorefiles import Column
+from rankings.files.scorefiles import OfferedColumn
 from rankings.files.undoing import why_not_in_force
+from rankings.files.versions import find_import
 from rankings.jobs.models import Run
 
 
@@ -86,7 +86,7 @@ class UploadPage(AboutImports):
         self.query = as_query(choices)
         self.stored = next((p for p in self.upload.previews.all() if p.choices == choices), None)
         self.content = self.stored.content if self.stored else {}
-        self.columns = [Column(*each) for each in self.content.get("columns", ())]
+        self.columns = [OfferedColumn(*each) for each in self.content.get("columns", ())]
         sent = None if "preview" in self.request.POST else self.request.POST or None
         self.reading = ReadingForm(sent, chosen=QueryDict(self.query), columns=self.columns)
 

@@ -2,7 +2,7 @@
 
 1. The format gives `records`: `delimited` (over `texts`), `workbooks` or `json_files`.
 2. `columns` picks a column for each field from its `candidates`, which go by known `headings` and
-   by `samples` of the cells. `column_maps` finds those columns in each record.
-3. `cells` makes a score of a row's cells, with `numbers`, `dates`, `countries` and `names`.
-4. `rows` checks it against the rest of the file: `non_scores`, `namesakes`, dates and positions.
+   by `samples` of the cells. `tables` finds those columns in each record.
+3. `cells` makes a Score of a row, with `numbers`, `dates`, `countries` and `names`.
+4. `rows` checks it against the rest of the file: `non_scores`, `namesakes` and `positions`.
 """

@@ -1,33 +1,28 @@
 """The columns that could hold each field. One is taken; two or more are a question for the user."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from rankings.files.parsers import headings as known
 from rankings.files.parsers.dates import UNIX_TIME, is_date
 from rankings.files.parsers.numbers import is_number
 from rankings.files.parsers.records import Unusable
-from rankings.files.parsers.samples import Choice, Samples
+from rankings.files.parsers.samples import Column, Samples
 from seasons.models import Board
 
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-3])[:.][0-5]\d.*")
-_MOST_TELLING_APART = 10
-
-
-def _may_be_points(cell: object) -> bool:
-    return is_number(cell) or type(cell) is Unusable
 
 
 class Candidates:
-    """Among the columns that are not yet in `taken`, which the caller fills as it goes."""
+    """Among the columns that are not yet in `taken`, which the caller fills field by field."""
 
-    def __init__(self, samples: Samples, taken: Mapping[str, Choice], board: Board) -> None:
+    def __init__(self, samples: Samples, board: Board) -> None:
+        self.all = {each: Column(samples, [each], place) for place, each in enumerate(samples)}
+        self.taken: dict[str, Column] = {}
         self._samples = samples
-        self._taken = taken
         self._board = board
 
-    def of(self, field: str) -> list[Choice]:
+    def of(self, field: str) -> list[Column]:
         if field in known.BY_HEADING_ALONE:
             return self.headed(*known.BY_HEADING_ALONE[field])
         return {
@@ -38,92 +33,62 @@ class Candidates:
             "time_of_day": self._time_of_day,
         }[field]()
 
-    def free(self) -> list[Choice]:
-        taken = {heading for choice in self._taken.values() for heading in choice}
-        return [(heading,) for heading in self._samples.cells if heading not in taken]
+    def free(self) -> list[Column]:
+        taken = {heading for column in self.taken.values() for heading in column.parts}
+        return [column for heading, column in self.all.items() if heading not in taken]
 
-    def headed(self, *groups: Collection[str]) -> list[Choice]:
-        """The free columns of the first group that has any."""
+    def headed(self, *groups: Collection[str]) -> list[Column]:
+        """The free columns of the first group of headings that has any."""
         free = self.free()
-        for group in groups:
-            if found := [each for each in free if self._samples.is_headed(each, group)]:
-                return found
-        return []
+        return next(filter(None, ([c for c in free if c.plain in group] for group in groups)), [])
 
-    def full_names(self) -> list[Choice]:
+    def joined(self, columns: list[Column]) -> Column:
+        return Column(self._samples, [each.heading for each in columns])
+
+    def full_names(self) -> list[Column]:
         """A first name joined to its last name, if the file has them apart."""
         firsts, lasts = self.headed(known.FIRST_NAMES, ["name"]), self.headed(known.LAST_NAMES)
-        is_pair = len(firsts) == len(lasts) == 1 and all(map(self._samples.is_text, firsts + lasts))
-        return [firsts[0] + lasts[0]] if is_pair else []
+        is_pair = len(firsts) == len(lasts) == 1 and firsts[0].is_text() and lasts[0].is_text()
+        return [self.joined(firsts + lasts)] if is_pair else []
 
-    def numbers(self) -> list[Choice]:
+    def numbers(self) -> list[Column]:
         """The free columns of numbers that could be results: no positions, ages, bibs or ids."""
-        samples, others = self._samples, known.POSITIONS | known.PERSONAL | {""}
-        found = (each for each in self.free() if samples.most(each, is_number))
-        return [c for c in found if not samples.is_headed(c, others) and not known.ends_in_id(c[0])]
+        others = known.POSITIONS | known.PERSONAL | {""}
+        found = (c for c in self.free() if c.plain not in others and c.most(is_number))
+        return [each for each in found if not known.ends_in_id(each.heading)]
 
-    def lasting_identity(self) -> list[Choice]:
-        """The column that differs between two people with one id even on different days."""
-        if len(name := self._taken.get("user_name", ())) == 1:
-            return [name]
-        return [c for c in self.free() if self._samples.most(c, lambda cell: "@" in str(cell)[1:])]
-
-    def personal_details(self) -> list[Choice]:
-        """The columns that differ between two people with one name in the same event."""
-        samples = self._samples
-        found = self.headed(known.PERSONAL) + [c for c in [self._taken.get("country")] if c]
-        rows_by_name = Counter(samples.values(self._taken["user_id"])).values()
-        if 2 * sum(rows > 1 for rows in rows_by_name) <= len(rows_by_name):
-            # The table has one row for each person, so any difference is a sign of two.
-            found += [c for c in self.free() if samples.is_text(c) and not known.ends_in_id(c[0])]
-            found += self.headed(known.POSITIONS)
-        return list(dict.fromkeys(found))[:_MOST_TELLING_APART]
-
-    def _player(self) -> list[Choice]:
+    def _player(self) -> list[Column]:
         if ids := self.headed(["userid"], known.PLAYER_IDS):
-            return [("user_id",)] if ("user_id",) in ids else ids
+            return [each for each in ids if each.heading == "user_id"] or ids
         found = self._player_without_id()
         # An id such as steam_id may be the player's, or that of anything else in the row.
         not_players = known.TEAM_IDS.union(*known.BY_HEADING_ALONE["event_id"])
-        ids = [c for c in self.free() if known.ends_in_id(c[0]) and self._samples.distinct(c) > 1]
-        rivals = [c for c in ids if c not in found and not self._samples.is_headed(c, not_players)]
-        return rivals + found if found else []
+        ids = [c for c in self.free() if known.ends_in_id(c.heading) and c.distinct > 1]
+        return found and [c for c in ids if c not in found and c.plain not in not_players] + found
 
-    def _player_without_id(self) -> list[Choice]:
-        samples = self._samples
+    def _player_without_id(self) -> list[Column]:
         names = self.full_names() or self.headed(known.NAMES)
         found = self.headed(known.PLAYERS | {"id"})
         if found and (names or found != self.headed(["member"])):
-            return found + [each for each in names if self._numbers_the_rows(found[0], each)]
+            # Ids are public, and a form's Username is an email address.
+            is_private = found[0].has_emails()
+            return found + [c for c in names if is_private or _numbers_the_rows(found[0], c)]
         if names:
             # `TeamId,Name` is a table of teams, unless a team has several names in it.
             ids = self.headed(known.TEAM_IDS)
-            return ids if ids and samples.distinct(ids[0]) >= samples.distinct(names[0]) else names
-        texts = list(filter(samples.is_text, self.free()))
+            return ids if ids and ids[0].distinct >= names[0].distinct else names
+        texts = [each for each in self.free() if each.is_text()]
         # A team, or "Member", as often describes the player who is named in another column.
         if weak := found or self.headed(known.TEAM_IDS, known.TEAMS):
-            return [c for c in texts if c not in weak and self._could_be_player(c, weak[0])] + weak
-        return texts if len(texts) == 1 and not samples.repeats(texts[0]) else []
+            return [c for c in texts if c not in weak and _could_be_player(c, weak[0])] + weak
+        return texts if len(texts) == 1 and not texts[0].repeats else []
 
-    def _numbers_the_rows(self, ids: Choice, names: Choice) -> bool:
-        """An `id` that is new on every row, while a fifth of the names come back."""
-        samples = self._samples
-        is_new_on_each = samples.is_headed(ids, ["id"]) and not samples.repeats(ids)
-        return is_new_on_each and 4 * samples.repeats(names) >= samples.distinct(names) > 0
-
-    def _could_be_player(self, column: Choice, team: Choice) -> bool:
-        """Whether it comes before the team with as many values, or has several for one team."""
-        samples = self._samples
-        more = samples.distinct(column) - samples.distinct(team)
-        fits = more >= 0 if samples.is_before(column, team) else more > 0 < samples.repeats(team)
-        return fits and not samples.plain[column[0]].startswith("opp")
-
-    def _points(self) -> list[Choice]:
+    def _points(self) -> list[Column]:
         board = self._board
-        if {"user_id", "points"} <= self._samples.cells.keys():
-            return [("points",)]
+        if {"user_id", "points"} <= self.all.keys():
+            return [self.all["points"]]
         points, scores, totals, ratings, times, results = (
-            [each for each in self.headed(group) if self._samples.some(each, _may_be_points)]
+            [each for each in self.headed(group) if each.some(_may_be_points)]
             for group in known.POINTS_GROUPS
         )
         # Beside points, a time or a rating is a detail, unless the board is one for those.
@@ -131,53 +96,64 @@ class Candidates:
             times = []
         if points and board.rule != "latest":
             ratings = []
-        times = [each for each in times if not self._has_unix_times(each)]
+        times = [each for each in times if not each.most(_is_unix_time)]
         found = points + scores + totals + ratings + times or results
         if not found:
             return self.headed(*known.POINTS_GROUPS)
-        others = [c for c in self.numbers() if not self._samples.is_headed(c, known.FOR_POINTS)]
+        others = [each for each in self.numbers() if each.plain not in known.FOR_POINTS]
         is_for_times = board.format == "time" or board.order == "low"
         if found == (ratings if board.rule != "latest" else []) + ([] if is_for_times else times):
             return found + others
         # A table builds up to its result, so what follows the points may be the real ones.
+        likely = (each for each in others if known.sounds_like_points(each.heading))
         return found + [
-            each
-            for each in others
-            if known.sounds_like_points(each[0])
-            and ("total" in each[0].lower() or self._samples.is_before(found[0], each))
+            c for c in likely if "total" in c.heading.lower() or c.place > found[0].place
         ]
 
-    def _name(self) -> list[Choice]:
-        samples, player = self._samples, self._taken.get("user_id", ())
-        if ("user_name",) in self.free():
-            return [("user_name",)]
-        if samples.is_headed(player, known.TEAMS):
+    def _name(self) -> list[Column]:
+        if exact := [each for each in self.free() if each.heading == "user_name"]:
+            return exact
+        player = self.taken.get("user_id")
+        if player and player.plain in known.TEAMS:
             return self.headed(["teamname"])
-        if len(player) > 1 or samples.is_headed(player, known.NAMES):
+        if player and (len(player.parts) > 1 or player.plain in known.NAMES):
             return self.headed(["displayname"])
         found = self.headed(["username"]) or self.full_names()
         found = found or self.headed(known.NAMES, known.PLAYERS)
-        if not found and samples.is_headed(player, known.TEAM_IDS | {"id"}):
+        if not found and player and player.plain in known.TEAM_IDS | {"id"}:
             return self.headed(["teamname"], known.TEAMS)
         return found
 
-    def _date(self) -> list[Choice]:
-        dates = (c for c in self.free() if self._samples.most(c, is_date))
+    def _date(self) -> list[Column]:
         return (
             self.headed(["at"], known.DATES, known.RECORDING_DATES)
-            or list(filter(self._has_unix_times, self.headed(["time"])))
-            or [each for each in dates if not known.is_no_result_date(each[0])]
+            or [each for each in self.headed(["time"]) if each.most(_is_unix_time)]
+            or [c for c in self.free() if c.most(is_date) and not known.is_other_date(c.heading)]
         )
 
-    def _has_unix_times(self, column: Choice) -> bool:
-        return self._samples.most(column, lambda cell: UNIX_TIME.fullmatch(str(cell)))
-
-    def _time_of_day(self) -> list[Choice]:
+    def _time_of_day(self) -> list[Column]:
         """Beside a date, unless it has values such as 45:10, which make it a finishing time."""
-        if "at" not in self._taken or self._board.format == "time":
+        if "at" not in self.taken or self._board.format == "time":
             return []
-        return [
-            each
-            for each in self.headed(["time"])
-            if not self._samples.some(each, lambda c: is_number(c) and not _CLOCK.fullmatch(str(c)))
-        ]
+        times = self.headed(["time"])
+        return [t for t in times if not t.some(lambda c: is_number(c) and not _CLOCK.match(str(c)))]
+
+
+def _may_be_points(cell: object) -> bool:
+    return is_number(cell) or type(cell) is Unusable
+
+
+def _is_unix_time(cell: object) -> bool:
+    return bool(UNIX_TIME.fullmatch(str(cell)))
+
+
+def _numbers_the_rows(ids: Column, names: Column) -> bool:
+    """An `id` that is new on every row, while a fifth of the names come back."""
+    return ids.plain == "id" and not ids.repeats and 4 * names.repeats >= names.distinct > 0
+
+
+def _could_be_player(column: Column, team: Column) -> bool:
+    """Whether it comes before the team with as many values, or has several for one team."""
+    more = column.distinct - team.distinct
+    fits = more >= 0 if column.place < team.place else more > 0 < team.repeats
+    return fits and not column.plain.startswith("opp")

@@ -1,7 +1,7 @@
-"""Turns a row's cells into a score."""
+"""Turns a row's cells into a Score. `ScoreReader.score` is the one place where that happens."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
 from functools import cache, lru_cache, partial
@@ -13,9 +13,8 @@ from dateutil import parser
 from players.profiles import clean_user_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files.faults import FileRefusal, Option, ambiguous_value, column_option
+from rankings.files.faults import Ambiguity, FileRefusal, Option, ambiguous_value, column_option
 from rankings.files.formulas import as_typed
-from rankings.files.parsers.column_maps import ColumnMap
 from rankings.files.parsers.columns import NEEDED
 from rankings.files.parsers.countries import Countries
 from rankings.files.parsers.dates import Dates
@@ -24,40 +23,35 @@ from rankings.files.parsers.json_files import decode_json
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import ROUNDED_OFF, Numbers, slowest_would_win
 from rankings.files.parsers.options import FileOptions
-from rankings.files.parsers.records import Cells, ParsedFile, Unusable
+from rankings.files.parsers.records import Unusable
+from rankings.files.parsers.tables import ColumnMap, FileRow, Table
 from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.scoring.scores import Score
+from seasons import clock
 from seasons.models import Board
 from seasons.points import Number
 
 _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:[AaPp][Mm])?")
 _SAYS_UTC = re.compile(r"\b(?:UTC|GMT)\b(?![+-])", re.IGNORECASE)
 _TIME_UNIT = re.compile(r"[\W_](?:(ms|millis\w*)|(min\w*)|h|hrs?|hours?)\W?$", re.IGNORECASE)
+_LEAST_ROUNDED = 10**SIGNIFICANT_DIGITS
 
 # None takes the cell as it is.
 Cleaner = Callable[[Any], object] | None
 
 
 class ScoreReader:
-    """`column(field)` gives all the texts of a field, from another pass over the file."""
-
-    def __init__(
-        self, table: ParsedFile, options: FileOptions, column: Callable[[str], Iterable[str]]
-    ) -> None:
-        self._default_board = options.board
-        self._units = options.units
-        self._separator = table.separator
-        self._is_json = table.is_json
-        self._numbers = Numbers(options, table.separator, partial(column, "points"))
-        self.board = cache(_current_board)
-        countries = Countries(options.country_codes, partial(column, "country"))
+    def __init__(self, table: Table, options: FileOptions) -> None:
+        self.schedule = cache(catalog.current)
+        self._options, self._file = options, table.file
+        self._numbers = Numbers(options, table.file.separator, partial(table.texts, "points"))
+        countries = Countries(options.country_codes, partial(table.texts, "country"))
         self._cleaners: dict[str, Cleaner] = {
-            "user_id": self._id,
             "event_id": self._id,
             "country": lambda cell: countries.read(self._text(cell)),
             "version": None,
-            "metadata": None if table.is_json else _json,
-            "at": Dates(options.date_order, partial(column, "at")).read,
+            "metadata": None if table.file.is_json else _json,
+            "at": Dates(options.date_order, partial(table.texts, "at")).read,
             "points": None,
             "time_of_day": _time_of_day,
         }
@@ -65,16 +59,17 @@ class ScoreReader:
 
     def _cleaning_for(self, column_map: ColumnMap) -> tuple[list[tuple[str, int, Cleaner]], bool]:
         """Each field with its place and its cleaner, and whether the points are headed as times."""
-        cleaners = self._cleaners | (
-            {"user_id": self._name} if column_map.columns.typed_names else {}
-        )
+        cleaners = self._cleaners | {
+            "user_id": self._name if column_map.columns.typed_names else self._id
+        }
         fields = [(f, place, cleaners.get(f, self._text)) for f, place in column_map.places.items()]
-        heading = column_map.columns.heading("points")
+        heading = column_map.headings["points"]
         return fields, plain(heading) in TIMES | LAPS or bool(_seconds_in_unit(heading))
 
-    def score(self, column_map: ColumnMap, cells: Cells) -> Score:
+    def score(self, row: FileRow) -> Score:
         """Raises a Refusal that names the field."""
-        values: dict[str, Any] = {"board": self._default_board}
+        values: dict[str, Any] = {"board": self._options.board}
+        column_map, cells = row.map, row.cells
         fields, is_time = self._cleaning(column_map)
         try:
             for field, place, clean in fields:
@@ -86,19 +81,17 @@ class ScoreReader:
                     raise ValueError(cell)
                 else:
                     values[field] = clean(cell) if clean else cell
-            board = self.board(values["board"])
+            board = self.schedule(values["board"]).board
             field = "points"
             if type(values[field]) is not int:
                 values[field] = self._numbers.read(values[field], board)
             if is_time:
-                values[field] = self._time(
-                    values[field], cells[column_map.points], column_map, board
-                )
+                values[field] = self._time(values[field], row, board)
             field, time_of_day = "at", values.pop("time_of_day", "")
             if field in values:
                 if not values[field].tzinfo:
                     values[field] = _local_time(values[field], time_of_day, column_map, board)
-            elif column_map.field_headings.get(field, field) != field and board.period != "none":
+            elif column_map.headings.get(field, field) != field and board.period != "none":
                 # In a sheet, a blank date more often means "as above" than "now".
                 raise ValueError("is empty, so the season is not known")
         except (ValueError, ArithmeticError) as error:
@@ -113,28 +106,38 @@ class ScoreReader:
             field, _, reason = str(error).partition(" ")
             raise _refusal(field, f"{reason}, not {str(values.get(field))[:70]!r}") from None
 
-    def _time(self, number: Number, cell: object, column_map: ColumnMap, board: Board) -> Number:
+    def _time(self, number: Number, row: FileRow, board: Board) -> Number:
         """The points of a cell under a heading such as Time or Time (min)."""
-        heading = column_map.field_headings["points"]
+        heading, cell = row.map.headings["points"], row.points
         if board.format != "time":
             if board.order == "high" and plain(heading) in TIMES | LAPS:
                 raise slowest_would_win(cell, board)
         elif (unit := _seconds_in_unit(heading)) and ":" not in str(cell):
-            if self._units is None:
+            if self._options.units is None:
                 meanings = {"convert": (number * unit).normalize(), "ignore": Decimal(number)}
                 options = {Option("units", each): f"{n:f} seconds" for each, n in meanings.items()}
                 raise ambiguous_value(str(cell), options, "points")
-            return number * unit if self._units == "convert" else number
+            return number * unit if self._options.units == "convert" else number
         return number
 
-    def points(self, column_map: ColumnMap, cells: Cells) -> Number | None:
+    def points(self, row: FileRow) -> Number | None:
         """Of a row that may be no score at all."""
         try:
-            return self._numbers.read(
-                cells[column_map.points] or None, self.board(self._default_board)
-            )
+            return self._numbers.read(row.points or None, self.schedule(self._options.board).board)
         except (ValueError, ArithmeticError, Refusal):
             return None
+
+    def check_guessed_date(self, row: FileRow, score: Score) -> None:
+        """A date such as a last login must not move a row out of the current season unasked."""
+        now = clock.now()
+        season = self.schedule(score.board).season_at(now)
+        if score.at and not (season and season.start <= clock.from_datetime(score.at) <= now):
+            use, ignore = column_option("at", row.map.headings["at"]), column_option("at", "")
+            reason = (
+                f"{score.at:%Y-%m-%d} is not in the current season so far. If it is when the result"
+                f" was achieved use {use}, and otherwise {ignore}"
+            )
+            raise Ambiguity(reason, [use, ignore], "at")
 
     def _name(self, cell: object) -> str:
         name = self._id(cell)
@@ -146,7 +149,7 @@ class ScoreReader:
 
     def _text(self, cell: object) -> str:
         if type(cell) is str:
-            return as_typed(cell) if self._separator and cell[0] == "'" else cell
+            return as_typed(cell) if self._file.separator and cell[0] == "'" else cell
         if type(cell) is int or type(cell) is Decimal:
             return str(cell)
         kind = "a date" if isinstance(cell, datetime) else repr(cell)[:60]
@@ -156,17 +159,12 @@ class ScoreReader:
         if type(cell) is str and cell[0] != "'" and "E+" not in cell:
             return cell
         text = self._text(cell)
-        if self._is_json:
-            if type(cell) is Decimal:
-                raise ValueError("must be text or a whole number")
-        elif (
-            abs(cell) >= 10**SIGNIFICANT_DIGITS
-            if type(cell) is not str
-            else ROUNDED_OFF.fullmatch(text)
-        ):
-            raise ValueError(
-                f"{text} was rounded by a spreadsheet. Give the column the format Text"
-            )
+        if self._file.is_json and type(cell) is Decimal:
+            raise ValueError("must be text or a whole number")
+        is_long = ROUNDED_OFF.fullmatch(text) if type(cell) is str else abs(cell) >= _LEAST_ROUNDED
+        if is_long and not self._file.is_json:
+            advice = "Give the column the format Text"
+            raise ValueError(f"{text} was rounded by a spreadsheet. {advice}")
         return text
 
 
@@ -174,10 +172,6 @@ class ScoreReader:
 def _seconds_in_unit(heading: str) -> Decimal | None:
     found = _TIME_UNIT.search(heading)
     return Decimal("0.001" if found[1] else 60 if found[2] else 3600) if found else None
-
-
-def _current_board(slug: str) -> Board:
-    return catalog.current(slug).board
 
 
 def _refusal(field: str, reason: str, code: str = "invalid") -> Refusal:
@@ -198,7 +192,7 @@ def _time_of_day(cell: object) -> str:
 def _local_time(at: datetime, time_of_day: str, column_map: ColumnMap, board: Board) -> datetime:
     if time_of_day and at.time() == datetime.min.time():
         at = parser.parse(time_of_day, default=at)
-    return at.replace(tzinfo=_zone(column_map.field_headings["at"], board.timezone))
+    return at.replace(tzinfo=_zone(column_map.headings["at"], board.timezone))
 
 
 @lru_cache(64)

@@ -39,8 +39,11 @@ DATES = _words(
     " eventdate achievedat"
 )
 RECORDING_DATES = _words("createdat submittedat recordedat")
-POSITIONS = _words("pos position place placing pl rank rk")
+POSITIONS = _words("pos position place placing pl rank rk platz rang")
 STATUSES = POSITIONS | {"status", "result"}
+REMARKS = STATUSES | _words("note notes comment comments remark remarks")
+# How far each player got, which makes their times or strokes comparable or not.
+DISTANCES = _words("laps distance dist holes thru")
 # They describe a person, and stay the same for the length of an event.
 PERSONAL = _words("bib bibno bibnumber age") | TEAM_IDS | TEAMS
 # These fields go by their headings alone, and take the first group of which the file has one.
@@ -61,7 +64,7 @@ sounds_like_points = re.compile(
     r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:points?|pts|score|total|final|nett?|overall)(?![a-z])"
 ).search
 # Dates of the player, not of the result. Under K/D/A are three numbers that are no date at all.
-is_no_result_date = re.compile(
+is_other_date = re.compile(
     r"birth|born|(?<![a-z])d\W?o\W?b\b|joined|since|regist|expir|^\w/\w/\w$", re.IGNORECASE
 ).search
 

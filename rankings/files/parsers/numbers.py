@@ -24,7 +24,13 @@ _COLON_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d):(?=\d{3}$)")
 _DOTTED_TIME = re.compile(r"\d\d?\.\d\d\.\d\d")
 _FRACTION = re.compile(r"([+-]?)(\d{0,9}) ?([¼½¾])|([+-]?)(\d{1,9}) 1/2", re.ASCII)
 _OUT_OF = re.compile(r"([\d.,]+) ?(?:/|out of|of) ?([\d.,]+)", re.ASCII)
-_POINTS_UNIT = re.compile(r"(.*[\d¼½¾]) ?(?:points?|pts?\.?)", re.IGNORECASE)
+# The word "points", a footnote's star, or the mark of a record or a qualifier.
+_POINTS_UNIT = re.compile(
+    r"(.*[\d¼½¾]) ?(?:points?|pts?\.?|\*+|\(?(?:[ps]b|[pwncom]r|q)\)?)", re.IGNORECASE
+)
+_LEADING_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})?")
+# A spreadsheet takes a typed 25:10 for hours and minutes, and saves it as 25:10:00.
+_HOURS_OR_MINUTES = re.compile(r"([1-5]\d):([0-5]\d):(\d\d)(?:\.0+)?")
 _OTHER_UNIT = re.compile(r"([$€£]?) ?([-+\d][\d.,:' ]*?) ?(%|€|[ck]?m|ms|s|secs?|kg|lbs?|ft)?")
 # How a spreadsheet saves a long number, having dropped all but its first digits.
 ROUNDED_OFF = re.compile(r"-?\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|[2-9]\d)")
@@ -101,6 +107,12 @@ def is_number(cell: object) -> bool:
     return bool(_readings(cell) or _FRACTION.fullmatch(cell) or _readings(_split_off_unit(cell)[0]))
 
 
+def leading_number(cell: object) -> float:
+    """Of 9 or 10K. It is 0 if there is none."""
+    found = _LEADING_NUMBER.match(str(cell))
+    return float(found[0]) if found else 0
+
+
 def slowest_would_win(cell: object, board: Board) -> Ambiguity:
     """For a time on a board that is neither for times nor won by the lowest."""
     change = f"rostrum change_board {board.slug}"
@@ -119,7 +131,7 @@ class Numbers:
         self, options: FileOptions, separator: str, column: Callable[[], Iterable[str]]
     ) -> None:
         self._mark = options.decimal
-        self._ignores_units = options.units == "ignore"
+        self._units_option = options.units
         self._separator = separator
         self._column = column
 
@@ -141,6 +153,8 @@ class Numbers:
             return self._read_with_more_than_digits(cell, board)
         if board.order == "high" and board.format != "time" and _seconds(cell) is not None:
             raise slowest_would_win(cell, board)
+        if (time := _HOURS_OR_MINUTES.fullmatch(cell)) and self._has_minutes_as_hours:
+            return self._hours_or_minutes(cell, int(time[1]) * 60 + int(time[2]))
         if self._mark and self._mark not in readings:
             raise ValueError(f"{cell!r} is not a number with --decimal {self._mark}")
         if len(set(readings.values())) == 1:
@@ -167,13 +181,28 @@ class Numbers:
         number, unit = _split_off_unit(text)
         if number == text:
             raise ValueError(f"must be a number or a time such as 1:23.456, not {cell[:60]!r}")
-        if unit and len(self._units) > 1 and not self._ignores_units:
+        if unit and len(self._units) > 1 and self._units_option != "ignore":
             other, ignore = min(self._units - {unit}) or "no unit", Option("units", "ignore")
             advice = f"Use one unit, or take the numbers as they are with {ignore}"
             raise Ambiguity(
                 f"{cell!r} is in {unit}, and others have {other}. {advice}", [ignore], "points"
             )
         return self.read(number, board)
+
+    def _hours_or_minutes(self, cell: str, sixtieths: int) -> int:
+        if self._units_option is None:
+            as_minutes = f"{sixtieths // 60} minutes {sixtieths % 60} seconds"
+            as_hours = f"{sixtieths // 60} hours {sixtieths % 60} minutes"
+            options = {Option("units", "convert"): as_minutes, Option("units", "ignore"): as_hours}
+            raise ambiguous_value(cell, options, "points")
+        return sixtieths if self._units_option == "convert" else sixtieths * 60
+
+    @cached_property
+    def _has_minutes_as_hours(self) -> bool:
+        """Whether some time is over a day, and none of ten hours or more has any seconds."""
+        times = filter(None, map(_HOURS_OR_MINUTES.fullmatch, self._column()))
+        found = {(int(time[1]) >= 24, time[3]) for time in times}
+        return (True, "00") in found and all(seconds == "00" for _, seconds in found)
 
     @cached_property
     def _has_whole_times(self) -> bool:

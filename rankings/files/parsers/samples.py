@@ -1,6 +1,6 @@
-"""A file's headings with the first cells under them, by which its columns are judged."""
+"""A file's columns with the first cells under them, by which they are judged."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from rankings.files.parsers.dates import is_date
@@ -11,51 +11,42 @@ from rankings.files.parsers.records import Record
 ROWS_SAMPLED = 200
 _MOST_HEADINGS = 20_000
 
-# The headings that one field is read from: several where they are joined, as first and last names.
-Choice = tuple[str, ...]
+# Under each heading, the first cells that are not empty.
+Samples = dict[str, list[object]]
 
 
-class Samples:
-    def __init__(self, cells: dict[str, list[object]]) -> None:
-        # Those that are not empty, under each heading.
-        self.cells = cells
-        self.plain = {heading: plain(heading) for heading in cells}
-        self._places = {heading: place for place, heading in enumerate(cells)}
+def sample(records: Iterable[Record]) -> Samples:
+    found: Samples = {}
+    for _, headings, cells in islice(records, ROWS_SAMPLED):
+        if len(found) < _MOST_HEADINGS:
+            found |= {heading: [] for heading in headings if heading not in found}
+        for heading, cell in zip(headings, cells, strict=False):
+            if cell != "" and heading in found:
+                # Of a list or an object, only the type tells anything.
+                found[heading].append(type(cell)() if isinstance(cell, list | dict) else cell)
+    return found
 
-    @classmethod
-    def of(cls, records: Iterable[Record]) -> "Samples":
-        found: dict[str, list[object]] = {}
-        for _, headings, cells in islice(records, ROWS_SAMPLED):
-            if len(found) < _MOST_HEADINGS:
-                found |= {heading: [] for heading in headings if heading not in found}
-            for heading, cell in zip(headings, cells, strict=False):
-                if cell != "" and heading in found:
-                    # Of a list or an object, only the type tells anything.
-                    found[heading].append(type(cell)() if isinstance(cell, list | dict) else cell)
-        return cls(found)
 
-    def values(self, choice: Choice) -> list[str]:
-        columns = (map(str, self.cells[heading]) for heading in choice)
-        return [" ".join(parts) for parts in zip(*columns, strict=False)]
+class Column:
+    """One column, or several that are read as one, such as first and last names."""
 
-    def distinct(self, choice: Choice) -> int:
-        return len(set(self.values(choice)))
+    def __init__(self, samples: Samples, parts: Sequence[str], place: int = 0) -> None:
+        self.parts, self.place = parts, place
+        self.heading, self.plain = "+".join(parts), plain(parts[0])
+        self._cells = samples[parts[0]]
+        rows = zip(*(samples[part] for part in parts), strict=False)
+        self.values = [" ".join(map(str, row)) for row in rows]
+        self.distinct = len(set(self.values))
+        self.repeats = len(self.values) - self.distinct
 
-    def repeats(self, choice: Choice) -> int:
-        return len(self.values(choice)) - self.distinct(choice)
+    def some(self, test: Callable[[object], object]) -> bool:
+        return any(map(test, self._cells))
 
-    def is_headed(self, choice: Choice, names: Collection[str]) -> bool:
-        return bool(choice) and self.plain[choice[0]] in names
+    def most(self, test: Callable[[object], object]) -> bool:
+        return 2 * sum(bool(test(cell)) for cell in self._cells) > len(self._cells)
 
-    def is_before(self, one: Choice, other: Choice) -> bool:
-        return self._places[one[0]] < self._places[other[0]]
+    def is_text(self) -> bool:
+        return self.most(lambda c: type(c) is str and not is_number(c) and not is_date(c))
 
-    def some(self, choice: Choice, test: Callable[[object], object]) -> bool:
-        return any(map(test, self.cells[choice[0]]))
-
-    def most(self, choice: Choice, test: Callable[[object], object]) -> bool:
-        cells = self.cells[choice[0]]
-        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
-
-    def is_text(self, choice: Choice) -> bool:
-        return self.most(choice, lambda c: type(c) is str and not is_number(c) and not is_date(c))
+    def has_emails(self) -> bool:
+        return self.most(lambda cell: "@" in str(cell)[1:])

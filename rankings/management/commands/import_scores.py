@@ -9,11 +9,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from rankings.files.importing import with_inherited_columns
-from rankings.files.parsers.columns import FIELDS
+from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, FileOptions
-from rankings.files.replacing import default_board
 from rankings.files.scorefiles import ScoreFile
+from rankings.files.versions import default_board
 from rankings.management.import_base import ImportCommand
 
 _STDIN = Path("-")
@@ -21,8 +20,8 @@ _STDIN = Path("-")
 
 def column(text: str) -> tuple[str, str]:
     field, equals, heading = text.partition("=")
-    if not equals or field not in FIELDS:
-        raise ArgumentTypeError(f"must be FIELD=HEADING, with one of {', '.join(FIELDS)}")
+    if not equals or field not in FIELD_LABELS:
+        raise ArgumentTypeError(f"must be FIELD=HEADING, with one of {', '.join(FIELD_LABELS)}")
     return field, heading
 
 
@@ -68,7 +67,6 @@ class Command(ImportCommand):
         try:
             with _rereadable(file) as path:
                 name = "standard input" if file == _STDIN else file.name
-                reading = with_inherited_columns(path, reading, options["replace"])
-                self.run_import(ScoreFile(path, reading, name), columns=reading.columns, **options)
+                self.run_import(ScoreFile(path, reading, name, options["replace"]), **options)
         except OSError as error:
             raise CommandError(f"{error.filename or file}: {error.strerror}.") from None

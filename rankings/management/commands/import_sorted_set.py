@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from rankings.files.replacing import default_board
 from rankings.files.sorted_sets import SortedSet
+from rankings.files.versions import default_board
 from rankings.management.import_base import ImportCommand
 
 

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from rankings.audit.audit_trail import COMMAND_LINE
-from rankings.files.replacing import find_import
 from rankings.files.undoing import undo, why_not_in_force
+from rankings.files.versions import find_import
 from rankings.management.base import RostrumCommand
 
 

@@ -11,7 +11,7 @@ from openpyxl import Workbook
 from rankings.core import catalog
 from rankings.core.progress import no_progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Faults, options_of
+from rankings.files.faults import Report, options_of
 from rankings.files.parsers.options import READING_OPTIONS, FileOptions
 from rankings.files.scorefiles import ScoreFile
 from tests.factories import BoardFactory
@@ -20,7 +20,7 @@ _OPTION = re.compile(r"--skip-bad-rows|--[a-z-]+ (?:'[^']*'|[^\s,]*[^\s,.])")
 
 
 class Reader:
-    """`source` is the file that was read last."""
+    """`source` is the file that was read last, and `report` what was said of it."""
 
     def __init__(self, folder):
         self._path = folder / "scores"
@@ -63,9 +63,9 @@ class Reader:
         return self._scores()
 
     def _scores(self):
-        faults = Faults()
-        found = list(self.source.scores(faults, no_progress))
-        faults.refuse_if_any()
+        self.report = Report()
+        found = list(self.source.scores(self.report, no_progress))
+        self.report.refuse_if_any()
         return [score for _, score in found]
 
 

@@ -91,6 +91,12 @@ AMBIGUITIES = {
         "'steam_id' ('71') and 'name' ('Player')",
         [[("71", 5), ("72", 4)], [("Player", 5), ("Player", 4)]],
     ),
+    "a form's login is an address": (
+        "Username,Name,Score\na@example.com,Ann,5",
+        "'Username' ('a@example.com') and 'Name' ('Ann')",
+        [[("a@example.com", 5)], [("Ann", 5)]],
+    ),
+    "positions are no points": ("Platz,Name,Punkte\n1.,Ann,12", "'Punkte'", [[("Ann", 12)]]),
     "a renamed login": (
         "uuid,username,score\na,Bo,5\na,Bob,4\nb,Cy,3",
         "'uuid' ('a') and 'username' ('Bo')",

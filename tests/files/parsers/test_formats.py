@@ -98,6 +98,8 @@ def test_each_form_reads_as_the_clean_file(read, form):
         ("1h 02m 03s|2m 3.5s|1m 23s 45ms|59s|1:23:456", "3723 123.5 83.045 59 83.456"),
         ("-3|E|+2", "-3 0 2"),
         ("12 pts|1 point|7", "12 1 7"),
+        ("3*|20:00 PB|9.58 (WR)|10.1q", "3 1200 9.58 10.1"),
+        ("25:10:00|25:11:32", "90600 90692"),
         ("7.58m|7.4 m", "7.58 7.4"),
         ("$1,250|$1,000,000", "1250 1000000"),
         ("１２５０|１２.５", "1250 12.5"),
@@ -153,11 +155,25 @@ def test_lap_times_in_a_workbook(read):
     laps = workbook(
         ["Driver", "Lap time"],
         ["ann", time(0, 1, 23, 456000)],
-        ["bo", timedelta(hours=25)],
+        ["bo", timedelta(hours=25, seconds=1)],
         ["cy", time(1, 23)],
         formats={"B2": "mm:ss.000", "B4": "h:mm"},
     )
-    assert [score.points for score in read(laps, LOW)] == [Decimal("83.456"), 90_000, 83]
+    assert [score.points for score in read(laps, LOW)] == [Decimal("83.456"), 90_001, 83]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,Time\nAnn,25:10:00\nBo,1:02:03",
+        workbook(["Name", "Time"], ["Ann", timedelta(minutes=1510)], ["Bo", time(1, 2, 3)]),
+    ],
+    ids=["csv", "xlsx"],
+)
+def test_minutes_that_a_spreadsheet_took_for_hours_are_asked_about(read, content):
+    options = options_in(read.refusal(content, LOW))
+    followed = [[s.points for s in read.following([each])] for each in options]
+    assert followed == [[1510, 3723], [90_600, 3723]]
 
 
 def test_every_field_of_a_score(read):
@@ -295,7 +311,7 @@ def test_the_scores_are_found_in_json(read, content):
 def test_an_object_without_points_is_not_ranked_by_another_number(read):
     lines = '{"name": "Ann", "points": 3, "time": 70}\n{"name": "Bo", "time": 80}'
     assert read.pairs(lines) == [("Ann", 3)]
-    assert "Left out line 2, as 'Bo' has no result." in read.source.notes
+    assert "Left out line 2, as 'Bo' has no result." in read.report.reading()
 
 
 def test_a_key_that_first_appears_late_is_read(read):

@@ -14,7 +14,7 @@ PLAYERS = [("Ann", 3), ("Bo", 5)]
 
 
 def left_out(read):
-    return [note for note in read.source.notes if note.startswith("Left out")]
+    return [note for note in read.report.reading() if note.startswith("Left out")]
 
 
 @pytest.mark.parametrize("mark", ["DNF", "dns", "DQ", "WD", "NM", "-", "N/A", "Did not start"])
@@ -41,6 +41,8 @@ def test_those_who_stopped_early_do_not_win_where_less_is_better(read):
         "Pos,Name,Time\n1,Ann,20:00\nNC,Bo,12:00",
         "Pos,Name,Time\n1,Ann,20:00\nDNF*,Bo,12:00",
         "Name,Time\nAnn,20:00\nBo,0",
+        "Name,Time\nAnn,20:00\nBo,--:--",
+        "Name,Time,Status\nAnn,20:00,OK\nBo,12:00,DSQ (rule 5)\nCy,13:00,MP",
     ],
 )
 def test_a_time_that_is_marked_as_unfinished_is_left_out(read, rows):
@@ -53,6 +55,52 @@ def test_a_total_of_too_few_rounds_is_asked_about_where_less_is_better(read, row
     options = options_in(read.refusal(golf, LOW))
     assert [len(read.following([each])) for each in options] == [2, 3]
     assert len(read(golf)) == 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "board", "sign"),
+    [
+        ("Name,Time,Comment\nAnn,20:00,\nBo,12:00,Retired at 3k", LOW, "Retired at 3k under"),
+        ("Name,Time\nAnn,20:00\nBo (DNF),12:00", LOW, "DNF after the name"),
+        ("Name,Laps,Time\nAnn,10,20:00\nBo,9,19:00", LOW, "9 under Laps, where others have 10"),
+        ("Name,Distance,Time\nAnn,10K,40:00\nBo,5K,25:00", LOW, "5K under Distance"),
+        ("Name,Points,Notes\nAnn,20,\nBo,30,DQ", {}, "DQ under Notes"),
+    ],
+)
+def test_a_winner_who_may_not_have_finished_is_asked_about(read, rows, board, sign):
+    message = read.refusal(rows, board)
+    assert sign in message
+    skipped, kept = (read.following([each]) for each in options_in(message))
+    assert ([s.user_id for s in skipped], len(kept)) == (["Ann"], 2)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Name,Laps,Best lap\nAnn,10,1:20\nBo,9,1:21",
+        "Name,Team,Time,Notes\nAnn,NC State,1:20,Cutting it fine\nBo,Reds,1:21,Returning",
+        "Pos,Name,Time\n1,Ann,1:20\n2,Bo,1:21\n1,Cy,1:30\n3,Di,1:22\n2,Ed,1:31",
+    ],
+)
+def test_finishers_are_not_asked_about(read, rows):
+    assert len(read(rows, LOW)) == rows.count("\n")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "T1,Ann,140\nT1,Al,140\nT3,Bo,144\nT3,Cy,144",
+        "3,Al,150\n1,Ann,140\n4,Cy,160\n2,Bo,144",
+        "2,Bo,144\n1,Ann,140",
+    ],
+)
+def test_positions_show_a_wrong_order_however_they_are_tied_or_sorted(read, rows):
+    assert "144 would put 'Bo' ahead of" in read.refusal(f"Pos,Name,Total\n{rows}")
+    assert len(read(f"Pos,Name,Total\n{rows}", LOW)) == len(rows.split())
+
+
+def test_a_small_sum_by_chance_is_a_player(read):
+    assert len(read("Name,Points\nAnn,1\nBo,0\nCy,2\nDi,3")) == 4
 
 
 @pytest.mark.parametrize("header", ["Name,Wins,Points", "Team,Points", "Team,,,Points"])
@@ -75,6 +123,7 @@ def test_a_labelled_sum_at_the_foot_is_left_out(read, last):
     [
         TABLE + "Cy,1\nTotal for week,10",
         TABLE + "Cy,1\nYhteensä,9",
+        TABLE + "Cy,1\nNumber of players,3",
         "Name,Points\nPoints Possible,10\nAnn,3\nBo,5\nCy,1",
     ],
 )
@@ -99,7 +148,7 @@ def test_an_ambiguity_is_not_skipped_as_a_bad_row(read):
 
 def test_rows_left_out_are_all_counted_and_the_first_are_listed(read):
     read(TABLE + "Cy,DNF\n" * (MOST_LISTED + 5))
-    assert read.source.left_out.count == MOST_LISTED + 5
+    assert read.report.left_out.count == MOST_LISTED + 5
     assert left_out(read)[MOST_LISTED:] == ["Left out 5 more."]
 
 
