@@ -5,6 +5,7 @@ made it and for whatever reason, catches up instead of being rebuilt.
 """
 
 import secrets
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -94,10 +95,10 @@ def head() -> Position:
 def settled_head() -> Position:
     """The newest entry, once no lower id can commit any more. An empty store starts from here."""
     newest = head()
-    recent = "FROM rankings_journalentry WHERE id > %s AND id <= %s"
-    bounds = [newest.id - _MOST_OVERTAKING, newest.id]
-    ((count, first),) = sql.fetch(f"SELECT COUNT(*), MIN(id) {recent}", bounds)
-    if count and count <= newest.id - first:
+    ((oldest,),) = sql.fetch("SELECT MIN(id) FROM rankings_journalentry")
+    first = max(oldest, newest.id - _MOST_OVERTAKING)
+    recent, bounds = "FROM rankings_journalentry WHERE id BETWEEN %s AND %s", [first, newest.id]
+    if sql.fetch(f"SELECT COUNT(*) {recent}", bounds)[0][0] <= newest.id - first:
         present = {row[0] for row in sql.fetch(f"SELECT id {recent}", bounds)}
         fill_gaps(set(range(first, newest.id)) - present)
     return newest
@@ -122,12 +123,21 @@ def fill_gaps(gaps: Collection[int]) -> None:
 def after(position: Position, limit: int) -> list[Position] | None:
     """The next committed entries, gaps and all.
 
-    None if the position is not in this journal: it has expired, or is another database's.
+    None if the journal cannot be followed from there: the position has expired or is another
+    database's, or the ids leap, as they do when a dump of a busy database has been restored.
     """
     rows = sql.fetch(f"{_SELECT} WHERE id >= %s ORDER BY id LIMIT %s", [position.id, limit + 1])
     if not rows or rows[0] != position:
         return None
+    if rows[-1][0] - position.id - len(rows) > _MOST_OVERTAKING:
+        return None
     return [Position(*row) for row in rows[1:]]
+
+
+def has_committed(entry: JournalEntry, received_at: int) -> bool:
+    """For an entry of scores whose writer never heard how its commit ended."""
+    found = sql.fetch(f"{_SELECT} WHERE received_at = %s", [received_at])
+    return any(token == entry.token for _, token in found)
 
 
 def contains(position: Position) -> bool:
@@ -148,6 +158,14 @@ def changes_in(entry_ids: Collection[int]) -> list[Change]:
     select = f"SELECT changes FROM rankings_journalentry WHERE id IN {sql.marks(len(entry_ids))}"
     rows = sql.fetch(f"{select} ORDER BY id", [*entry_ids])
     return [change for (changes,) in rows for change in decode_changes(changes)]
+
+
+def busy_season_ids() -> list[int]:
+    """The seasons in a sample of the last 10,000 entries, the busiest first."""
+    newest = head().id
+    sample = changes_in([newest - number**2 for number in range(101)])
+    counts = Counter(change.season_id for change in sample if change.season_id)
+    return [season_id for season_id, _ in counts.most_common()]
 
 
 def backlog(position: int) -> tuple[int, float]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from rankings.core.refusals import Refusal
+from rankings.index.journal import JournalEntry
 from rankings.scoring.pending import PendingScore, admit, scaled_points
 from rankings.scoring.scores import Receipt, Submission
 from rankings.scoring.state import (
@@ -56,6 +57,7 @@ class WriteBatch:
         self.new_events: list[NewEvent] = []
         self.changed: dict[StandingKey, LockedStanding] = {}
         self.receipts: list[tuple[Receipt, LockedStanding]] = []
+        self.entry = JournalEntry([])
 
     def enter(
         self, submission: Submission, scores: Sequence[PendingScore]

@@ -2,7 +2,7 @@
 
 from rankings.core import sql
 from rankings.index import journal
-from rankings.index.journal import Change, JournalEntry
+from rankings.index.journal import Change
 from rankings.scoring import tables
 from rankings.scoring.batch import NewEvent, WriteBatch
 from rankings.scoring.corrections import audit_entries
@@ -15,7 +15,7 @@ _EVENT_COLUMNS = (
 )
 
 
-def commit(batch: WriteBatch) -> JournalEntry | None:
+def commit(batch: WriteBatch) -> None:
     """Saves the batch. Even duplicates get an entry, whose id orders their way to the store."""
     players = {
         event.pending.user_id: batch.players[event.pending.user_id] for event in batch.new_events
@@ -24,9 +24,8 @@ def commit(batch: WriteBatch) -> JournalEntry | None:
     renamed = [player for player in players.values() if player.has_new_profile]
     for standing in batch.changed.values():
         standing.revise(batch.now)
-    entry = JournalEntry(
-        [*map(_change, batch.new_events), *(Change("profile", user_id=a.user_id) for a in renamed)]
-    )
+    profiles = [Change("profile", user_id=player.user_id) for player in renamed]
+    batch.entry.changes = [*map(_change, batch.new_events), *profiles]
     results = sql.run(
         *add_players(new),
         *sql.insert(
@@ -35,13 +34,11 @@ def commit(batch: WriteBatch) -> JournalEntry | None:
         *tables.save_standings(batch.changed.values()),
         *tables.change_profiles(renamed),
         *audit_entries(batch.new_events, batch.now),
-        *([journal.insert(entry, batch.now)] if batch.receipts else []),
+        *([journal.insert(batch.entry, batch.now)] if batch.receipts else []),
         sql.COMMIT,
     )
-    if not batch.receipts:
-        return None
-    entry.id = results[-2][0][0]
-    return entry
+    if batch.receipts:
+        batch.entry.id = results[-2][0][0]
 
 
 def _change(event: NewEvent) -> Change:

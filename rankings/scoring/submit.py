@@ -14,7 +14,7 @@ from rankings.core import sort_keys, sql
 from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.history import archive
 from rankings.history.final_ranks import FinalRanks
-from rankings.index.journal import JournalEntry
+from rankings.index import journal
 from rankings.index.store import Ranks, Updates
 from rankings.index.stores import publish
 from rankings.index.windows import Around
@@ -35,6 +35,8 @@ RETRY_SECONDS = 10
 LOCK_TIMEOUT_SECONDS = 0.1
 
 Outcome = list[Receipt] | Refusal
+# Each submission's outcome, and the batch that holds what they change.
+_Judged = tuple[list[Outcome], WriteBatch]
 
 
 def submit_scores(
@@ -45,8 +47,8 @@ def submit_scores(
     A refused submission changes nothing and does not affect the others. Without `wait`, one
     that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
-    outcomes, batch, entry = _commit_with_retries(submissions, wait=wait)
-    ranks = publish(entry, _live_updates(batch), ranked=ranked) if entry else {}
+    outcomes, batch = _commit_with_retries(submissions, wait=wait)
+    ranks = publish(batch.entry, _live_updates(batch), ranked=ranked) if batch.entry.id else {}
     if archived := [standing for standing in batch.standings.values() if standing.season.revision]:
         with _already_committed():
             # An import re-ranks once, at its end, and not after each of its chunks.
@@ -79,12 +81,13 @@ def _already_committed() -> Iterator[None]:
 
 def _commit_with_retries(
     submissions: Sequence[Submission], *, saving: bool = True, wait: bool = True
-) -> tuple[list[Outcome], WriteBatch, JournalEntry | None]:
+) -> _Judged:
     now, nonce = clock.now(), secrets.token_hex(5)
     give_up_at = time.monotonic() + RETRY_SECONDS
     commit_unclear, optimistic = False, saving and sql.MYSQL
     lock_timeout = None if wait else LOCK_TIMEOUT_SECONDS
     blocked: set[int] = set()
+    sent: list[_Judged] = []
     while time.monotonic() < give_up_at:
         placer = Placer(now, nonce, retrying=commit_unclear)
         try:
@@ -92,9 +95,8 @@ def _commit_with_retries(
                 Blocked() if number in blocked else placer.place(submission, number)
                 for number, submission in enumerate(submissions)
             ]
-            return _attempt(
-                submissions, pending, WriteAttempt(now, saving, lock_timeout, optimistic)
-            )
+            attempt = WriteAttempt(now, saving, lock_timeout, optimistic)
+            return _attempt(submissions, pending, attempt, sent)
         except Outdated:
             pass
         except Error as error:
@@ -120,7 +122,9 @@ def _attempt(
     submissions: Sequence[Submission],
     pending: Sequence[list[PendingScore] | Refusal],
     attempt: WriteAttempt,
-) -> tuple[list[Outcome], WriteBatch, JournalEntry | None]:
+    sent: list[_Judged],
+) -> _Judged:
+    """One transaction. It adds itself to `sent` before its commit, whose answer may be lost."""
     with sql.own_transaction():
         batch = load_batch([s for each in pending if isinstance(each, list) for s in each], attempt)
         outcomes = [
@@ -129,14 +133,29 @@ def _attempt(
         ]
         new_seasons = batch.seasons_without_rows()
         if attempt.saving and not new_seasons:
-            return outcomes, batch, commit(batch)
+            _answer_as_first_committed(outcomes, sent)
+            sent.append((outcomes, batch))
+            commit(batch)
+            return outcomes, batch
         sql.roll_back()
     if not attempt.saving:
-        return outcomes, batch, None
+        return outcomes, batch
     # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
     if not attempt.optimistic:
         board_actions.open_season(*new_seasons)
     raise Outdated
+
+
+def _answer_as_first_committed(outcomes: Sequence[Outcome], sent: Sequence[_Judged]) -> None:
+    """A score that an earlier attempt did commit is no duplicate to its sender."""
+    for earlier, batch in sent:
+        if journal.has_committed(batch.entry, batch.now):
+            for first, again in zip(earlier, outcomes, strict=True):
+                if isinstance(first, list) and isinstance(again, list):
+                    for old, new in zip(first, again, strict=True):
+                        new.changed, new.duplicate = old.changed, old.duplicate
+                        new.profile_ignored = old.profile_ignored
+            return
 
 
 def _live_updates(batch: WriteBatch) -> Updates:

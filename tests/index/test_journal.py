@@ -13,7 +13,23 @@ from rankings.index.stores import rank_store
 from rankings.models import JournalEntry
 from rankings.moderation import bans, erasure
 from rankings.scoring.changes import set_profile
+from tests.index.model import PlayedBoard
 from tests.reconciling import reconcile
+
+
+def test_a_leap_in_the_ids_costs_no_more_than_a_reload(site, monkeypatch):
+    monkeypatch.setattr(journal, "_MOST_OVERTAKING", 50)
+    board = PlayedBoard()
+    board.play(20, players=10)
+    reconcile()
+    JournalEntry.objects.create(pk=journal.head().id + 10**6, token=1, at=0, changes=b"\x90")
+
+    board.play(20, players=10)
+    reconcile()
+    reconcile()
+
+    board.assert_read_right(count=1)
+    assert JournalEntry.objects.count() < 60
 
 
 def recorded():

@@ -6,11 +6,13 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import OperationalError
 
 from rankings.core.refusals import CannotAnswer
 from rankings.history import archive
 from rankings.index import journal
 from rankings.index.redis import follower, namespace
+from rankings.index.redis.replay import Replay
 from rankings.index.redis.store import RedisStore
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
@@ -119,6 +121,24 @@ def test_a_long_backlog_holds_reads_until_it_is_replayed(site, without_redis, mo
     board.assert_read_right(count=3)
 
 
+def test_no_read_sees_part_of_a_commit_that_is_replayed_in_chunks(site, without_redis, monkeypatch):
+    board, answered = played(), []
+    with without_redis():
+        board.play(1000, players=10**6)
+        board.play(1000, players=10**6)
+    season, send = board.season, Replay._send
+
+    def read_between_chunks(*given):
+        send(*given)
+        answered.append(isinstance(rank_store().read([(season, TOP)])[0], list))
+
+    monkeypatch.setattr(Replay, "_send", read_between_chunks)
+    rank_store().catch_up()
+
+    assert answered == [False, False]
+    board.assert_read_right(count=3)
+
+
 def test_an_old_snapshot_is_silent_at_once_and_then_caught_up(own_redis):
     board = played()
     built = generations_of(board)
@@ -191,6 +211,24 @@ def test_a_process_that_failed_to_deliver_tells_the_others_at_once(own_redis, fa
     heal(board)
 
 
+def test_redis_is_told_of_a_missed_commit_while_the_database_is_down(own_redis, monkeypatch):
+    board, other = played(), RedisStore(own_redis.url)
+    season = board.season
+    own_redis.freeze()
+    moderate(board)
+    own_redis.thaw()
+
+    def fail():
+        raise OperationalError
+
+    other.shards.identify()
+    monkeypatch.setattr("rankings.index.redis.shards.identity", fail)
+    with pytest.raises(OperationalError):
+        rank_store().catch_up()
+
+    assert str(other.read([(season, TOP)])[0]) == "behind"
+
+
 def test_a_full_redis_stops_answering_for_commits_that_it_cannot_take(own_redis, without_redis):
     board, other = played(), RedisStore(own_redis.url)
     client(own_redis).config_set("maxmemory", 1)
@@ -212,7 +250,7 @@ def test_a_replay_in_many_chunks_is_exact(site, without_redis, monkeypatch):
         board.play(200, players=150)
         moderate(board)
         board.change(ties="earliest")
-    monkeypatch.setattr("rankings.index.redis.replay._CHANGES_IN_A_CHUNK", 7)
+    monkeypatch.setattr("rankings.index.redis.replay.CHANGES_IN_A_CHUNK", 7)
     rank_store().catch_up()
     board.assert_read_right()
 
@@ -284,6 +322,26 @@ def test_a_database_that_has_moved_keeps_its_keys(site, monkeypatch):
     monkeypatch.setattr(follower, "ABANDONED_MILLISECONDS", 20)
     heal(board)
     assert (generations_of(board), namespace.identity()) == (built, before)
+
+
+def test_a_copy_of_the_database_cannot_drop_a_table(site, settings, monkeypatch):
+    board, copy = played(), RedisStore(settings.REDIS_URL)
+    with monkeypatch.context() as patched:
+        elsewhere = namespace.identity()._replace(owner="copy")
+        patched.setattr("rankings.index.redis.shards.identity", lambda: elsewhere)
+        copy.drop(board.season)
+
+    board.assert_read_right(count=1)
+
+
+def test_the_busiest_season_is_rebuilt_first(site, redis_client, caplog):
+    submit_scores([Submission([Score("idler", 1, BoardFactory().slug) for _ in range(3)])])
+    board = played()
+    redis_client.flushall()
+    with caplog.at_level("INFO", "rankings.index.redis.repair"):
+        heal(board)
+    rebuilt = [line.split()[1] for line in caplog.messages if line.startswith("Rebuilt")]
+    assert (rebuilt[0], len(rebuilt)) == ("played", 4)
 
 
 def test_tables_that_a_crash_left_behind_are_freed(django_api, without_redis, redis_client):

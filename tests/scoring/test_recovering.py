@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 import pytest
-from django.db import IntegrityError
+from django.db import IntegrityError, InterfaceError
 
 from rankings.core import sql
 from rankings.index import journal, retention
@@ -37,3 +37,27 @@ def test_an_insert_outside_a_transaction_adds_all_its_rows_or_none(site):
         sql.run(*sql.insert("rankings_erasedevent", ["digest"], [[b"a"], [b"b"], [b"a"]]))
 
     assert not ErasedEvent.objects.exists()
+
+
+@pytest.mark.parametrize("went_through", [True, False])
+def test_a_score_whose_commit_was_not_answered_is_no_duplicate(django_api, went_through):
+    board, run, losses = django_api.new_board(), sql.run, [InterfaceError()]
+    board.send("ann", 1)
+
+    def lose_a_commit(*statements):
+        if len(statements) == 1 or statements[-1] is not sql.COMMIT or not losses:
+            return run(*statements)
+        if went_through:
+            run(*statements)
+        raise losses.pop()
+
+    with patch.object(sql, "run", lose_a_commit):
+        receipt = board.send("ann", 2)
+
+    assert not losses
+    assert [receipt[name] for name in ("score", "rank", "changed", "duplicate")] == [
+        3,
+        1,
+        True,
+        False,
+    ]

@@ -1,7 +1,6 @@
 """The rank store when there is no Redis: each serving process keeps the busy seasons in memory."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -20,9 +19,7 @@ from rankings.index.windows import Around, Slice, Window
 from seasons.models import Season
 
 IDLE_SECONDS = 30 * 60
-# At start, the seasons that a sample of the journal names most often are loaded without being
-# asked for. The sample is densest among the newest entries, and reaches back 10,000.
-_SAMPLED_AGES = [number**2 for number in range(101)]
+# The busiest seasons are loaded without being asked for.
 _SEASONS_LOADED_AT_START = 20
 
 
@@ -94,10 +91,7 @@ class MemoryStore:
     def start_serving(self) -> None:
         self._is_serving = True
         with suppress(*sql.OUTAGES):
-            newest = journal.head().id
-            sample = journal.changes_in([newest - age for age in _SAMPLED_AGES])
-            counts = Counter(change.season_id for change in sample if change.season_id)
-            seasons = catalog.seasons_by_id(dict(counts.most_common(_SEASONS_LOADED_AT_START)))
+            seasons = catalog.seasons_by_id(journal.busy_season_ids()[:_SEASONS_LOADED_AT_START])
             self._load([season for season in seasons if not season.archived])
 
     def catch_up(self, *, overdue_only: bool = False) -> None:

@@ -147,7 +147,8 @@ class Connection:
         """Those that the primaries report. One that is down, or will not say, is left out."""
         with self.client() as server:
             primaries = server.get_primaries() if self.is_cluster else []
-            nodes = [server.get_redis_connection(each) for each in primaries] or [server]
+            answering = [each for each in primaries if each.name not in self._open_until]
+            nodes = map(server.get_redis_connection, answering) if primaries else [server]
         policies = set()
         for node in nodes:
             with suppress(*_ERRORS, KeyError):

@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 
 import msgspec
@@ -16,7 +16,7 @@ from rankings.index import journal
 from rankings.index.journal import Change, Position
 from rankings.index.redis import namespace
 from rankings.index.redis.acks import Ack, Deliveries, read_acks
-from rankings.index.redis.replay import Replay
+from rankings.index.redis.replay import CHANGES_IN_A_CHUNK, Replay
 from rankings.index.redis.shards import Call, Script, Shards, shard
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ FRESH_SECONDS = 1.8
 # Another database that has not looked after a shard for this long is taken to be gone.
 ABANDONED_MILLISECONDS = 3000
 _ENTRIES_IN_A_STEP = 2000
-_ENTRIES_IN_A_QUERY = 100
+_ENTRIES_IN_A_QUERY = 50
 _CHANGES_IN_A_STEP = 20_000
 
 _INSPECT, _ADVANCE, _CLAIM = Script("inspect_shard"), Script("advance"), Script("claim")
@@ -98,6 +98,10 @@ class ShardFollower:
     def catch_up(self, *, overdue_only: bool = False) -> None:
         """Raises CannotAnswer if a shard could not be reached, after seeing to the others."""
         earlier, self._head = self._head, Position(0, 0)
+        if self._shards.lacks_entries:
+            # Tells the shards so before any query, since the database may be down too.
+            Inspection(self._shards, self._name)
+        give_up_at = time.monotonic() + 2 * ABANDONED_MILLISECONDS / 1000
         while True:
             self._shards.identify()
             started, inspection = time.monotonic(), Inspection(self._shards, self._name)
@@ -108,8 +112,14 @@ class ShardFollower:
                 if earlier.id and not journal.contains(earlier):
                     catalog.forget()
             due = min(earlier.id, head.id) if overdue_only else self._head.id
-            if not self._step(inspection, head, due):
+            if self._step(inspection, head, due):
+                continue
+            owners = {state.owner for state in inspection.states.values()}
+            are_ours = owners <= {self._shards.identity.owner}
+            if are_ours or overdue_only or time.monotonic() > give_up_at:
                 break
+            # Until their owner shows that it is alive or gone. A command gets no later chance.
+            time.sleep(0.1)
         if inspection.failure:
             raise inspection.failure
         self._heartbeats.append((started, min(s.followed_at for s in inspection.states.values())))
@@ -181,6 +191,9 @@ class ShardFollower:
         reached = passed[-1] if passed else position
         if reached == position and not any(each.restarted for each in group.values()):
             return False
+        if len(changes) > CHANGES_IN_A_CHUNK:
+            # Or reads would see part of a commit between two chunks.
+            self._hold_reads(group, reached.id)
         replay = Replay(self._shards, group, reached.id)
         replay.send(changes)
 
@@ -196,10 +209,14 @@ class ShardFollower:
         inspection.failure = next(iter(replay.failed.values()), inspection.failure)
         if replay.failed:
             # At once, since a Redis that is only full would go on answering without these entries.
-            for number in replay.failed:
-                self._shards.note_undelivered(number, reached.id)
-            Inspection(self._shards)
+            self._hold_reads(replay.failed, reached.id)
         return self._run(_ADVANCE, calls) and has_more
+
+    def _hold_reads(self, numbers: Iterable[int], entry_id: int) -> None:
+        """Has these shards answer no read until they have reached an entry."""
+        for number in numbers:
+            self._shards.note_undelivered(number, entry_id)
+        Inspection(self._shards)
 
     def _run(self, script: Script, calls: Sequence[Call]) -> bool:
         """Says whether any of the calls took effect."""

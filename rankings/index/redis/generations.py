@@ -16,7 +16,7 @@ EVERYONE = "all"
 # From best to worst.
 STATES = ("ready", "behind", "building", "not ready", "unreachable")
 
-_BEGIN, _INSPECT = Script("begin_build"), Script("inspect_partition")
+_BEGIN, _INSPECT, _WITHDRAW = map(Script, ("begin_build", "inspect_partition", "withdraw"))
 
 
 class PartitionState(NamedTuple):
@@ -48,12 +48,8 @@ def begin(
 
 
 def withdraw(shards: Shards, partitions: Collection[Partition]) -> None:
-    """Stops these being served or fed until they are built again."""
-    with shards.connection.client() as server:
-        pipeline = server.pipeline(transaction=False)
-        for partition in partitions:
-            pipeline.hdel(shards.key_of(partition), "live", "next")
-        pipeline.execute()
+    """Stops these being served or fed until they are built again. Raises if they are not ours."""
+    shards.run_all(_WITHDRAW, [(partition, ()) for partition in partitions])
 
 
 def free(shards: Shards, partitions: Collection[Partition]) -> None:

@@ -32,7 +32,8 @@ def repair(shards: Shards) -> None:
     pending = {n: s for n, s in inspection.states.items() if s.repairs and s.owner == owner}
     if not pending:
         return
-    seasons = sorted(catalog.live_seasons(), key=lambda season: -season.end)
+    turns = {season_id: turn for turn, season_id in enumerate(journal.busy_season_ids())}
+    seasons = sorted(catalog.live_seasons(), key=lambda s: (turns.get(s.pk, len(turns)), -s.end))
     states = _inspect(shards, seasons)
     for partition, each in states.items():
         if each.spare_generations:

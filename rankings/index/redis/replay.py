@@ -13,7 +13,7 @@ from rankings.index.redis.shards import Shards
 from rankings.index.redis.writer import ShardDelivery
 
 # Redis serves nobody else while it takes one.
-_CHANGES_IN_A_CHUNK = 1800
+CHANGES_IN_A_CHUNK = 1800
 
 
 class Replay:
@@ -28,8 +28,8 @@ class Replay:
         # A player's changes then share a chunk and a read. Those of boards, with no id, come last.
         ordered = sorted(changes, key=attrgetter("user_id"), reverse=True)
         with overlapping(self._send) as send:
-            for start in range(0, len(ordered), _CHANGES_IN_A_CHUNK):
-                chunk = ordered[start : start + _CHANGES_IN_A_CHUNK]
+            for start in range(0, len(ordered), CHANGES_IN_A_CHUNK):
+                chunk = ordered[start : start + CHANGES_IN_A_CHUNK]
                 updates = source.by_live_season(source.updates_for(chunk))
                 delivery = ShardDelivery(self._shards, chunk, updates)
                 delivery.limit_to(self._numbers)
