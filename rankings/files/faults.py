@@ -53,6 +53,11 @@ def ambiguous_value(text: str, meanings: Mapping[Option, str], field: str) -> Am
     return Ambiguity(f"{text!r} is ambiguous: {choices}", meanings, field)
 
 
+def skip_or_keep(reason: str, option: str) -> Ambiguity:
+    skip, keep = Option(option, "skip"), Option(option, "keep")
+    return Ambiguity(f"{reason}. Leave it out with {skip}, or rank it with {keep}", [skip, keep])
+
+
 def either(options: Iterable[Option]) -> str:
     return " or ".join(map(str, options))
 

@@ -174,9 +174,13 @@ class RowMatcher:
         for _, kinds, others, key in _LIKENESSES:
             for _, event in self._pairs(rows, events.replaced, kinds, others, key):
                 self._overlaps.note_successor(event)
-        for likeness, kinds, others, key in _LIKENESSES if self._versions.may_repeat_others else ():
+        if not self._versions.may_repeat_others:
+            return
+        for likeness, kinds, others, key in _LIKENESSES:
             for row, event in self._pairs(rows, events.current, kinds, others, key):
                 self._overlaps.note_likeness(likeness, row, event)
+        for _, event in self._pairs(rows, events.current, key=_RESULT):
+            self._overlaps.note_other_date(event)
 
     def _pairs(
         self,

@@ -52,6 +52,8 @@ class Overlaps:
         self._repeats = 0
         # By import: how many of its events that count are equalled by a row.
         self._equalled: Counter[int] = Counter()
+        # By import: how many of its events have a row that differs in its date alone.
+        self._redated: Counter[int] = Counter()
         self._alike: Counter[_Overlap] = Counter()
         self._examples: dict[_Overlap, tuple[Row, int]] = {}
         scratch.execute("CREATE TABLE accounted_for (id INTEGER PRIMARY KEY)")
@@ -68,6 +70,10 @@ class Overlaps:
         self._alike[key] += 1
         self._examples.setdefault(key, (row, event.pk))
         self._account_for(event.pk)
+
+    def note_other_date(self, event: StoredEvent) -> None:
+        """Mostly chance, so it means nothing unless it holds for a whole import."""
+        self._redated[event.import_id or 0] += 1
 
     def _account_for(self, ledger_id: int) -> bool:
         """Returns False if the event was accounted for already."""
@@ -93,6 +99,12 @@ class Overlaps:
             yield f"Replacing voids {lost}."
         if likely:
             yield f"{self._advice(likely, likely)} Otherwise both count."
+        for pk, count in sorted(self._redated.items()):
+            if count == (sheet := self._imports[pk]).rows:
+                yield (
+                    f"This file has every result of {sheet}, with other dates. If it corrects"
+                    f" them, use {self._offer([sheet])}. Otherwise both count."
+                )
         for pk, equalled in sorted(self._equalled.items()):
             if (owner := self._imports.get(pk)) and owner.in_force:
                 live = owner.events().filter(void_id=None)

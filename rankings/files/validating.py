@@ -46,7 +46,11 @@ class RowValidator:
     def rows(self, scores: Iterable[tuple[int, Score]], report: Report) -> Iterator[Row]:
         for line, score in scores:
             if score.board not in self.schedules:
-                self._meet_board(score.board, line, report)
+                try:
+                    self.schedules[score.board] = catalog.current(score.board)
+                except Refusal as refusal:
+                    report.add(line, refusal)
+                    break
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
@@ -101,13 +105,6 @@ class RowValidator:
             reason = f"The results that this replaces are in several seasons of board {board!r}"
             raise Refusal("invalid", f"{reason}. Name the one for this file with --season.")
         return slugs.pop() if len(slugs) == 1 else None
-
-    def _meet_board(self, slug: str, line: int, report: Report) -> None:
-        try:
-            self.schedules[slug] = catalog.current(slug)
-        except Refusal as refusal:
-            report.add(line, refusal)
-            report.refuse_if_any()
 
     def _row(self, line: int, score: Score) -> Row:
         board, user_id = score.board, str(score.user_id)

@@ -196,6 +196,15 @@ def test_a_file_with_every_row_changed_names_the_import_that_it_may_correct(desk
     assert totals(desk) == {"Ann": 13, "Bo": 1}
 
 
+def test_a_sheet_read_again_with_other_dates_names_the_import_that_it_may_correct(desk):
+    file = "player,score,date\nAnn,1,03/04/2021\nBo,2,03/04/2021"
+    desk.load(file, "--date-order", "mdy")
+    advice = advised(desk.load(file, "--date-order", "dmy"))
+    desk.load(file, "--date-order", "dmy", *advice)
+    assert totals(desk) == {"Ann": 1, "Bo": 2}
+    assert advised(desk.load("player,score,date\nAnn,1,2021-05-01\nBo,3,2021-05-01")) == []
+
+
 @pytest.mark.parametrize(
     ("as_read_then", "as_read_now"),
     [

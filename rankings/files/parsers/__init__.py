@@ -4,5 +4,5 @@
 2. `columns` picks a column for each field from its `candidates`, which go by known `headings` and
    by `samples` of the cells. `tables` finds those columns in each record.
 3. `cells` makes a Score of a row, with `numbers`, `dates`, `countries` and `names`.
-4. `rows` checks it against the rest of the file: `non_scores`, `namesakes` and `positions`.
+4. `rows` looks for signs of a wrong table: `unfinished`, `summaries`, `namesakes`, `positions`.
 """

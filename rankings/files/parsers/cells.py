@@ -192,7 +192,8 @@ def _time_of_day(cell: object) -> str:
 def _local_time(at: datetime, time_of_day: str, column_map: ColumnMap, board: Board) -> datetime:
     if time_of_day and at.time() == datetime.min.time():
         at = parser.parse(time_of_day, default=at)
-    return at.replace(tzinfo=_zone(column_map.headings["at"], board.timezone))
+    # Several times as fast as `replace`.
+    return datetime.combine(at, at.time(), _zone(column_map.headings["at"], board.timezone))
 
 
 @lru_cache(64)

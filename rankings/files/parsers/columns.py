@@ -76,7 +76,7 @@ class Columns:
         self.remarks = {each.heading for each in candidates.headed(known.REMARKS)}
         # The greatest in each column such as Laps. It has no bearing on a best lap.
         self.distances = {
-            each.heading: max(map(leading_number, each.values), default=0)
+            each.heading: max(each.values, key=leading_number, default="")
             for each in candidates.headed(known.DISTANCES)
             if self.taken["points"].plain not in known.LAPS
         }

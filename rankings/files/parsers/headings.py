@@ -12,43 +12,44 @@ from rankings.files.parsers.numbers import is_number
 LINES_ABOVE_HEADER = 50
 
 
-def _words(text: str, ending: str = "") -> frozenset[str]:
-    return frozenset(word + ending for word in text.split())
+def words(text: str, ending: str = "") -> frozenset[str]:
+    """A set from a list with spaces between its members, and underscores within them."""
+    return frozenset(word.replace("_", " ") + ending for word in text.split())
 
 
 _PEOPLE = (
     "player user member driver participant athlete runner rider swimmer golfer competitor"
     " contestant entrant student"
 )
-PLAYER_IDS = _words(f"{_PEOPLE} account", "id") | {"uid"}
-PLAYERS = _words(f"{_PEOPLE} username handle nickname nick gamertag")
-NAMES = _words(f"{_PEOPLE} display full your", "name") - {"username"} | {"name"}
-FIRST_NAMES = _words("firstname first forename givenname")
-LAST_NAMES = _words("lastname last surname familyname")
-TEAM_IDS = _words("team club", "id")
-TEAMS = _words("team teamname club clubname squad")
-POINTS = _words("points pts point")
-LAPS = _words("laptime bestlap besttime")
-SCORES = _words("score highscore hiscore") | LAPS
-TOTALS = _words("total tot sum grandtotal totalpoints totalpts totalscore finalscore pointstotal")
-RATINGS = _words("rating elo")
-TIMES = _words("time totaltime finishtime finaltime nettime chiptime guntime officialtime")
-RESULTS = _words("result mark")
-DATES = _words(
+PLAYER_IDS = words(f"{_PEOPLE} account", "id") | {"uid"}
+PLAYERS = words(f"{_PEOPLE} username handle nickname nick gamertag")
+NAMES = words(f"{_PEOPLE} display full your", "name") - {"username"} | {"name"}
+FIRST_NAMES = words("firstname first forename givenname")
+LAST_NAMES = words("lastname last surname familyname")
+TEAM_IDS = words("team club", "id")
+TEAMS = words("team teamname club clubname squad")
+POINTS = words("points pts point")
+LAPS = words("laptime bestlap besttime")
+SCORES = words("score highscore hiscore") | LAPS
+TOTALS = words("total tot sum grandtotal totalpoints totalpts totalscore finalscore pointstotal")
+RATINGS = words("rating elo")
+TIMES = words("time totaltime finishtime finaltime nettime chiptime guntime officialtime")
+RESULTS = words("result mark")
+DATES = words(
     "date datetime timestamp when playedat playedon dateplayed matchdate gamedate racedate"
     " eventdate achievedat"
 )
-RECORDING_DATES = _words("createdat submittedat recordedat")
-POSITIONS = _words("pos position place placing pl rank rk platz rang")
+RECORDING_DATES = words("createdat submittedat recordedat")
+POSITIONS = words("pos position place placing pl rank rk platz rang")
 STATUSES = POSITIONS | {"status", "result"}
-REMARKS = STATUSES | _words("note notes comment comments remark remarks")
+REMARKS = STATUSES | words("note notes comment comments remark remarks")
 # How far each player got, which makes their times or strokes comparable or not.
-DISTANCES = _words("laps distance dist holes thru")
+DISTANCES = words("laps distance dist holes thru")
 # They describe a person, and stay the same for the length of an event.
-PERSONAL = _words("bib bibno bibnumber age") | TEAM_IDS | TEAMS
+PERSONAL = words("bib bibno bibnumber age") | TEAM_IDS | TEAMS
 # These fields go by their headings alone, and take the first group of which the file has one.
 BY_HEADING_ALONE = {
-    field: [_words(group) for group in groups.split(",")]
+    field: [words(group) for group in groups.split(",")]
     for field, groups in {
         "event_id": "eventid, matchid gameid raceid",
         "board": "board leaderboard",

@@ -30,7 +30,7 @@ _POINTS_UNIT = re.compile(
 )
 _LEADING_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,9})?")
 # A spreadsheet takes a typed 25:10 for hours and minutes, and saves it as 25:10:00.
-_HOURS_OR_MINUTES = re.compile(r"([1-5]\d):([0-5]\d):(\d\d)(?:\.0+)?")
+_HOURS_OR_MINUTES = re.compile(r"([1-5]\d):([0-5]\d):(\d\d)")
 _OTHER_UNIT = re.compile(r"([$€£]?) ?([-+\d][\d.,:' ]*?) ?(%|€|[ck]?m|ms|s|secs?|kg|lbs?|ft)?")
 # How a spreadsheet saves a long number, having dropped all but its first digits.
 ROUNDED_OFF = re.compile(r"-?\d(?:[.,]\d{1,5})?E\+(?:1[1-9]|[2-9]\d)")

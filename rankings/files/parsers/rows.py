@@ -7,15 +7,15 @@ from itertools import islice
 
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Ambiguity, Report
-from rankings.files.parsers import non_scores
+from rankings.files.parsers import unfinished
 from rankings.files.parsers.cells import ScoreReader
 from rankings.files.parsers.headings import fields_named
 from rankings.files.parsers.namesakes import Namesakes
-from rankings.files.parsers.non_scores import Summaries, summary_label
 from rankings.files.parsers.numbers import is_number
 from rankings.files.parsers.options import FileOptions
 from rankings.files.parsers.positions import Placing, position_in, upsets
 from rankings.files.parsers.records import quoted
+from rankings.files.parsers.summaries import Summaries, summary_label
 from rankings.files.parsers.tables import FileRow, Table
 from rankings.scoring.scores import Score
 
@@ -72,11 +72,11 @@ class RowReader:
             score = self._reader.score(row)
         except Refusal:
             _check_is_no_header(row)
-            if reason := non_scores.without_result(row):
+            if reason := unfinished.without_result(row):
                 return reason
             raise
         board = self._reader.schedule(score.board).board
-        reason = non_scores.unfinished(row, score.points, board, self._options.unfinished)
+        reason = unfinished.despite_points(row, score.points, board, self._options.unfinished)
         if reason := reason or summaries.reason_for_sum(row, score):
             return reason
         if row.map.columns.date_is_guessed:

@@ -3,7 +3,6 @@
 import re
 import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
@@ -11,8 +10,7 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from rankings.core.refusals import Refusal
 from rankings.files.parsers.headings import LINES_ABOVE_HEADER, find_header
@@ -30,20 +28,6 @@ from rankings.files.parsers.workbook_limits import check_limits
 
 # All that a spreadsheet keeps of a number; any more are the noise of binary fractions.
 SIGNIFICANT_DIGITS = 15
-_DAMAGE = (
-    BadZipFile,
-    zlib.error,
-    ParseError,
-    LookupError,
-    ValueError,
-    TypeError,
-    EOFError,
-    OSError,
-    ArithmeticError,
-    AttributeError,
-    # A password, an unknown compression, or tags nested too deeply.
-    RuntimeError,
-)
 _FIXED_DECIMALS = re.compile(r"[#,]*0(?:\.(0{1,9}))?")
 _UNSAVED_FORMULA = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ONLY_ZEROS = re.compile("00+")
@@ -59,9 +43,12 @@ def is_workbook(path: Path) -> bool:
 
 @contextmanager
 def _as_xlsx() -> Iterator[None]:
+    """openpyxl has no error of its own for a damaged file, and raises a dozen kinds."""
     try:
         yield
-    except _DAMAGE as error:
+    except Refusal:
+        raise
+    except Exception as error:
         reason = f"This cannot be read as xlsx ({error}). Save it again as xlsx or CSV."
         raise Refusal("invalid", reason) from None
 
@@ -166,5 +153,5 @@ def _clock_face(span: timedelta, number_format: str) -> str:
     minutes, seconds = divmod(span // timedelta(seconds=1), 60)
     face = f"{sign}{minutes // 60}:{minutes % 60:02}"
     if "s" in number_format.lower() or seconds or span.microseconds:
-        return f"{face}:{seconds:02}.{span.microseconds:06}"
+        return f"{face}:{seconds:02}.{span.microseconds:06}".removesuffix(".000000")
     return face

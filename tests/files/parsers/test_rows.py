@@ -63,7 +63,7 @@ def test_a_total_of_too_few_rounds_is_asked_about_where_less_is_better(read, row
         ("Name,Time,Comment\nAnn,20:00,\nBo,12:00,Retired at 3k", LOW, "Retired at 3k under"),
         ("Name,Time\nAnn,20:00\nBo (DNF),12:00", LOW, "DNF after the name"),
         ("Name,Laps,Time\nAnn,10,20:00\nBo,9,19:00", LOW, "9 under Laps, where others have 10"),
-        ("Name,Distance,Time\nAnn,10K,40:00\nBo,5K,25:00", LOW, "5K under Distance"),
+        ("Name,Distance,Time\nAnn,10K,40:00\nBo,5K,25:00", LOW, "where others have 10K"),
         ("Name,Points,Notes\nAnn,20,\nBo,30,DQ", {}, "DQ under Notes"),
     ],
 )
