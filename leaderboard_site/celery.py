@@ -24,10 +24,9 @@ from rankings.core.periodic import repeat
 from rankings.index import reconciler
 from rankings.intake.connections import BrokerConnection
 from rankings.jobs import running
-from rankings.jobs.lease import Lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import Job, all_jobs
-from rankings.jobs.schedule import TICK_SECONDS, Scheduler
+from rankings.jobs.schedule import TICK_SECONDS, Lease, Scheduler
 
 # A message can be lost, or reach a worker that has no room, so it is sent until a run is taken.
 RESEND_SECONDS = 3

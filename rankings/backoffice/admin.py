@@ -29,9 +29,9 @@ from rankings.backoffice.wording import sentence
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.index.stores import rank_store
-from rankings.jobs import lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
+from rankings.jobs.schedule import has_worker
 from rankings.models import ApiKey
 from rankings.webhooks import actions as webhook_actions
 from rankings.webhooks.addresses import clean_url
@@ -83,7 +83,7 @@ class BoardAdmin(ActionModelAdmin):
     fields = readonly_fields = ("slug", "rules", "timezone", "newest_seasons")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        no_worker = bool(settings.CELERY_BROKER_URL) and not lease.is_kept()
+        no_worker = bool(settings.CELERY_BROKER_URL) and not has_worker()
         return super().changelist_view(request, {"no_worker": no_worker})
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Board]:

@@ -147,9 +147,9 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
     rank_store().drop(season)
 
 
-@receiver(signals.finding_held_boards)
-def _boards_with_unfinished_imports(**_: Any) -> set[str]:
-    return set().union(*(each.boards_touched() for each in Import.objects.unfinished()))
+@receiver(signals.checking_for_unfinished_changes)
+def _has_unfinished_import(season: Season, **_: Any) -> bool:
+    return any(season.board.slug in each.boards_touched() for each in Import.objects.unfinished())
 
 
 @receiver(signals.restoring_void)

@@ -5,10 +5,10 @@ from two machines at once.
 """
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import Error
 from django.db.models import F, Q, QuerySet
@@ -20,7 +20,7 @@ from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Reader
 from rankings.history import final_tables
 from rankings.history.models import FinalTable
-from rankings.history.signals import finding_held_boards, finding_held_seasons
+from rankings.history.signals import checking_for_unfinished_changes
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
 from rankings.webhooks.announce import announce
@@ -181,11 +181,7 @@ def _with_total(season: Season, progress: Progress) -> Progress:
 
 def _is_half_changed(season: Season) -> bool:
     """Whether a void or an import is under way. No table may show a part of one."""
-    seasons: Sequence[tuple[object, Any]] = finding_held_seasons.send(None)
-    if any(season.pk in ids for _, ids in seasons):
-        return True
-    boards: Sequence[tuple[object, Any]] = finding_held_boards.send(None)
-    return any(season.board.slug in slugs for _, slugs in boards)
+    return any(answer for _, answer in checking_for_unfinished_changes.send(None, season=season))
 
 
 def _publish(season: Season, table: FinalTable, actor: str | None) -> bool:

@@ -7,6 +7,7 @@ moderator finds the player's row, or the chunk finds the player gone.
 from rankings.core import sql
 from rankings.history.models import FinalRow, Tombstone
 from rankings.models import Standing
+from seasons.models import Season
 
 
 def hide(user_id: str) -> None:
@@ -21,10 +22,10 @@ def unhide(user_id: str) -> None:
 
 
 def _tombstones_for(user_id: str) -> list[Tombstone]:
+    """Locks the player's frozen seasons, and makes an unsaved tombstone for each of their rows."""
     played = Standing.objects.filter(player=user_id, season__frozen=True)
-    season_ids = list(played.values_list("season", flat=True))
-    seasons = f"seasons_season WHERE id IN {sql.marks(len(season_ids))}"
-    sql.fetch(f"SELECT id FROM {seasons} ORDER BY id{sql.FOR_UPDATE}", season_ids)
+    seasons = Season.objects.filter(pk__in=list(played.values_list("season", flat=True)))
+    list(seasons.order_by("pk").select_for_update().values_list("pk"))
     rows = FinalRow.objects.filter(player=user_id)
     fields = rows.values("table_id", "position", "country", "country_position")
     return [Tombstone(**each) for each in fields]

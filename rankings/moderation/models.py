@@ -8,9 +8,10 @@ from players.fields import ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.audit.models import LONGEST_ACTOR, OUTLIVES_PLAYER
-from rankings.history.signals import finding_held_seasons
+from rankings.history.signals import checking_for_unfinished_changes
 from rankings.models.ledger import LONGEST_REASON
 from rankings.models.links import UNCHECKED
+from seasons.models import Season
 
 
 class VoidQuerySet(models.QuerySet["Void"]):
@@ -72,6 +73,7 @@ class VoidedEvent(models.Model):
         return f"event {self.ledger_id} in void {self.void_id}"
 
 
-@receiver(finding_held_seasons)
-def _seasons_being_voided(**_: object) -> set[int]:
-    return set().union(*Void.objects.under_way().values_list("season_ids", flat=True))
+@receiver(checking_for_unfinished_changes)
+def _has_unfinished_void(season: Season, **_: object) -> bool:
+    touched = Void.objects.under_way().values_list("season_ids", flat=True)
+    return any(season.pk in season_ids for season_ids in touched)

@@ -209,6 +209,7 @@ def finish_all(progress: Progress = no_progress) -> None:
 
 
 def _given(wanted: EventFilter) -> dict[str, object]:
+    """The filters that are set, without the other fields of a subclass, such as a reason."""
     values = {name: getattr(wanted, name) for name in EventFilter.__struct_fields__}
     return {name: value for name, value in values.items() if value is not None and value != ()}
 

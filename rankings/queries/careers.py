@@ -8,7 +8,7 @@ from django.db.models import Q
 from players.models import Player
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.history.final_places import final_places
+from rankings.history.final_ranks import final_places
 from rankings.index.windows import Around, Slice
 from rankings.queries.entries import Entry, entries_of
 from rankings.queries.ranks import RankQuery, read_many

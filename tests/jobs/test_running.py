@@ -12,11 +12,10 @@ from rankings.consistency import tasks
 from rankings.core import sql
 from rankings.index import journal
 from rankings.jobs import running
-from rankings.jobs.lease import Lease
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs, job
 from rankings.jobs.running import JobRunner, Slots, claim, claimable_runs
-from rankings.jobs.schedule import Scheduler, run_what_is_due
+from rankings.jobs.schedule import Lease, Scheduler, run_what_is_due
 from rankings.models import JournalEntry, Standing
 from tests.jobs.waiting import eventually
 from tests.statements import statements_run
