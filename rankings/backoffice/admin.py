@@ -1,6 +1,7 @@
 """The `ModelAdmin` of boards, seasons, API keys, webhooks, jobs and the audit trail."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from django import forms
@@ -20,6 +21,7 @@ from rankings.audit import audit_trail
 from rankings.audit.models import AuditEntry
 from rankings.backoffice.audit_trail import OPEN_ACTIONS, audit_entries_for, readable_actor
 from rankings.backoffice.board_form import in_words, options_of
+from rankings.backoffice.forms import EditForm, board_label
 from rankings.backoffice.model_admin import ActionModelAdmin, Link, link
 from rankings.backoffice.overview import overview
 from rankings.backoffice.roles import ADMINISTER, MANAGE_SEASONS, MODERATE
@@ -53,7 +55,7 @@ def _season_with_state(season: Season) -> str:
 
 
 def _as_text(column: str) -> Cast:
-    """A slug is stored as bytes, which a search would not match."""
+    """A slug or an id as text. It is stored as bytes, which a search would not match."""
     return Cast(column, TextField())
 
 
@@ -74,7 +76,7 @@ def _filter(name: str, conditions: Mapping[str, Q]) -> type[admin.SimpleListFilt
 
 @admin.register(Board, site=site)
 class BoardAdmin(ActionModelAdmin):
-    """Its list is the front page."""
+    """The boards, whose list is the admin's front page."""
 
     ordering = ["slug"]
     list_display = ["board", "season", "ends", "players", "scores_a_minute", "ranks_come_from"]
@@ -119,7 +121,7 @@ class BoardAdmin(ActionModelAdmin):
             board.overview = figures
 
     def board(self, board: Board) -> str:
-        return f"{board.name} ({board.slug})" if board.name else board.slug
+        return board_label(board)
 
     def season(self, board: Any) -> str:
         season = board.overview.season
@@ -155,7 +157,7 @@ class BoardAdmin(ActionModelAdmin):
 
 
 class BoardFilter(admin.SimpleListFilter):
-    """Set by a link from a board. It offers no others, since there may be thousands."""
+    """The filter that a link from a board sets. It offers no other of the many boards."""
 
     title = parameter_name = "board"
 
@@ -239,7 +241,7 @@ class ApiKeyAdmin(ActionModelAdmin):
         return _anchors(*self.object_tools(None, key))
 
 
-class WebhookForm(forms.ModelForm):  # type: ignore[type-arg]
+class WebhookForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         help_texts = {
             "url": "It gets a signed message when a season is archived, or its archive corrected.",
@@ -266,7 +268,6 @@ class WebhookAdmin(ActionModelAdmin):
 
     permission_required = ADMINISTER
     form = WebhookForm
-    fields = ["url", "description", "active"]
     list_display = ["__str__", "url", "state", "seasons_messages"]
     list_filter = ["active"]
     search_fields = ["description", "url"]
@@ -276,6 +277,9 @@ class WebhookAdmin(ActionModelAdmin):
         return self.has_view_permission(request)
 
     has_add_permission = has_change_permission
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["url", "description", "active", *(["opened_with"] if obj else [])]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Webhook]:
         return webhooks_with_undelivered()
@@ -298,7 +302,7 @@ class WebhookAdmin(ActionModelAdmin):
         return reverse("admin:webhook", args=[obj.pk])
 
     def audit_filter(self, obj: Webhook) -> Q:
-        """By its present name, which is all that an entry holds of it."""
+        """Finds entries by the webhook's present name, which is all that they hold of it."""
         named = Q(subject__in=[str(obj), f"{obj}, paused"]) | Q(subject__startswith=f"{obj}: ")
         return (named | Q(subject__endswith=f", to {obj}")) & Q(action__endswith=" webhook")
 
@@ -318,7 +322,7 @@ class JobFilter(admin.SimpleListFilter):
     title = parameter_name = "job"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return sorted((name, job.title) for name, job in all_jobs().items())
+        return sorted(((name, job.title) for name, job in all_jobs().items()), key=itemgetter(1))
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> QuerySet[Run]:
         return queryset.filter(job=self.value()) if self.value() else queryset
@@ -338,6 +342,13 @@ class JobAdmin(ActionModelAdmin):
         # Reloading would wipe a search as it is typed, so only the plain list follows the work.
         busy = not request.GET and Run.objects.filter(finished_at=None).exists()
         return super().changelist_view(request, {"refresh": busy})
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        """Searches the titles that the list shows, which are not in the database."""
+        words = search_term.lower().split()
+        titles = {name: job.title.lower() for name, job in all_jobs().items()}
+        names = [name for name, title in titles.items() if all(word in title for word in words)]
+        return queryset.filter(job__in=names) if words else queryset, False
 
     def list_tools(self, request: HttpRequest) -> list[Link]:
         rebuild = [link("Rebuild Redis", "rebuild")] if rank_store().is_shared else []
@@ -400,11 +411,12 @@ class AuditEntryAdmin(ActionModelAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[AuditEntry]:
-        return audit_entries_for(request.user)
+        return audit_entries_for(request.user).alias(player_text=_as_text("player"))
 
     def get_search_fields(self, request: HttpRequest) -> list[str]:
-        """An actor may be the name of a key, which only moderators may learn."""
-        return ["action", "subject", "reason", *["actor"] * request.user.has_perm(MODERATE)]
+        """The actor too for moderators, who alone may learn the name of a key."""
+        fields = ["action", "player_text", "subject", "reason"]
+        return [*fields, "actor"] if request.user.has_perm(MODERATE) else fields
 
     def get_list_display(self, request: HttpRequest) -> Any:
         def who(entry: AuditEntry) -> str:

@@ -5,29 +5,24 @@ from typing import Any
 from django import forms
 
 from players.profiles import LONGEST_ID
-from rankings.backoffice.forms import PickedDateTimeField
+from rankings.backoffice.forms import BoardField, PickedDateTimeField
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey
 from rankings.moderation import ledger
 from rankings.moderation.ledger import EventFilter
-from seasons.models import Board
 from seasons.points import HIGHEST_SCORE
 
 
-def _any_of(names: Any) -> list[tuple[str, str]]:
-    return [("", "Any"), *((name, name) for name in sorted(set(names)))]
-
-
-class _Unshown(forms.HiddenInput):
-    """For what a link gives, and a new search must drop."""
+class _EmptyHiddenInput(forms.HiddenInput):
+    """Takes a value from a link, but renders none, so that a new search drops it."""
 
     def format_value(self, value: Any) -> None:
         return None
 
 
 class _KeyField(forms.ModelChoiceField):  # type: ignore[type-arg]
-    """By id, since a key may have the name of the one that it replaced."""
+    """Picks a key by its id, since a key may have the name of the one that it replaced."""
 
     @staticmethod
     def label_from_instance(key: Any) -> str:
@@ -37,19 +32,22 @@ class _KeyField(forms.ModelChoiceField):  # type: ignore[type-arg]
 class FilterForm(forms.Form):
     user_id = forms.CharField(label="Player id", max_length=LONGEST_ID)
     event_id = forms.CharField(label="Event or match id", max_length=LONGEST_ID)
-    board = forms.ChoiceField(choices=lambda: _any_of(Board.objects.values_list("slug", flat=True)))
+    board = BoardField(empty_label="Any")
     season = forms.CharField()
     key = _KeyField(ApiKey.objects.order_by("name", "pk"), empty_label="Any")
     since = PickedDateTimeField(label="Received from (UTC)")
     until = PickedDateTimeField(label="Received before (UTC)")
     import_id = forms.IntegerField(label="Import", min_value=1, max_value=HIGHEST_SCORE)
-    event = forms.IntegerField(min_value=1, max_value=HIGHEST_SCORE, widget=_Unshown)
-    cursor = forms.RegexField(r"^[0-9]{1,18}-[0-9]{1,18}\Z", widget=_Unshown)
+    event = forms.IntegerField(min_value=1, max_value=HIGHEST_SCORE, widget=_EmptyHiddenInput)
+    cursor = forms.RegexField(r"^[0-9]{1,18}-[0-9]{1,18}\Z", widget=_EmptyHiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
             field.required = False
+
+    def clean_board(self) -> str | None:
+        return board.slug if (board := self.cleaned_data["board"]) else None
 
     def clean(self) -> dict[str, Any]:
         given = {name: value for name, value in self.cleaned_data.items() if value}

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django import forms
+from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import (
     AdminPasswordChangeForm,
@@ -19,7 +20,9 @@ from django.http import HttpRequest, HttpResponse
 
 from rankings.audit import audit_trail
 from rankings.backoffice import user_actions
+from rankings.backoffice.forms import EditForm
 from rankings.backoffice.roles import ADMINISTER, roles_of
+from rankings.backoffice.templatetags.backoffice import local_time
 
 _ROLES: Any = ("Roles", {"fields": ["groups", "is_superuser"]})
 _HELP = {
@@ -50,7 +53,7 @@ class ResetPasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
         return super().clean()
 
 
-class StaffForm(UserChangeForm):  # type: ignore[type-arg]
+class StaffForm(EditForm, UserChangeForm):  # type: ignore[type-arg]
     def clean(self) -> dict[str, Any] | None:
         if not self.has_changed():
             raise forms.ValidationError("This changes nothing.")
@@ -62,27 +65,31 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
     add_form = UserCreationForm
     change_password_form = ResetPasswordForm
     change_user_password_template = "admin/rostrum/reset_password.html"
-    list_display = ["username", "roles", "is_active", "last_login"]
+    list_display = ["username", "roles", "is_active", "logged_in"]
     list_filter = []
     search_fields = []
     filter_horizontal = []
-    fieldsets = [(None, {"fields": ["username", "password", "is_active"]}), _ROLES]
+    fieldsets = [(None, {"fields": ["username", "password", "is_active", "opened_with"]}), _ROLES]
     add_fieldsets = ((None, {"fields": ["username", "password1", "password2"]}), _ROLES)
 
     def roles(self, user: User) -> str:
         return roles_of(user.is_superuser, user.groups.all())
 
+    @admin.display(description="Last login")
+    def logged_in(self, user: User) -> str:
+        return local_time(user.last_login)
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": "Users"})
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        """Every page starts here, so no other role learns even which users exist."""
+        """Refuses all but superusers. Every page starts here, so no other role sees a user."""
         if not self.has_change_permission(request):
             raise PermissionDenied
         return super().get_queryset(request).prefetch_related("groups")
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
-        """A name stays, as in the audit trail. Nobody can shut themselves out."""
+        """The name, which the audit trail holds, and whatever would lock the viewer out."""
         own = ["is_active", "is_superuser"] if obj == request.user else []
         return ["username", *own] if obj else []
 
@@ -115,7 +122,7 @@ class StaffAdmin(UserAdmin):  # type: ignore[type-arg]
     def construct_change_message(
         self, request: HttpRequest, form: Any, formsets: Any, add: bool = False
     ) -> Any:
-        """Django calls this once for each form that it has saved, in the same transaction."""
+        """Writes the audit entries. Django calls this in the transaction that saves a form."""
         actor = audit_trail.admin_actor(request.user.get_username())
         for action, subject in self._what_happened(form, add):
             audit_trail.record(actor, action, subject)

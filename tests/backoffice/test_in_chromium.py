@@ -158,6 +158,13 @@ def test_a_phone_shows_every_table_whole(page, server, connect):
         assert page.evaluate(cut_off) == [], path
 
 
+@pytest.mark.stack("sqlite")
+def test_a_long_address_leaves_room_for_the_other_columns(page, server):
+    Webhook.objects.create(url=f"http://127.0.0.1/{'a' * 200}")
+    press(page, "Webhooks")
+    assert page.locator(".results").evaluate("list => list.scrollWidth <= list.clientWidth")
+
+
 @pytest.mark.stack("mysql")
 def test_a_cheater_found_after_the_close_leaves_the_archive(page, server, connect):
     with receiving() as receiver:

@@ -5,8 +5,10 @@ from django.db import OperationalError
 from rankings.audit import audit_trail
 from rankings.audit.models import AuditEntry
 from rankings.backoffice.admin import AuditEntryAdmin
+from rankings.jobs.models import Run
 from rankings.models import ApiKey
 from rankings.moderation import bans
+from rankings.moderation.models import Void
 from rankings.webhooks.models import Webhook
 from seasons.models import Board, Season
 from tests.backoffice.forms import opened, submit
@@ -63,6 +65,34 @@ def test_a_search_of_the_audit_trail_goes_back_in_bounded_steps(admin, monkeypat
         pages.append([entry.reason[-1] for entry in page.result_list])
         query = page.next_page
     assert pages[:3] == [["9", "6"], ["3"], ["0"]]
+
+
+def test_a_search_finds_what_the_list_shows(admin):
+    audit_trail.record("admin ada", "ban", user_id="Zoë-7")
+    Run.objects.bulk_create([Run(job="sample_ranks"), Run(job="import_upload")])
+    assert [entry.action for entry in listed(admin, "audit/?q=Zoë-7").result_list] == ["ban"]
+    assert [run.job for run in listed(admin, "jobs/?q=keep+Today").result_list] == ["sample_ranks"]
+
+
+@on_one_stack
+@pytest.mark.parametrize("path", ["ledger/", "players/ann/correct/", "jobs/rebuild/"])
+def test_a_form_lists_the_boards_only_while_they_are_few(admin, board, path):
+    assert '<option value="main"' in admin.get(f"/admin/{path}").text
+    Board.objects.bulk_create(Board(slug=f"lap{n}") for n in range(200))
+    assert '<input type="text" name="board"' in admin.get(f"/admin/{path}").text
+    assert len(admin.get(f"/admin/ledger/?board={board.slug}").context["found"].events) == 3
+    assert "No board has this slug." in admin.get("/admin/ledger/?board=lap").text
+
+
+@on_one_stack
+def test_voids_are_paged_and_an_event_leads_to_its_own(admin, board):
+    submit(admin, "ledger/void/?user_id=ann", reason="r")
+    first = Void.objects.get()
+    Void.objects.bulk_create(Void(state="voided") for _ in range(50))
+    assert 'href="?page=2"' in admin.get("/admin/voids/").text
+    assert f'href="/admin/voids/?up_to={first.pk}"' in admin.get("/admin/ledger/").text
+    for query in ("page=2", f"up_to={first.pk}"):
+        assert list(admin.get(f"/admin/voids/?{query}").context["page"]) == [first]
 
 
 def test_an_object_s_history_is_its_audit_entries(admin, django_api):

@@ -153,6 +153,14 @@ def test_a_correction_that_would_leave_the_score_is_refused(admin, django_api):
     assert Event.objects.count() == 1
 
 
+@pytest.mark.stack("sqlite")
+def test_a_corrected_time_is_reported_as_a_time(admin, django_api):
+    board, path = django_api.new_board(format="time", decimals=3), "players/ann/correct/"
+    board.send("ann", 80)
+    _, fields = preview(admin, path, board=board.slug, points="3.5", nonce="n", reason="penalty")
+    assert said(submit(admin, path, **fields)) == [f"The score in {board.slug} all is 1:23.500."]
+
+
 def test_a_correction_reaches_an_archive_and_counts_once(log_in, django_api):
     board = django_api.new_board(period="monthly")
     season = board.send("ann", 5)["season"]

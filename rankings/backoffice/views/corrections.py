@@ -7,19 +7,20 @@ from django import forms
 from django.http import HttpResponse
 from django.utils.crypto import salted_hmac
 
-from rankings.backoffice.forms import ReasonForm
+from rankings.backoffice.forms import BoardField, ReasonForm
 from rankings.backoffice.views.base import nothing_to_do
 from rankings.backoffice.views.players import PlayerAction
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
+from rankings.pages.wording import score_text
 from rankings.scoring.scores import Receipt, Score, Submission
 from rankings.scoring.submit import Outcome, dry_run, submit_scores
 from seasons import clock
-from seasons.models import Board
+from seasons.points import to_scaled
 
 
 class CorrectionForm(ReasonForm):
-    board = forms.ModelChoiceField(Board.objects.order_by("slug"), to_field_name="slug")
+    board = BoardField()
     season = forms.CharField(required=False, help_text="Leave it empty for the current one.")
     points = forms.DecimalField(
         help_text="On a board that adds up, the amount to add (or, if negative, to take away)."
@@ -50,10 +51,11 @@ class Correct(PlayerAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         receipt = _new_receipt(submit_scores([self._submission(data)], ranked=False)[0])
-        return self.done(f"The score in {receipt.board} {receipt.season} is {receipt.score:,}.")
+        score = score_text(data["board"], to_scaled(receipt.score, data["board"].decimals))
+        return self.done(f"The score in {receipt.board} {receipt.season} is {score}.")
 
     def _submission(self, data: dict[str, Any]) -> Submission:
-        """Dated now, or just before the end of a season that is over: a time picks its season."""
+        """The correction as a score. Its time picks its season, so it is dated within that."""
         slug, points, now = data["board"].slug, data["points"], clock.now()
         season = catalog.find_season(catalog.current(slug), data["season"] or None, now)
         if now < season.start:

@@ -5,11 +5,10 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 
-from rankings.backoffice.forms import ReasonForm
+from rankings.backoffice.forms import BoardField, ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action
 from rankings.consistency import actions
-from seasons.models import Board
 
 
 class CheckForm(ReasonForm):
@@ -31,9 +30,7 @@ class StartCheck(Action):
 
 
 class RebuildForm(ReasonForm):
-    board = forms.ModelChoiceField(
-        Board.objects.order_by("slug"), required=False, empty_label="Every board"
-    )
+    board = BoardField(required=False, empty_label="Every board")
 
 
 class StartRebuild(Action):

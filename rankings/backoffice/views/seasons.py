@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from players.profiles import COUNTRY_CODES
 from rankings.api.views.exports import ExportQuery, download
-from rankings.backoffice.forms import PickedDateTimeField, ReasonForm
+from rankings.backoffice.forms import EditForm, PickedDateTimeField, ReasonForm
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import Action, nothing_to_do
@@ -129,10 +129,14 @@ class ExistingSeasonAction(AboutSeason, SeasonAction):
         return self.table(windows.Page(0, _LEADERS_IN_A_PREVIEW))
 
 
+class MoveForm(EditForm, DatesForm):
+    pass
+
+
 class MoveSeason(ExistingSeasonAction):
     title = "Change the season's dates"
     explanation = "Times are in {zone}. No score may fall outside."
-    form_class = DatesForm
+    form_class = MoveForm
     button = "Change dates"
 
     def get_initial(self) -> dict[str, Any]:
