@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.utils.text import Truncator
 
 from rankings.api.wire import LARGEST_UPLOAD
+from rankings.backoffice.forms import BoardField
 from rankings.backoffice.upload_wording import LABELS
 from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
@@ -17,7 +18,7 @@ from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
 from rankings.files.scorefiles import OfferedColumn
 from rankings.files.versions import default_board
-from seasons.models import DEFAULT_BOARD, Board
+from seasons.models import DEFAULT_BOARD
 
 TOO_LARGE = (
     f"This file is over {LARGEST_UPLOAD // 2**20} MiB. Split it, or use the command"
@@ -71,7 +72,7 @@ class FieldGroup(NamedTuple):
 class ReadingForm(forms.Form):
     """Where a file's rows go, and how it is read. `chosen` fills it in, as a query."""
 
-    board = forms.ChoiceField(required=False)
+    board = BoardField(required=False, empty_label=f"{DEFAULT_BOARD}, or the replaced import's")
     season = forms.CharField(
         required=False,
         help_text="For rows with no date. If empty: the replaced import's, or the current one.",
@@ -95,17 +96,10 @@ class ReadingForm(forms.Form):
     ) -> None:
         initial = chosen.dict() | {"replace": chosen.getlist("replace")}
         super().__init__(data, files, initial=initial)
-        boards = [(board.slug, str(board)) for board in Board.objects.order_by("slug")]
-        self._offer("board", [("", f"{DEFAULT_BOARD}, or the replaced import's"), *boards])
         self._offer_imports((data or chosen).getlist("replace"), chosen.get("board"))
         self.fields |= {option.name: _field_for(option) for option in READING_OPTIONS}
         for field in FIELD_LABELS:
             self.fields[_COLUMN_PREFIX + field] = _column_picker(field, columns)
-
-    def _offer(self, name: str, choices: Sequence[tuple[Any, str]]) -> None:
-        field = self.fields[name]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = choices
 
     def _offer_imports(self, ticked: list[str], board: str | None) -> None:
         newest = Import.objects.select_related("void").order_by("-pk").iterator()
@@ -114,9 +108,9 @@ class ReadingForm(forms.Form):
             is_likely = each.in_force and (not board or board in each.boards)
             if str(each.pk) in ticked or (is_likely and (board or len(offered) < _IMPORTS_OFFERED)):
                 offered.append(each)
-        self._offer(
-            "replace", [(e.pk, f"{e.pk}: {e.name} ({', '.join(e.boards)})") for e in offered]
-        )
+        field = self.fields["replace"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(e.pk, f"{e.pk}: {e.name} ({', '.join(e.boards)})") for e in offered]
         if not offered:
             del self.fields["replace"]
 
@@ -147,7 +141,8 @@ class ReadingForm(forms.Form):
             for field in FIELD_LABELS
             if _COLUMN_PREFIX + field in given
         }
-        given.setdefault("board", default_board(given.get("replace", ())))
+        board = given.get("board")
+        given["board"] = board.slug if board else default_board(given.get("replace", ()))
         return given | {"columns": columns}
 
 

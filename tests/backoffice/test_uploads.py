@@ -200,3 +200,10 @@ def test_a_file_that_is_too_large_is_an_error_on_the_form(admin, monkeypatch):
     monkeypatch.setattr(upload_forms, "LARGEST_UPLOAD", 5)
     file = SimpleUploadedFile("ladder.csv", b"player,score")
     assert "This file is over" in admin.post("/admin/imports/upload/", {"file": file}).text
+
+
+def test_the_board_is_typed_where_there_are_too_many_to_list(admin, board, monkeypatch):
+    monkeypatch.setattr("rankings.backoffice.forms.MOST_BOARDS_LISTED", 0)
+    assert 'type="text" name="board"' in admin.get("/admin/imports/upload/").text
+    page = admin.get(upload(admin, board, "Player,Score\nbo,1"))
+    assert page.context["preview"]["tables"][0]["season"].startswith(board.slug)
