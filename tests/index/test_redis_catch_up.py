@@ -284,6 +284,8 @@ def test_a_user_who_may_not_call_info_gets_ranks_and_never_an_old_snapshot(
         client(server).save()
         board.play(100, players=150)
         server.kill()
+        with pytest.raises(CannotAnswer):
+            rank_store().catch_up()
         server.start()
 
         for _ in range(2):

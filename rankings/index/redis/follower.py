@@ -128,7 +128,8 @@ class ShardFollower:
         """Says whether there is more to do."""
         states, before = inspection.states, self._seen
         self._seen = states
-        self._shards.is_info_barred = any(not state.run_id for state in states.values())
+        if states:
+            self._shards.is_info_barred = any(not state.run_id for state in states.values())
         if self._claim_shards(states, before):
             return True
         by_position: dict[Position, dict[int, ShardState]] = defaultdict(dict)
@@ -188,6 +189,9 @@ class ShardFollower:
         due, bits = max(due, required), sum(1 << number for number in group)
         deliveries = Deliveries(inspection.acks)
         passed, changes = _collect_changes(following, deliveries, bits, due)
+        if changes and not journal.contains(position):
+            # Entries have expired while they were being read.
+            return True
         reached = passed[-1] if passed else position
         if reached == position and not any(each.restarted for each in group.values()):
             return False

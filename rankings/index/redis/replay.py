@@ -29,6 +29,8 @@ class Replay:
         ordered = sorted(changes, key=attrgetter("user_id"), reverse=True)
         with overlapping(self._send) as send:
             for start in range(0, len(ordered), CHANGES_IN_A_CHUNK):
+                if self.failed.keys() >= set(self._numbers):
+                    break
                 chunk = ordered[start : start + CHANGES_IN_A_CHUNK]
                 updates = source.by_live_season(source.updates_for(chunk))
                 delivery = ShardDelivery(self._shards, chunk, updates)
