@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from django.db import models
+from django.db import migrations, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 if TYPE_CHECKING:
@@ -23,6 +23,14 @@ class BytesField(BinaryField):
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return _binary_column(connection, self.max_length or 0)
+
+
+class WidenBytesField(migrations.AlterField):
+    """Changes the length of a BytesField. SQLite has none to change, and would copy the table."""
+
+    def database_forwards(self, app_label: str, schema_editor: Any, *states: Any) -> None:
+        if schema_editor.connection.vendor == "mysql":
+            super().database_forwards(app_label, schema_editor, *states)
 
 
 class ExactTextField(CharField):

@@ -1,13 +1,19 @@
 """The periods of boards whose seasons follow the calendar."""
 
+import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
+
+from dateutil.relativedelta import relativedelta
 
 ALL_TIME = "all"
 FIRST_YEAR = 1800
 LAST_YEAR = 9000
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_RESET = re.compile(r"([a-z]{3,9})? *(?:([01]?[0-9]|2[0-3]):([0-5][0-9]))?")
 
 
 class Span(NamedTuple):
@@ -18,46 +24,100 @@ class Span(NamedTuple):
     ends_at: datetime | None = None
 
 
+class Reset(NamedTuple):
+    """When seasons start: a time of day and, for weekly ones, a weekday (Monday is 0)."""
+
+    time_of_day: time
+    weekday: int | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Reset":
+        """From `18:00`, `thu 18:00` or `Thursday`. Nothing at all is midnight."""
+        if found := _RESET.fullmatch(text.strip().lower()):
+            day, hour, minute = found.groups("")
+            weekdays = [n for n, name in enumerate(_WEEKDAYS) if day and name.startswith(day)]
+            if weekdays or not day:
+                return cls(time(int(hour or 0), int(minute or 0)), next(iter(weekdays), None))
+        raise ValueError("reset must be a time such as 18:00 or, if weekly, thu 18:00")
+
+    def __str__(self) -> str:
+        day = "" if self.weekday is None else f"{_WEEKDAYS[self.weekday][:3]} "
+        return f"{day}{self.time_of_day:%H:%M}"
+
+
 class _Period(NamedTuple):
+    length: relativedelta
+    # The first day of the period that holds a day.
     first_day: Callable[[date], date]
-    longest: timedelta
-    slug_format: str
-    slug_to_first_day: str
+    slug_of: Callable[[date], str]
+    # The first day of the period with a slug, in ISO 8601.
+    day_of: Callable[[str], str]
 
 
 _PERIODS = {
-    "monthly": _Period(lambda day: day.replace(day=1), timedelta(31), "%Y-%m", "-01"),
-    "weekly": _Period(lambda day: day - timedelta(day.weekday()), timedelta(7), "%G-W%V", "-1"),
-    "daily": _Period(lambda day: day, timedelta(1), "%Y-%m-%d", ""),
+    "daily": _Period(relativedelta(days=1), lambda day: day, date.isoformat, str),
+    "weekly": _Period(
+        relativedelta(weeks=1),
+        lambda day: day - relativedelta(days=day.weekday()),
+        "{:%G-W%V}".format,
+        "{}-1".format,
+    ),
+    "monthly": _Period(
+        relativedelta(months=1), lambda day: day.replace(day=1), "{:%Y-%m}".format, "{}-01".format
+    ),
+    "quarterly": _Period(
+        relativedelta(months=3),
+        lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+        lambda day: f"{day.year}-Q{(day.month + 2) // 3}",
+        lambda slug: f"{slug[:4]}-{int(slug[6:]) * 3 - 2:02}-01",
+    ),
+    "yearly": _Period(
+        relativedelta(years=1), lambda day: date(day.year, 1, 1), "{:%Y}".format, "{}-01-01".format
+    ),
 }
 
 
-def span_at(period: str, timezone: str, at: datetime) -> Span:
-    if period == "none":
-        return Span(ALL_TIME)
-    zone = ZoneInfo(timezone)
-    span = _span_of_day(_PERIODS[period], zone, at.astimezone(zone).date())
-    # Where clocks go back over midnight, yesterday's date returns after today has begun.
-    if span.ends_at and at >= span.ends_at:
-        return span_at(period, timezone, span.ends_at)
-    return span
+class Calendar(NamedTuple):
+    """The options that divide a board's time. A season is named for the day on which it starts."""
 
+    period: str
+    timezone: str
+    reset: str
 
-def span_named(period: str, timezone: str, slug: str) -> Span | None:
-    if period == "none":
-        return Span(ALL_TIME) if slug == ALL_TIME else None
-    try:
-        day = date.fromisoformat(slug + _PERIODS[period].slug_to_first_day)
-    except ValueError:
-        return None
-    if not FIRST_YEAR <= day.year <= LAST_YEAR:
-        return None
-    span = _span_of_day(_PERIODS[period], ZoneInfo(timezone), day)
-    return span if span.slug == slug else None
+    def check(self) -> None:
+        """Raises ValueError if the reset does not suit the period."""
+        if self.reset and self.period not in _PERIODS:
+            raise ValueError(f"reset must be empty, since the period is {self.period}")
+        if Reset.parse(self.reset).weekday is not None and self.period != "weekly":
+            raise ValueError(f"reset must have no weekday, since the period is {self.period}")
 
+    def span_at(self, at: datetime) -> Span:
+        if self.period == "none":
+            return Span(ALL_TIME)
+        period = _PERIODS[self.period]
+        # From the period after: where clocks go back over midnight, yesterday's date returns.
+        first = period.first_day(at.astimezone(ZoneInfo(self.timezone)).date()) + period.length
+        while self._start(first) > at:
+            first -= period.length
+        return self._span(first)
 
-def _span_of_day(period: _Period, zone: ZoneInfo, day: date) -> Span:
-    first = period.first_day(day)
-    following = period.first_day(first + period.longest)
-    start, end = (datetime.combine(each, time(), zone) for each in (first, following))
-    return Span(first.strftime(period.slug_format), start.astimezone(UTC), end.astimezone(UTC))
+    def span_named(self, slug: str) -> Span | None:
+        if self.period == "none":
+            return Span(ALL_TIME) if slug == ALL_TIME else None
+        period = _PERIODS[self.period]
+        try:
+            first = date.fromisoformat(period.day_of(slug))
+        except ValueError:
+            return None
+        is_in_range = FIRST_YEAR <= first.year <= LAST_YEAR
+        return self._span(first) if is_in_range and period.slug_of(first) == slug else None
+
+    def _span(self, first: date) -> Span:
+        period = _PERIODS[self.period]
+        return Span(period.slug_of(first), self._start(first), self._start(first + period.length))
+
+    def _start(self, first: date) -> datetime:
+        """A time that clocks repeat is its first occurrence. One that they skip comes as late."""
+        time_of_day, weekday = Reset.parse(self.reset)
+        day = first + relativedelta(days=weekday or 0)
+        return datetime.combine(day, time_of_day, ZoneInfo(self.timezone)).astimezone(UTC)

@@ -1,16 +1,18 @@
 """Boards, and the seasons into which a board's time is divided."""
 
 import secrets
-from functools import cached_property
-from typing import Literal, get_args
+from functools import cached_property, lru_cache
+from typing import Any, Literal, get_args
 
 from django.db import models
 
 from players.fields import ExactTextField
 from players.profiles import LONGEST_NAME
 from seasons import clock, options
-from seasons.fields import ExactDecimalField
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.calendar import Calendar
+from seasons.fields import ColumnsField, ExactDecimalField
+from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, Format
+from seasons.rules import RULES, Rule
 from seasons.splits import Split, parse_ranges
 
 DEFAULT_BOARD = "main"
@@ -23,19 +25,30 @@ def _one_of(values: object) -> "models.CharField[str, str]":
     return models.CharField(max_length=10, choices=[(n, n) for n in names], default=names[0])
 
 
+@lru_cache(1024)
+def _rule(name: str, *its_options: Any) -> Rule:
+    return RULES[name](*its_options)
+
+
 class Board(models.Model):
     """A leaderboard. `BoardOptions` describes its options."""
 
     slug = ExactTextField(max_length=50, unique=True)
     name = models.CharField(max_length=LONGEST_NAME, blank=True)
-    rule = _one_of(options.Rule)
+    rule = _one_of(options.RuleName)
     order = _one_of(options.Order)
     ties = _one_of(options.Ties)
     period = _one_of(options.Period)
     timezone = models.CharField(max_length=64, default="UTC")
+    reset = models.CharField(max_length=9, blank=True)
     decimals = models.PositiveSmallIntegerField(default=0)
     rounding = _one_of(options.Rounding)
-    format = _one_of(options.Format)
+    format = _one_of(Format)
+    columns = ColumnsField(default=tuple)
+    counted = models.PositiveSmallIntegerField(null=True, blank=True)
+    min_results = models.PositiveIntegerField(null=True, blank=True)
+    max_results = models.PositiveIntegerField(null=True, blank=True)
+    public_metadata = models.BooleanField(default=False)
     grace = models.PositiveIntegerField(default=300)
     min_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)
     max_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)
@@ -50,6 +63,16 @@ class Board(models.Model):
 
     def __str__(self) -> str:
         return self.name or self.slug
+
+    @property
+    def scoring(self) -> Rule:
+        """Its rule, with its options."""
+        limits = self.min_results, self.max_results
+        return _rule(self.rule, self.order, self.columns, self.counted, *limits)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.period, self.timezone, self.reset)
 
     @property
     def splits(self) -> list[Split]:

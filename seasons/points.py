@@ -3,15 +3,18 @@
 import math
 import struct
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
+from typing import Literal
 
 LOWEST_SCORE = -(2**63)
 HIGHEST_SCORE = 2**63 - 1
+MOST_DECIMALS = 6
 _MOST_DIGITS = len(str(HIGHEST_SCORE))
 _ROUNDING_MODES = {"nearest": ROUND_HALF_UP, "down": ROUND_DOWN}
 # How far a few sums and products can take a 64-bit float from the exact result.
 _NOISE_STEPS = 4
 
 Number = int | Decimal
+Format = Literal["number", "time"]
 
 
 def to_scaled(points: Number, decimals: int, rounding: str = "none") -> int:

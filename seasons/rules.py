@@ -1,68 +1,191 @@
-"""How a player's events become one score.
+"""The scoring rules: how a player's results become one score.
 
-Each rule picks a deciding event by a total order, so tallies combine to the same result in
-whatever order they arrive.
+Each rule orders results totally, so they fold to the same tally in whatever order they arrive.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from bisect import bisect
+from dataclasses import dataclass
+from functools import cached_property
+from operator import add, mul, sub
+from typing import Any, ClassVar
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from msgspec import Struct
 from msgspec.structs import replace
 
-from seasons.models import Board
+from seasons.columns import Columns
+
+_SIGNS = {"high": 1, "low": -1, "none": 0}
+
+
+class Result(Struct, frozen=True, gc=False, array_like=True):
+    """What a rule sees of one event. Standings store it, so the order of its fields is fixed."""
+
+    points: int
+    at: int
+    version: int | None = None
+    is_correction: bool = False
+    # Only if the event has metadata to look up. A row that keeps its size is updated in place.
+    event_id: str = ""
+    columns: tuple[int, ...] = ()
 
 
 class Tally(Struct, frozen=True, gc=False):
-    """A score and the event that decided it. A single event's score is its points."""
+    """A player's score, and all that a rule needs to fold one more result into it."""
 
     score: int
-    points: int
-    at: int
-    version: int | None
-    is_correction: bool
-    # Only if the event has metadata to look up. A row that keeps its size is updated in place.
-    event_id: str
+    columns: tuple[int, ...]
+    # The result with which the score was reached.
+    decider: Result
+    # How many there are. It stays 0 on a board that sets no limits to that.
+    results: int = 0
+    # With the option `counted`: the results that are summed, worst first.
+    best: tuple[Result, ...] = ()
 
 
-def _last_to_score(event: Tally, merit: int) -> tuple[int, ...]:
-    return (1, event.at, merit) if event.points else (0, -event.at)
+@dataclass(frozen=True)
+class Rule(ABC):
+    """A rule with the options of one board."""
+
+    order: str
+    columns: Columns
+    counted: int | None
+    min_results: int | None
+    max_results: int | None
+
+    default_period: ClassVar[str] = "monthly"
+    # Whether a result must have every column that ranks. Any other missing column is 0.
+    needs_columns: ClassVar[bool] = True
+
+    def check(self) -> None:
+        """Raises ValueError, naming the option, if the options do not suit the rule."""
+        if self.min_results and self.max_results and self.min_results > self.max_results:
+            raise ValueError("min_results must not be above max_results")
+        if self.counted and not isinstance(self, Add):
+            raise ValueError("counted needs the rule add")
+
+    def fold(self, held: Tally | None, result: Result) -> Tally:
+        """The tally after one more result."""
+        results = (held.results + 1 if held else 1) if self.min_results or self.max_results else 0
+        return self._fold(held, result, results)
+
+    def _fold(self, held: Tally | None, result: Result, results: int) -> Tally:
+        decider = self._decider(held.decider, result) if held else result
+        return Tally(decider.points, decider.columns, decider, results)
+
+    def results_needed(self, results: int) -> int:
+        """How many more a player with so many results needs to be ranked."""
+        return max((self.min_results or 0) - results, 0)
+
+    def as_correction(self, held: Tally, correction: Result) -> Result:
+        """The correction as it goes into the ledger."""
+        return correction
+
+    def advice_on_lowering(self) -> str:
+        """For a moderator whose correction would change nothing."""
+        return ""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What counts, as the start of a sentence for players."""
+
+    @abstractmethod
+    def _precedence(self, result: Result) -> tuple[Any, ...]:
+        """The result for which this is highest decides."""
+
+    def _decider(self, *results: Result) -> Result:
+        return max(results, key=lambda each: (self._precedence(each), each.columns, each.event_id))
+
+    def _merit(self, result: Result) -> tuple[int, ...]:
+        """Higher for a better result: by points, and then by the columns that rank."""
+        return _SIGNS[self.order] * result.points, *map(mul, self._signs, result.columns)
+
+    @cached_property
+    def _signs(self) -> list[int]:
+        return [_SIGNS[column.order] for column in self.columns]
 
 
-def _first_to_be_best(event: Tally, merit: int) -> tuple[int, ...]:
-    return merit, -event.at
+class Add(Rule):
+    """Sums the results, or the `counted` best. The last one that moved the sum decides."""
+
+    needs_columns = False
+
+    def describe(self) -> str:
+        if not self.counted:
+            return _("Every result adds up")
+        return ngettext(
+            "Each player’s best %(count)d result counts",
+            "Each player’s best %(count)d results add up",
+            self.counted,
+        ) % {"count": self.counted}
+
+    def advice_on_lowering(self) -> str:
+        advice = f"This board sums the best {self.counted} results: to lower that, void one."
+        return advice if self.counted else ""
+
+    def _fold(self, held: Tally | None, result: Result, results: int) -> Tally:
+        if held is None:
+            only = (result,) if self.counted else ()
+            return Tally(result.points, result.columns, result, results, only)
+        score, columns = held.score + result.points, tuple(map(add, held.columns, result.columns))
+        if not self.counted:
+            return Tally(score, columns, self._decider(held.decider, result), results)
+        place = bisect(held.best, self._worth(result), key=self._worth)
+        best = (*held.best[:place], result, *held.best[place:])
+        decider = self._decider(held.decider, result)
+        if len(best) > self.counted:
+            dropped, best = best[0], best[1:]
+            score, columns = score - dropped.points, tuple(map(sub, columns, dropped.columns))
+            if dropped == decider:
+                decider = held.decider if dropped is result else self._decider(*best)
+        return Tally(score, columns, decider, results, best)
+
+    def _worth(self, result: Result) -> tuple[Any, ...]:
+        """Of equal results the earlier counts. The rest only makes the order total."""
+        return self._merit(result), -result.at, result.columns, result.event_id
+
+    def _precedence(self, result: Result) -> tuple[Any, ...]:
+        merit = self._merit(result)
+        return (1, result.at, merit) if any(merit) else (0, -result.at)
 
 
-def _newest(event: Tally, merit: int) -> tuple[int, ...]:
-    if event.version is None:
-        return -1, 0, event.at, merit
-    # A repeat of a version changes nothing, unless it is there to correct that version.
-    if event.is_correction:
-        return event.version, 1, event.at, merit
-    return event.version, 0, -event.at, merit
+class Best(Rule):
+    """Keeps the best result, and the first of equal ones."""
+
+    def describe(self) -> str:
+        return _("Each player’s best result counts")
+
+    def advice_on_lowering(self) -> str:
+        return "This board keeps the best result: to lower it, void the event that set it."
+
+    def _precedence(self, result: Result) -> tuple[Any, ...]:
+        return self._merit(result), -result.at
 
 
-_PRECEDENCE: dict[str, Callable[[Tally, int], tuple[int, ...]]] = {
-    "add": _last_to_score,
-    "best": _first_to_be_best,
-    "latest": _newest,
-}
+class Latest(Rule):
+    """Keeps the result with the highest version or, with no versions, the last time."""
+
+    # A rating carries on; other scores start afresh.
+    default_period = "none"
+
+    def describe(self) -> str:
+        return _("Each player’s latest result counts")
+
+    def as_correction(self, held: Tally, correction: Result) -> Result:
+        """Gives it the version and the time that it needs to win."""
+        versions = [each.version for each in (held.decider, correction) if each.version is not None]
+        at = max(correction.at, held.decider.at + 1)
+        return replace(correction, version=max(versions, default=None), at=at)
+
+    def _precedence(self, result: Result) -> tuple[Any, ...]:
+        if result.version is None:
+            return -1, 0, result.at, self._merit(result)
+        # A repeat of a version changes nothing, unless it is there to correct that version.
+        if result.is_correction:
+            return result.version, 1, result.at, self._merit(result)
+        return result.version, 0, -result.at, self._merit(result)
 
 
-def combine(board: Board, held: Tally | None, event: Tally) -> Tally:
-    """The tally after one more event, under the board's rule."""
-    if held is None:
-        return event
-    precedence = _PRECEDENCE[board.rule]
-    sign = 1 if board.order == "high" else -1
-    held_order = precedence(held, sign * held.points), held.event_id
-    event_order = precedence(event, sign * event.points), event.event_id
-    decider = event if event_order > held_order else held
-    return replace(decider, score=held.score + event.score) if board.rule == "add" else decider
-
-
-def overruling(held: Tally, correction: Tally) -> Tally:
-    """The correction, given the version and time that it needs to win on a `latest` board."""
-    versions = [each.version for each in (held, correction) if each.version is not None]
-    return replace(
-        correction, version=max(versions, default=None), at=max(correction.at, held.at + 1)
-    )
+RULES: dict[str, type[Rule]] = {"add": Add, "best": Best, "latest": Latest}

@@ -5,6 +5,8 @@ from copy import copy
 from seasons import calendar, clock
 from seasons.models import Board, Season
 
+PREVIOUS = "previous"
+
 
 class Schedule:
     """A board and all its seasons, as they were at one revision of the board.
@@ -39,6 +41,13 @@ class Schedule:
         begun = [season for season in self.seasons if season.start <= now]
         return begun[-1] if begun else next(iter(self.seasons), None)
 
+    def previous(self, now: int) -> Season | None:
+        """The season that ended last."""
+        current = self.season_at(now)
+        if self.board.period != "manual" and current and current.starts_at:
+            return self._find(current.start - 1)
+        return next((season for season in reversed(self.seasons) if season.end <= now), None)
+
     def newest_first(self, now: int) -> list[Season]:
         """Every season that has a row, and the current one even if it has none."""
         current = self.season_at(now)
@@ -48,15 +57,13 @@ class Schedule:
     def named(self, slug: str) -> Season | None:
         if slug in self._by_slug or self.board.period == "manual":
             return self._by_slug.get(slug)
-        span = calendar.span_named(self.board.period, self.board.timezone, slug)
+        span = self.board.calendar.span_named(slug)
         return self._of_span(span) if span else None
 
     def _find(self, at: int) -> Season | None:
-        board = self.board
-        if board.period == "manual":
+        if self.board.period == "manual":
             return next((each for each in self.seasons if each.start <= at < each.end), None)
-        span = calendar.span_at(board.period, board.timezone, clock.to_datetime(at))
-        return self._of_span(span)
+        return self._of_span(self.board.calendar.span_at(clock.to_datetime(at)))
 
     def _of_span(self, span: calendar.Span) -> Season:
         return self._by_slug.get(span.slug) or Season(board=self.board, **span._asdict())

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from django.template.defaultfilters import pluralize
+from msgspec import UNSET, Meta, Struct
 from msgspec.structs import force_setattr
 
 from players.profiles import clean_country, clean_id
 from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_query, ok, path_id, problem
-from rankings.core import sort_keys
+from rankings.core import catalog, sort_keys
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Around, Friends, Page, Window
 from rankings.queries.entries import (
@@ -18,10 +19,13 @@ from rankings.queries.entries import (
     add_metadata,
     entries_of,
     percentile,
+    shown_columns_in,
     shown_score,
 )
+from rankings.queries.qualifying import results_needed
 from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
+from seasons.columns import ShownColumns
 from seasons.models import DEFAULT_BOARD
 from seasons.options import JsonNumber
 
@@ -39,7 +43,9 @@ class SeasonQuery(Struct, frozen=True):
 
 
 class _ManyQuery(SeasonQuery, frozen=True):
-    metadata: Annotated[bool, Meta(description="Adds each deciding event's; needs a key")] = False
+    metadata: Annotated[
+        bool, Meta(description="Adds each deciding event's; needs a key unless public_metadata")
+    ] = False
 
 
 class ListQuery(_ManyQuery, frozen=True):
@@ -79,6 +85,7 @@ class PlayerStanding(Struct, gc=False):
     country: str | None
     avatar_url: str | None
     score: JsonNumber
+    columns: ShownColumns = UNSET
 
 
 _QUERY_BY_ROUTE: dict[str, type[SeasonQuery]] = {
@@ -111,7 +118,7 @@ def answer_reads(calls: Sequence[Call]) -> list[Answer]:
 
 
 def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
-    if isinstance(query, _ManyQuery) and query.metadata:
+    if isinstance(query, _ManyQuery) and query.metadata and not _has_public_metadata(query.board):
         keys.authenticate(call.authorization).require_board(query.board)
     window: Window
     if not isinstance(query, ListQuery):
@@ -124,10 +131,20 @@ def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
     return RankQuery(query.board, query.season or None, [window])
 
 
+def _has_public_metadata(slug: str) -> bool:
+    """Asks the database each time, so that turning the option off holds at once."""
+    try:
+        return catalog.current(slug).board.public_metadata
+    except Refusal:
+        return False
+
+
 def _present(call: Call, query: SeasonQuery, result: RankResult) -> Answer:
     season, slices = result.season, result.slices
     if call.user_id and not slices[0].members:
         where = f"in season {season.slug} of board {season.board.slug!r}"
+        if needed := results_needed(season, call.user_id):
+            where += f", and needs {needed:,} more result{pluralize(needed)}"
         raise Refusal("not_ranked", f"{call.user_id!r} is not ranked {where}", "user_id")
     if not isinstance(query, _ManyQuery):
         return ok(player_standing(result))
@@ -145,13 +162,13 @@ def listing(result: RankResult) -> Listing:
 def player_standing(result: RankResult) -> PlayerStanding:
     board, (slice_,) = result.season.board, result.slices
     (member,) = slice_.members
-    user_id, user_name, country, avatar_url = sort_keys.details(member)
+    user_id, user_name, country, avatar_url = sort_keys.details_of_all(board, slice_.members)
     return PlayerStanding(
         board.slug,
         result.season.slug,
         slice_.total,
         percentile(slice_.rank, slice_.total),
-        clock.to_datetime(sort_keys.reached_at(member)),
+        clock.to_datetime(sort_keys.reached_at(board, member)),
         slice_.rank,
         slice_.position,
         user_id,
@@ -159,4 +176,5 @@ def player_standing(result: RankResult) -> PlayerStanding:
         country or None,
         avatar_url or None,
         shown_score(board, member),
+        next(shown_columns_in(board, slice_.members)),
     )

@@ -7,10 +7,10 @@ from django import forms
 
 from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
+from seasons.columns import Column
 from seasons.models import Board
-from seasons.options import BoardOptions, timezones
+from seasons.options import OPTION_SCHEMAS, BoardOptions, timezones
 
-_SCHEMAS = msgspec.json.schema_components([BoardOptions])[1]["BoardOptions"]["properties"]
 _WORDS = {
     "rule": {"add": "Add up the points", "best": "Keep the best", "latest": "Keep the newest"},
     "order": {"high": "Highest wins", "low": "Lowest wins"},
@@ -19,6 +19,8 @@ _WORDS = {
         "monthly": "Monthly",
         "weekly": "Weekly",
         "daily": "Daily",
+        "quarterly": "Quarterly",
+        "yearly": "Yearly",
         "none": "One season that never ends",
         "manual": "Scheduled by hand",
     },
@@ -40,6 +42,18 @@ def in_words(option: str, value: str) -> str:
     return _WORDS[option].get(value, value)
 
 
+class _ColumnsField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(map(str, value)) if isinstance(value, tuple) else value
+
+    def to_python(self, value: Any) -> tuple[Column, ...]:
+        lines = (self.prepare_value(value) or "").splitlines()
+        try:
+            return tuple(Column.parse(line) for line in lines if line.strip())
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
 def _field(name: str, schema: dict[str, Any]) -> forms.Field:
     described: dict[str, Any] = {"help_text": f"{schema['description']}."}
     if "enum" in schema:
@@ -47,7 +61,13 @@ def _field(name: str, schema: dict[str, Any]) -> forms.Field:
         return forms.ChoiceField(choices=[(v, _WORDS.get(name, {}).get(v, v)) for v in values])
     if name == "timezone":
         return forms.ChoiceField(choices=lambda: [(z, z) for z in sorted(timezones())], **described)
+    if "anyOf" in schema:
+        return forms.IntegerField(required=False, **described)
     match schema.get("type"):
+        case "boolean":
+            return forms.BooleanField(required=False, **described)
+        case "array":
+            return _ColumnsField(required=False, widget=forms.Textarea, **described)
         case "integer":
             least, most = schema.get("minimum"), schema.get("maximum")
             return forms.IntegerField(min_value=least, max_value=most, **described)
@@ -60,13 +80,15 @@ def _field(name: str, schema: dict[str, Any]) -> forms.Field:
 class BoardForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields.update({name: _field(name, schema) for name, schema in _SCHEMAS.items()})
+        self.fields.update({name: _field(name, schema) for name, schema in OPTION_SCHEMAS.items()})
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if not self.errors:
             # An empty choice leaves the option to its default.
-            given = {n: data[n] for n in _SCHEMAS if data[n] or "enum" not in _SCHEMAS[n]}
+            given = {
+                n: data[n] for n in OPTION_SCHEMAS if data[n] or "enum" not in OPTION_SCHEMAS[n]
+            }
             try:
                 data["options"] = msgspec.convert(given, BoardOptions)
             except msgspec.ValidationError as error:

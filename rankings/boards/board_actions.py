@@ -16,9 +16,12 @@ from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish, rank_store
 from rankings.models import Standing
+from seasons.calendar import Calendar
+from seasons.columns import score_alike
 from seasons.models import Board, Season
-from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions, default_period
+from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions
 from seasons.points import LOWEST_SCORE, Number, from_scaled, to_scaled
+from seasons.rules import RULES
 from seasons.splits import parse_ranges
 
 # An option, with its old and its new value as people read them.
@@ -43,7 +46,7 @@ def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
 
 def create_board(slug: str, options: BoardOptions, actor: str) -> Board:
     _check_slug(slug)
-    board = Board(slug=slug, period=default_period(options.rule))
+    board = Board(slug=slug, period=RULES[options.rule or "add"].default_period)
     _apply(board, options)
     chosen = [f"{name} {new}" for name, _, new in _differences(Board(period=""), board)]
     try:
@@ -62,9 +65,11 @@ def change_board(slug: str, options: BoardOptions, actor: str, reason: str = "")
     with changing(slug) as board:
         before = deepcopy(board)
         fixed = [name for name in _apply(board, options) if name in FIXED_BY_EVENTS]
+        if "columns" in fixed and score_alike(before.columns, board.columns):
+            fixed.remove("columns")
         if fixed and Standing.objects.filter(season__board=board).exists():
             raise Refusal("board_conflict", "cannot change once the board has events", fixed[0])
-        if "period" in fixed or ("timezone" in fixed and board.period != "manual"):
+        if board.calendar != before.calendar and {board.period, before.period} != {"manual"}:
             outdated = list(board.seasons.all())
             board.seasons.all().delete()
         if changes := [f"{name} {old} → {new}" for name, old, new in _differences(before, board)]:
@@ -99,6 +104,8 @@ def _differences(old: Board, new: Board) -> list[Difference]:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        value = " ".join(map(str, value))
     return "none" if value in (None, "") else str(value)
 
 
@@ -119,6 +126,12 @@ def _apply(board: Board, options: BoardOptions) -> list[str]:
         if (bound := getattr(board, name)) is not None:
             setattr(board, name, _as_score(board, bound, name))
     _apply_split(board, split_before)
+    try:
+        board.scoring.check()
+        board.calendar.check()
+    except ValueError as error:
+        option, _, reason = str(error).partition(" ")
+        raise Refusal("invalid", reason, option) from None
     if "decimals" in changed:
         # Their boundaries may no longer fit, and a board with no events has nothing to serve.
         board.earlier_splits = []
@@ -167,13 +180,13 @@ def open_season(*planned: Season) -> None:
     slugs = {season.board.slug for season in seasons}
     with sql.atomic():
         held = Board.objects.filter(slug__in=slugs).order_by("slug")
-        calendars = set(held.select_for_update().values_list("pk", "period", "timezone"))
+        calendars = set(held.select_for_update().values_list("pk", *Calendar._fields))
         among = Season.objects.filter(board__slug__in=slugs, slug__in={s.slug for s in seasons})
         opened = set(among.values_list("board", "slug"))
         new = [
             each
             for each in seasons
-            if (each.board_id, each.board.period, each.board.timezone) in calendars
+            if (each.board_id, *each.board.calendar) in calendars
             and (each.board_id, each.slug) not in opened
         ]
         Season.objects.bulk_create(new)

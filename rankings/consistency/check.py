@@ -15,7 +15,7 @@ from rankings.index.store import Comparison
 from rankings.index.stores import rank_store
 from rankings.index.windows import Update
 from rankings.scoring import tables
-from rankings.scoring.changes import EVENT_TALLY_COLUMNS, change_players, fold, refold
+from rankings.scoring.changes import change_players, fold, refold
 from rankings.scoring.state import LockedPlayer, LockedStanding
 from seasons.models import Season
 
@@ -141,7 +141,7 @@ def _with_few_enough_events(after: bytes, players: sql.Rows) -> sql.Rows:
 
 def _rows_of_players(after: bytes, last: bytes) -> list[sql.Rows]:
     among = "WHERE user_id > %s AND user_id <= %s"
-    events = f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event"
+    events = f"SELECT season_id, user_id, {tables.RESULT_COLUMNS} FROM rankings_event"
     standings = f"SELECT {','.join(tables.STANDING_COLUMNS)}, sort_key FROM rankings_standing"
     return sql.run(
         sql.Statement(f"{events} {among} AND void_id IS NULL", [after, last]),

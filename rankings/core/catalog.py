@@ -11,7 +11,7 @@ from rankings.core import sql
 from rankings.core.refusals import Refusal
 from seasons.models import Board, Season
 from seasons.options import SLUG
-from seasons.schedule import Schedule
+from seasons.schedule import PREVIOUS, Schedule
 
 _schedules: dict[str, Schedule] = {}
 
@@ -72,9 +72,13 @@ def live_seasons() -> list[Season]:
 
 
 def find_season(schedule: Schedule, slug: str | None, now: int) -> Season:
+    """The season that a user names: by its slug, as `previous`, or with None the current one."""
     season = schedule.current(now) if slug is None else schedule.named(slug)
+    if season is None and slug == PREVIOUS:
+        season = schedule.previous(now)
     if season is None:
         which = "has not been scheduled" if slug is None else f"{slug[:60]!r} does not exist"
+        which += ", as none has ended" if slug == PREVIOUS else ""
         raise Refusal("unknown_season", f"{which} on board {schedule.board.slug!r}", "season")
     return season
 

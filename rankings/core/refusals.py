@@ -19,6 +19,7 @@ STATUS_BY_CODE = {
     "season_closed": 409,
     "board_conflict": 409,
     "player_erased": 409,
+    "too_many_results": 409,
     "too_large": 413,
     "internal": 500,
     "unavailable": 503,

@@ -1,28 +1,69 @@
-"""The one order of a board, as bytes.
+"""The one order of a board, as bytes. Redis, MySQL, SQLite and memory only ever compare these.
 
-A sort key is the score (8 bytes), the time it was reached (8 bytes) and the user id. A member is
-a sort key followed by the profile, so a page of members needs no look-up of names. Ids hold no
-NUL, so members sort as their keys do. Redis, MySQL and SQLite only ever compare these bytes.
+    sort key = place, user id, [NUL, the columns that are only shown]
+    place    = points, each column that ranks, the time reached: 8 bytes each, the best lowest
+    member   = sort key, NUL, name, NUL, country, NUL, avatar
+
+A page of members needs no look-up of names. Ids hold no NUL, so nothing after one affects the
+order. No other module knows where a column is: the stores are told widths.
 """
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress
+from operator import add, itemgetter
+from typing import Any
 
+from seasons.columns import MOST_COLUMNS, Columns
 from seasons.models import Board
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.points import LOWEST_SCORE
 
-SCORE_BYTES = 8
-PLACE_BYTES = 16
-LONGEST_SORT_KEY = PLACE_BYTES + 256
+POINTS_BYTES = 8
+_TIME_BYTES = 8
+# Without the user id. It is longest if every column is only shown, since those are in digits.
+LONGEST_PLACE = POINTS_BYTES + _TIME_BYTES + MOST_COLUMNS * len(f",{LOWEST_SCORE}")
+LONGEST_SORT_KEY = LONGEST_PLACE + 256
 BELOW_ALL = b""
-ABOVE_ALL = b"\xff" * (PLACE_BYTES + 1)
+ABOVE_ALL = b"\xff" * (POINTS_BYTES * (MOST_COLUMNS + 2) + 1)
 
-_PLACE = struct.Struct(">QQ")
+# Flipping these bits of a signed integer gives bytes that sort from its best value to its worst.
+_FLIPPED = {"high": b"\x7f" + b"\xff" * 7, "low": b"\x80" + b"\x00" * 7}
 
 
-def sort_key(board: Board, score: int, reached_at: int, user_id: str) -> bytes:
-    distance_from_best = HIGHEST_SCORE - score if board.order == "high" else score - LOWEST_SCORE
-    return _PLACE.pack(distance_from_best, reached_at - LOWEST_SCORE) + user_id.encode()
+def _flip(packed: bytes, bits: bytes) -> bytes:
+    return (int.from_bytes(packed) ^ int.from_bytes(bits)).to_bytes(len(bits))
+
+
+class _Format:
+    """Where the parts of one board's keys are."""
+
+    def __init__(self, order: str, columns: Columns) -> None:
+        self.ranks = [column.ranks for column in columns]
+        self.is_only_shown = [not column.ranks for column in columns]
+        self.ranking, self.only_shown = sum(self.ranks), sum(self.is_only_shown)
+        self.column_bits = b"".join(_FLIPPED[column.order] for column in columns if column.ranks)
+        self.place_bits = _FLIPPED[order] + self.column_bits + _FLIPPED["low"]
+        self.place = struct.Struct(f">{self.ranking + 2}q")
+        self.score_bytes = self.place.size - _TIME_BYTES
+        # Takes the ranking columns followed by the others, and gives them in the board's order.
+        stored = sorted(range(len(columns)), key=self.is_only_shown.__getitem__)
+        places = [stored.index(number) for number in range(len(columns))]
+        self.reorder = itemgetter(*places) if places != sorted(places) else None
+
+
+_format = lru_cache(1024)(_Format)
+
+
+def sort_key(
+    board: Board, score: int, reached_at: int, user_id: str, columns: Sequence[int] = ()
+) -> bytes:
+    form = _format(board.order, board.columns)
+    place = form.place.pack(score, *compress(columns, form.ranks), reached_at)
+    key = _flip(place, form.place_bits) + user_id.encode()
+    if form.only_shown:
+        key += b"\0" + ",".join(map(str, compress(columns, form.is_only_shown))).encode()
+    return key
 
 
 def member(key: bytes, user_name: str, country: str, avatar_url: str) -> bytes:
@@ -30,21 +71,26 @@ def member(key: bytes, user_name: str, country: str, avatar_url: str) -> bytes:
 
 
 def key_of(member: bytes) -> bytes:
-    return member[: member.index(b"\0", PLACE_BYTES)]
-
-
-def owner_of(member: bytes) -> bytes:
-    """The user id."""
-    return key_of(member)[PLACE_BYTES:]
+    return member.rsplit(b"\0", 3)[0]
 
 
 def country_of(member: bytes) -> str:
     return member.rsplit(b"\0", 2)[1].decode()
 
 
+def score_bytes(board: Board) -> int:
+    """Two scores are equal if their keys agree in this many bytes."""
+    return _format(board.order, board.columns).score_bytes
+
+
+def place_bytes(board: Board) -> int:
+    """The user id starts after this many bytes, which is a multiple of 8."""
+    return score_bytes(board) + _TIME_BYTES
+
+
 def tie_bytes(board: Board) -> int:
     """Players share a rank if their sort keys agree in this many bytes."""
-    return SCORE_BYTES if board.ties == "shared" else LONGEST_SORT_KEY
+    return score_bytes(board) if board.ties == "shared" else LONGEST_SORT_KEY
 
 
 def tie_prefix(board: Board, key: bytes) -> bytes:
@@ -52,20 +98,65 @@ def tie_prefix(board: Board, key: bytes) -> bytes:
     return key[: tie_bytes(board)]
 
 
+def points_prefix(board: Board, score: int) -> bytes:
+    """How the keys with these points start."""
+    return _flip(score.to_bytes(POINTS_BYTES, signed=True), _FLIPPED[board.order])
+
+
+# Each of the following takes members as well as keys.
+
+
 def score_of(board: Board, key: bytes) -> int:
-    distance = int.from_bytes(key[:SCORE_BYTES])
-    return HIGHEST_SCORE - distance if board.order == "high" else distance + LOWEST_SCORE
+    """The points."""
+    return int.from_bytes(_flip(key[:POINTS_BYTES], _FLIPPED[board.order]), signed=True)
 
 
-def reached_at(key: bytes) -> int:
-    return int.from_bytes(key[SCORE_BYTES:PLACE_BYTES]) + LOWEST_SCORE
+def reached_at(board: Board, key: bytes) -> int:
+    return int.from_bytes(key[score_bytes(board) :][:_TIME_BYTES]) + LOWEST_SCORE
 
 
-def details(member: bytes) -> list[str]:
-    """The user id, name, country and avatar."""
-    return member[PLACE_BYTES:].decode().split("\0")
+def owner_of(board: Board, key: bytes) -> bytes:
+    """The user id."""
+    return key[place_bytes(board) :].partition(b"\0")[0]
 
 
-def details_of_all(members: Iterable[bytes]) -> list[str]:
-    """As `details`, end to end. One decoding and one split cost far less than one for each."""
-    return b"\0".join([member[PLACE_BYTES:] for member in members]).decode().split("\0")
+def columns_of_all(board: Board, keys: Sequence[bytes]) -> Iterator[tuple[int, ...]]:
+    """Each key's columns, on a board that has some. All are decoded at once, for speed."""
+    form = _format(board.order, board.columns)
+    ranking: Iterator[tuple[Any, ...]] = iter([()] * len(keys))
+    if form.ranking:
+        end = form.score_bytes
+        packed = b"".join([key[POINTS_BYTES:end] for key in keys])
+        ranking = struct.iter_unpack(
+            f">{form.ranking}q", _flip(packed, form.column_bits * len(keys))
+        )
+    if not form.only_shown or not keys:
+        return ranking
+    start = form.place.size
+    digits = b",".join([key[start:].split(b"\0", 2)[1] for key in keys]).split(b",")
+    rows = map(add, ranking, zip(*[map(int, digits)] * form.only_shown, strict=True))
+    return map(form.reorder, rows) if form.reorder else rows
+
+
+def details_of_all(board: Board, members: Iterable[bytes]) -> list[str]:
+    """Each member's user id, name, country and avatar, end to end, from one decoding."""
+    form = _format(board.order, board.columns)
+    start = form.place.size
+    details = b"\0".join([member[start:] for member in members]).decode().split("\0")
+    if form.only_shown:
+        del details[1::5]
+    return details
+
+
+def without_owner(board: Board, keys: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Splits each key into its user id and the rest, as a final table stores them."""
+    start = place_bytes(board)
+    for key in keys:
+        user_id, separator, only_shown = key[start:].partition(b"\0")
+        yield user_id, key[:start] + separator + only_shown
+
+
+def with_owner(board: Board, user_id: bytes, rest: bytes) -> bytes:
+    """Undoes `without_owner`."""
+    start = place_bytes(board)
+    return rest[:start] + user_id + rest[start:]

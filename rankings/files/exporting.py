@@ -133,7 +133,11 @@ def _in_final_order(table: FinalTable) -> Iterator[sql.Rows]:
     hidden = set(table.tombstones.values_list("position", flat=True))
     for after in range(0, table.totals.get("", 0), _ROWS_IN_A_CHUNK):
         rows = sql.fetch(_FINAL, [table.pk, after, after + _ROWS_IN_A_CHUNK])
-        if shown := [(row[1] + row[2], row[3], row[4]) for row in rows if row[0] not in hidden]:
+        if shown := [
+            (sort_keys.with_owner(table.season.board, user_id, place), name, country)
+            for position, place, user_id, name, country in rows
+            if position not in hidden
+        ]:
             yield shown
 
 
@@ -146,7 +150,7 @@ def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[Exported
         yield [
             ExportedRow(
                 rank,
-                key[sort_keys.PLACE_BYTES :].decode(),
+                sort_keys.owner_of(board, key).decode(),
                 name,
                 country or None,
                 from_scaled(sort_keys.score_of(board, key), board.decimals),

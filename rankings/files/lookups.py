@@ -13,7 +13,7 @@ from rankings.files.models import Import
 from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, kind_of
 from rankings.models import Event
 from rankings.moderation.models import Void
-from rankings.scoring.changes import EVENT_TALLY_COLUMNS
+from rankings.scoring.tables import RESULT_COLUMNS
 from seasons.models import Season
 
 # The actor of the void that undoes an import which was cut short.
@@ -135,7 +135,7 @@ def live_events_covered(
 
 
 def events_to_fold(keys: Iterable[StandingKey], replaced: Collection[Import]) -> sql.Rows:
-    select = f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event{_BY_PLAYER}"
+    select = f"SELECT season_id, user_id, {RESULT_COLUMNS} FROM rankings_event{_BY_PLAYER}"
     condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
     return list(_by_key(select, _STANDING, keys, condition))
 

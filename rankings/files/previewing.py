@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.core.sort_keys import PLACE_BYTES
+from rankings.core.sort_keys import owner_of
 from rankings.files import lookups
 from rankings.files.exporting import ExportedRow, count_ranked, in_order, ranked
 from rankings.files.importing import ImportPlan
@@ -116,6 +116,6 @@ class _Outcome:
     def _untouched(self, season: Season) -> Iterator[tuple[Any, ...]]:
         is_touched = "SELECT 1 FROM touched WHERE board = ? AND season = ? AND user_id = ?"
         for row in chain.from_iterable(in_order(season)):
-            key = season.board.slug, season.slug, row[0][PLACE_BYTES:].decode()
+            key = season.board.slug, season.slug, owner_of(season.board, row[0]).decode()
             if not self._scratch.execute(is_touched, key).fetchone():
                 yield row

@@ -35,14 +35,17 @@ _PLACES = (
 
 def final_places(user_id: str, archived: Collection[Season]) -> dict[int, Slice]:
     """One player's slice in each of the seasons that ranks them, by season id, in one query."""
-    ties = {season.pk: season.board.ties for season in archived}
-    rows = sql.fetch(_PLACES + sql.marks(len(ties)), [user_id.encode(), *ties]) if ties else []
+    boards = {season.pk: season.board for season in archived}
+    owner = user_id.encode()
+    rows = sql.fetch(_PLACES + sql.marks(len(boards)), [owner, *boards]) if boards else []
     return {
         season_id: Slice(
             total=msgspec.json.decode(totals)[""] - removed,
             position=position,
-            rank=shared_rank if ties[season_id] == "shared" else position,
-            members=[sort_keys.member(place + user_id.encode(), *profile)],
+            rank=shared_rank if boards[season_id].ties == "shared" else position,
+            members=[
+                sort_keys.member(sort_keys.with_owner(boards[season_id], owner, place), *profile)
+            ],
         )
         for season_id, totals, removed, position, shared_rank, place, *profile in rows
     }
@@ -76,7 +79,7 @@ class _Ranking:
     def __init__(
         self, season: Season, table_id: int, country: str, stored_total: int, tombstones: sql.Rows
     ) -> None:
-        self._ties_share = season.board.ties == "shared"
+        self._board = season.board
         self._table_id = table_id
         self._country = country
         self._prefix = "country_" if country else ""
@@ -141,9 +144,9 @@ class _Ranking:
         return Slice(
             self._total,
             self._shown(position),
-            self._shown(shared_rank if self._ties_share else position),
+            self._shown(shared_rank if self._board.ties == "shared" else position),
             [
-                sort_keys.member(place + user_id, *profile)
+                sort_keys.member(sort_keys.with_owner(self._board, user_id, place), *profile)
                 for _, _, place, user_id, *profile in rows
             ],
         )

@@ -5,11 +5,10 @@ from functools import partial
 
 from django.db.models import F, QuerySet
 
-from rankings.core import snapshots, sql
+from rankings.core import snapshots, sort_keys, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress
 from rankings.core.snapshots import Reader
-from rankings.core.sort_keys import PLACE_BYTES, SCORE_BYTES
 from rankings.history import tombstones
 from rankings.history.models import FinalTable
 from rankings.index.ties import RankCounter
@@ -37,9 +36,9 @@ def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
             keys_by_country.setdefault(country, []).append(key)
     places = {country: _count(table, country, keys) for country, keys in keys_by_country.items()}
     rows: list[tuple[sql.Value, ...]] = []
-    for key, country in standings:
+    parts = sort_keys.without_owner(table.season.board, keys_by_country.get("", ()))
+    for (user_id, place), (_, country) in zip(parts, standings, strict=True):
         overall, in_country = next(places[""]), next(places[country]) if country else (0, 0)
-        user_id, place = key[PLACE_BYTES:], key[:PLACE_BYTES]
         rows.append((table.pk, *overall, user_id, place, country, *in_country))
     if standings:
         table.last_key = standings[-1][0]
@@ -49,7 +48,9 @@ def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
 def _count(table: FinalTable, country: str, keys: list[bytes]) -> Iterator[tuple[int, int]]:
     """The position and the shared rank of each of the next keys of one country, or of all."""
     before, (score, rank) = table.totals.get(country, 0), table.last_ties.get(country, ("", 0))
-    counter = RankCounter(SCORE_BYTES, before, rank, bytes.fromhex(score))
+    counter = RankCounter(
+        sort_keys.score_bytes(table.season.board), before, rank, bytes.fromhex(score)
+    )
     ranks = counter.count(keys)
     table.totals[country] = counter.position
     table.last_ties[country] = [counter.tie_prefix.hex(), counter.rank]
@@ -69,6 +70,7 @@ def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
             is_behind = tombstones.lock_edits(table.season_id) != table.edits
             if locked is None or (is_behind and not read(partial(is_current, table))):
                 return
+            locked.season = table.season
             rows = read(partial(_rank_next_chunk, locked))
             if not rows:
                 return
@@ -84,7 +86,7 @@ def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
 
 def matches_standings(table: FinalTable, read: Reader = snapshots.now) -> bool:
     """Ranks afresh and compares every row. The answer holds only if the table is still current."""
-    fresh = FinalTable(pk=table.pk, season_id=table.season_id)
+    fresh = FinalTable(pk=table.pk, season=table.season)
     while True:
         after = fresh.totals.get("", 0)
         rows = read(partial(_rank_next_chunk, fresh))

@@ -19,6 +19,7 @@ from seasons import clock
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
 from seasons.models import Board, Season
 from seasons.options import SLUG
+from seasons.schedule import PREVIOUS
 
 
 def schedule_season(
@@ -26,6 +27,8 @@ def schedule_season(
 ) -> Season:
     if not SLUG.fullmatch(slug):
         raise Refusal("invalid", "must be 1 to 50 of a-z, 0-9, _ and -", "season")
+    if slug == PREVIOUS:
+        raise Refusal("invalid", f"cannot be {slug!r}, which names the last that ended", "season")
     board = catalog.current(board_slug).board
     season = Season(board=board, slug=slug, starts_at=starts_at, ends_at=ends_at)
     rank_store().create([season])

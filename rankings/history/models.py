@@ -4,7 +4,7 @@ from django.db import models
 
 from players.fields import BytesField
 from players.models import Player
-from rankings.core.sort_keys import LONGEST_SORT_KEY, PLACE_BYTES
+from rankings.core.sort_keys import LONGEST_PLACE, LONGEST_SORT_KEY
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
 
@@ -35,8 +35,8 @@ class FinalRow(models.Model):
     position = models.IntegerField()
     shared_rank = models.IntegerField()
     player = models.ForeignKey(Player, db_column="user_id", related_name="+", **UNCHECKED)
-    # The sort key, up to the user id.
-    place = BytesField(max_length=PLACE_BYTES)
+    # The sort key without the user id.
+    place = BytesField(max_length=LONGEST_PLACE)
     country = models.CharField(max_length=2, blank=True)
     # Both are 0 for a player with no country.
     country_position = models.IntegerField()

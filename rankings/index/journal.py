@@ -41,6 +41,7 @@ class Change(Struct, array_like=True, omit_defaults=True, gc=False):
     reached_at: int | None = None
     points: int | None = None
     event_id: str = ""
+    columns: tuple[int, ...] = ()
 
 
 class Position(NamedTuple):

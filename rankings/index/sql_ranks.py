@@ -48,7 +48,9 @@ class SqlRanks:
     def _members(self, table: "_Table", windows: Sequence[Contiguous]) -> list[list[bytes]]:
         user_ids = {window.user_id for window in windows if isinstance(window, Around)}
         own = self._fetch_members(table.of_players(user_ids)) if user_ids else []
-        by_player = {sort_keys.details(member)[0]: member for member in own}
+        by_player = {
+            sort_keys.owner_of(table.season.board, member).decode(): member for member in own
+        }
 
         pages = self._pages(table, [window for window in windows if isinstance(window, Page)])
 

@@ -1,5 +1,6 @@
 """The ledger: every score that was accepted. Standings can be recomputed from it."""
 
+import msgspec
 from django.db import models
 
 from players.fields import BytesField, ExactTextField
@@ -7,6 +8,7 @@ from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.models.keys import ApiKey
 from rankings.models.links import UNCHECKED
+from seasons.columns import MOST_COLUMNS
 from seasons.models import Board, Season
 
 LARGEST_METADATA = 2048
@@ -29,6 +31,15 @@ def given_event_id(stored: str) -> str | None:
     return OWN_ID_PREFIX + stored[1:] if stored.startswith(_ESCAPED_PREFIX) else stored
 
 
+def pack_columns(scaled: tuple[int, ...]) -> bytes | None:
+    """An event's columns as the ledger keeps them: MessagePack, and null for none."""
+    return msgspec.msgpack.encode(scaled) if scaled else None
+
+
+def unpack_columns(packed: bytes | None) -> tuple[int, ...]:
+    return tuple(msgspec.msgpack.decode(packed)) if packed else ()
+
+
 class Event(models.Model):
     """One submitted result. Points are scaled; times are in microseconds."""
 
@@ -37,6 +48,8 @@ class Event(models.Model):
     player = models.ForeignKey(Player, db_column="user_id", related_name="events", **UNCHECKED)
     event_id = ExactTextField(max_length=LONGEST_ID)
     points = models.BigIntegerField()
+    # Packed by `pack_columns`.
+    columns = BytesField(max_length=1 + 9 * MOST_COLUMNS, null=True)
     at = models.BigIntegerField()
     version = models.BigIntegerField(null=True)
     metadata = BytesField(max_length=LARGEST_METADATA, null=True)

@@ -16,19 +16,21 @@ class Standing(models.Model):
     pk = models.CompositePrimaryKey("season", "player")
     season = models.ForeignKey(Season, related_name="standings", **UNCHECKED)
     player = models.ForeignKey(Player, db_column="user_id", related_name="standings", **UNCHECKED)
-    # Null while the player is not ranked: banned, or with every event voided.
+    # Null while the player is not ranked: banned, short of results, or with every event voided.
     sort_key = BytesField(max_length=LONGEST_SORT_KEY, null=True)
     # The player's country, until the season is frozen.
     country = models.CharField(max_length=2, blank=True)
     # Grows with every change that the rank index must hear of.
     revision = models.BigIntegerField()
-    # The fields of a Tally. All are null once every event is voided.
+    # A Tally and its deciding result. All are null once every event is voided.
     score = models.BigIntegerField(null=True)
     points = models.BigIntegerField(null=True)
     at = models.BigIntegerField(null=True)
     version = models.BigIntegerField(null=True)
     is_correction = models.BooleanField(null=True)
     event_id = BytesField(max_length=MOST_BYTES_IN_A_CHARACTER * LONGEST_ID, null=True)
+    # The rest of the tally, in MessagePack, on a board that has columns or counts results.
+    details = models.BinaryField(null=True)
 
     class Meta:
         indexes = [

@@ -7,7 +7,7 @@ from operator import or_
 from typing import Annotated, Any
 
 from django.db.models import Model, Q, QuerySet
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 
 from players.models import Player
 from rankings.audit import audit_trail
@@ -17,6 +17,8 @@ from rankings.moderation.ledger import LedgerEvent, ledger_events, seasons_by_id
 from rankings.privacy.personal_data import lock_player, rows_about
 from rankings.queries.careers import finishes_of, unknown_player
 from rankings.scoring.scores import encode_json
+from rankings.scoring.tables import TALLY_COLUMNS, tally_from
+from seasons.columns import ShownColumns, shown_columns
 from seasons.points import from_scaled
 
 ROWS_IN_A_CHUNK = 2000
@@ -26,8 +28,9 @@ class PlayerSeason(Struct):
     board: str
     season: str
     score: Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
-    rank: Annotated[int | None, Meta(description="Null if banned, or with every event void")]
+    rank: Annotated[int | None, Meta(description="Null if they are not ranked")]
     country: str | None
+    columns: ShownColumns = UNSET
 
 
 class _Summary(Struct):
@@ -67,15 +70,16 @@ def export_player(user_id: str, actor: str, reason: str = "") -> Iterator[bytes]
 def _standings(user_id: str) -> list[PlayerSeason]:
     ranks = {finish.season.pk: finish.entry.rank for finish in finishes_of(user_id)}
     standings = Standing.objects.filter(player=user_id).order_by("season")
-    rows = list(standings.values_list("season", "score", "country"))
+    rows = list(standings.values_list("season", "country", *TALLY_COLUMNS))
     seasons = {season.pk: season for season in seasons_by_id({row[0] for row in rows})}
     shown = []
-    for season_id, score, country in rows:
-        season = seasons[season_id]
+    for season_id, country, *stored in rows:
+        season, tally = seasons[season_id], tally_from(stored)
         board = season.board
-        points = None if score is None else from_scaled(score, board.decimals)
+        points = from_scaled(tally.score, board.decimals) if tally else None
+        columns = shown_columns(board.columns, tally.columns if tally else ())
         rank = ranks.get(season_id)
-        shown.append(PlayerSeason(board.slug, season.slug, points, rank, country or None))
+        shown.append(PlayerSeason(board.slug, season.slug, points, rank, country or None, columns))
     return shown
 
 

@@ -5,15 +5,16 @@ from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
 from django.db.models import Count, Max, Min, Q, QuerySet
-from msgspec import Meta, Raw, Struct
+from msgspec import UNSET, Meta, Raw, Struct
 
 from players.profiles import clean_id, clean_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event
-from rankings.models.ledger import given_event_id, stored_event_id
+from rankings.models.ledger import given_event_id, stored_event_id, unpack_columns
 from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
+from seasons.columns import ShownColumns, shown_columns
 from seasons.models import Season
 from seasons.options import JsonNumber
 from seasons.points import HIGHEST_SCORE, from_scaled
@@ -50,7 +51,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
             raise ValueError("since must be earlier than until")
 
 
-class LedgerEvent(Struct, gc=False):
+class LedgerEvent(Struct, gc=False, kw_only=True):
     """An event, as the API lists it."""
 
     id: int
@@ -59,6 +60,7 @@ class LedgerEvent(Struct, gc=False):
     user_id: str
     event_id: Annotated[str | None, Meta(description="Null if it came without one")]
     points: JsonNumber
+    columns: ShownColumns = UNSET
     at: datetime
     version: int | None
     metadata: Any
@@ -139,6 +141,7 @@ def _shown(event: Event, season: Season, key_name: str | None) -> LedgerEvent:
         user_id=event.player_id,
         event_id=given_event_id(event.event_id),
         points=from_scaled(event.points, season.board.decimals),
+        columns=shown_columns(season.board.columns, unpack_columns(event.columns)),
         at=clock.to_datetime(event.at),
         version=event.version,
         metadata=Raw(event.metadata) if event.metadata else None,

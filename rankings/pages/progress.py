@@ -3,17 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
 from typing import NamedTuple
 
-from rankings.core import sql
+from rankings.core import sort_keys, sql
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.models import DayQuantiles, RankSample
 from rankings.pages.quantiles import estimate_rank
 from rankings.pages.wording import count_text, score_text
-from rankings.scoring.changes import EVENT_TALLY_COLUMNS
-from rankings.scoring.tables import tally_from
-from seasons import clock, rules
+from rankings.scoring.tables import RESULT_COLUMNS, result_from
+from seasons import clock
 from seasons.models import Season
 
 MOST_EVENTS_DRAWN = 500
@@ -25,24 +23,24 @@ class ScoreAt(NamedTuple):
     at: int
     score: int
     reached_at: int
+    columns: tuple[int, ...]
 
 
 def score_history(season: Season, user_id: str, score: int) -> list[ScoreAt]:
     """The standing after each of the player's latest events, given the score now."""
     board = season.board
     rows = sql.fetch(
-        f"SELECT {EVENT_TALLY_COLUMNS} FROM rankings_event"
+        f"SELECT {RESULT_COLUMNS} FROM rankings_event"
         " WHERE user_id = %s AND season_id = %s AND void_id IS NULL ORDER BY id DESC LIMIT %s",
         [user_id.encode(), season.pk, MOST_EVENTS_DRAWN + 1],
     )
-    events = sorted(filter(None, map(tally_from, rows)), key=lambda event: event.at)
-    tallies = accumulate(events, partial(rules.combine, board))
-    history = [
-        ScoreAt(e.at, tally.score, tally.at) for e, tally in zip(events, tallies, strict=True)
-    ]
+    history, tally = [], None
+    for result in sorted(map(result_from, rows), key=lambda result: result.at):
+        tally = board.scoring.fold(tally, result)
+        history.append(ScoreAt(result.at, tally.score, tally.decider.at, tally.columns))
     if len(history) <= MOST_EVENTS_DRAWN or board.rule == "latest":
         return history
-    if board.rule == "add":
+    if board.rule == "add" and not board.counted:
         earlier = score - history[-1].score
         return [past._replace(score=earlier + past.score) for past in history]
     # An event that was not read may have been better than all but the best.
@@ -73,7 +71,8 @@ def daily_ranks(season: Season, user_id: str, history: Sequence[ScoreAt]) -> Dai
     for taken_at, quantiles in days.values_list("taken_at", "marks"):
         if played := bisect_right(history, taken_at, key=lambda past: past.at):
             past = history[played - 1]
-            if rank := estimate_rank(season.board, bytes(quantiles), past.score, past.reached_at):
+            key = sort_keys.sort_key(season.board, past.score, past.reached_at, "", past.columns)
+            if rank := estimate_rank(season.board, bytes(quantiles), key):
                 points.append((taken_at, rank))
     return DailyRanks(sorted(points), estimated=len(points) > noted)
 

@@ -13,12 +13,16 @@ from seasons.models import Board, Season
 
 # Each position is at most a twentieth past the one before, and so an estimate is that close.
 _PRECISION = 20
-_QUANTILE = struct.Struct(f">{sort_keys.PLACE_BYTES}sI")
+
+
+def _format(board: Board) -> str:
+    return f">{sort_keys.place_bytes(board)}sI"
 
 
 def quantiles_of(season: Season, total: int) -> bytes:
     keys = keys_at(season, _positions(total))
-    return b"".join(_QUANTILE.pack(key, position) for position, key in keys.items())
+    form = _format(season.board)
+    return b"".join(struct.pack(form, key, position) for position, key in keys.items())
 
 
 def _positions(total: int) -> Iterator[int]:
@@ -29,10 +33,10 @@ def _positions(total: int) -> Iterator[int]:
     yield total
 
 
-def estimate_rank(board: Board, packed: bytes, score: int, reached_at: int) -> int | None:
+def estimate_rank(board: Board, packed: bytes, key: bytes) -> int | None:
     """None for a score behind the last place: it was not on the board then."""
-    quantiles: list[tuple[bytes, int]] = list(_QUANTILE.iter_unpack(packed))
-    own = sort_keys.tie_prefix(board, sort_keys.sort_key(board, score, reached_at, ""))
+    quantiles: list[tuple[bytes, int]] = list(struct.iter_unpack(_format(board), packed))
+    own = sort_keys.tie_prefix(board, key)[: sort_keys.place_bytes(board)]
     following = bisect_left(quantiles, (own,))
     if following == len(quantiles):
         return None

@@ -75,12 +75,14 @@ def season_title(season: Season) -> str:
     period = season.board.period
     if period == "none":
         return _("All time")
-    if period == "manual" or season.starts_at is None:
+    if period in ("manual", "yearly") or season.starts_at is None:
         return season.slug
     day = season.starts_at.astimezone(ZoneInfo(season.board.timezone)).date()
     if period == "weekly":
         year, week, _weekday = day.isocalendar()
         return _("Week %(week)d, %(year)d") % {"week": week, "year": year}
+    if period == "quarterly":
+        return _("Q%(quarter)s %(year)d") % {"quarter": season.slug[-1], "year": day.year}
     return date_format(day, "YEAR_MONTH_FORMAT" if period == "monthly" else "DATE_FORMAT")
 
 
@@ -108,11 +110,7 @@ def _countdown(moment: int, minutes: int, *, to_start: bool = False) -> str:
 
 
 def scoring_sentence(board: Board) -> str:
-    counted = {
-        "add": _("Every result adds up"),
-        "best": _("Each player’s best result counts"),
-        "latest": _("Each player’s latest result counts"),
-    }[board.rule]
+    counted = board.scoring.describe()
     winner = {
         ("high", "number"): _("the highest score wins"),
         ("low", "number"): _("the lowest score wins"),

@@ -1,6 +1,7 @@
 """Slices of members, turned into the entries that users see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Annotated, Any
 
 import msgspec
@@ -8,6 +9,7 @@ from msgspec import UNSET, Meta, Struct
 
 from rankings.core import sort_keys, sql
 from rankings.index.windows import Slice
+from seasons.columns import ShownColumns, shown_columns_of_all
 from seasons.models import Board, Season
 from seasons.options import JsonNumber
 from seasons.points import Number, from_scaled
@@ -21,24 +23,36 @@ class Entry(Struct, gc=False):
     country: str | None
     avatar_url: str | None
     score: JsonNumber
+    columns: ShownColumns = UNSET
     metadata: Annotated[Any, Meta(description="Only with metadata=true")] = UNSET
 
 
 def entries_of(board: Board, slice_: Slice) -> list[Entry]:
-    entries = []
-    score_bytes, score = sort_keys.ABOVE_ALL, None
+    entries, members = [], slice_.members
+    points_prefix, score = sort_keys.ABOVE_ALL, None
     ranks, positions = slice_.places(sort_keys.tie_bytes(board))
-    details = iter(sort_keys.details_of_all(slice_.members))
-    for member, rank, position, user_id, name, country, avatar_url in zip(
-        slice_.members, ranks, positions, details, details, details, details, strict=False
+    details = iter(sort_keys.details_of_all(board, members))
+    for member, rank, position, user_id, name, country, avatar_url, columns in zip(
+        *(members, ranks, positions, details, details, details, details),
+        shown_columns_in(board, members),
+        strict=False,
     ):
-        if not member.startswith(score_bytes):
-            score_bytes = member[: sort_keys.SCORE_BYTES]
-            score = shown_score(board, score_bytes)
+        if not member.startswith(points_prefix):
+            points_prefix = member[: sort_keys.POINTS_BYTES]
+            score = shown_score(board, points_prefix)
         entries.append(
-            Entry(rank, position, user_id, name, country or None, avatar_url or None, score)
+            Entry(
+                rank, position, user_id, name, country or None, avatar_url or None, score, columns
+            )
         )
     return entries
+
+
+def shown_columns_in(board: Board, keys: Sequence[bytes]) -> Iterator[Any]:
+    """For each key or member, the value of a `ShownColumns` field."""
+    if not board.columns:
+        return repeat(UNSET)
+    return shown_columns_of_all(board.columns, sort_keys.columns_of_all(board, keys))
 
 
 def shown_score(board: Board, key: bytes) -> Number:

@@ -6,7 +6,13 @@ from msgspec import Struct
 
 from rankings.core.refusals import Refusal
 from rankings.index.journal import JournalEntry
-from rankings.scoring.pending import PendingScore, admit, scaled_points
+from rankings.scoring.pending import (
+    PendingScore,
+    TooManyDecimals,
+    admit,
+    scaled_columns,
+    scaled_points,
+)
 from rankings.scoring.scores import Receipt, Submission
 from rankings.scoring.state import (
     NEVER,
@@ -15,10 +21,12 @@ from rankings.scoring.state import (
     LockedPlayer,
     LockedStanding,
     StandingKey,
+    overflowing_field,
 )
 from seasons import rules
-from seasons.models import Board, Season
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
+from seasons.columns import shown_columns
+from seasons.models import Season
+from seasons.points import from_scaled
 
 
 class NewEvent(Struct, gc=False):
@@ -27,7 +35,7 @@ class NewEvent(Struct, gc=False):
     pending: PendingScore
     submission: Submission
     season: Season
-    tally: rules.Tally
+    result: rules.Result
     receipt: Receipt
     standing: LockedStanding
 
@@ -77,12 +85,13 @@ class WriteBatch:
         board, user_id, score = pending.schedule.board, pending.user_id, pending.score
         try:
             points = scaled_points(pending)
-        except Refusal as refusal:
-            raise _with_advice(refusal, pending) from None
+            columns = scaled_columns(pending) if board.columns or score.columns else ()
+        except TooManyDecimals as refusal:
+            raise refusal.with_advice() from None
         event_key = board.id, user_id, pending.event_id
         known = draft.known.get(event_key) or self.known.get(event_key)
         if known:
-            _check_repeat(pending, points, known)
+            _check_repeat(pending, points, columns, known)
         season = known.season if known else admit(pending, submission, self.now)
         key = board.id, season.slug, user_id
         standing = self.standings.get(key)
@@ -94,28 +103,24 @@ class WriteBatch:
             standing.stored_key = None
         before = after = draft.tallies.get(key) or standing.tally
 
-        event = None
+        result = None
         if not known and not self._predates_erasure(pending, submission, event_key):
-            is_correction = bool(score.correction)
             metadata_id = "" if score.metadata is None else pending.event_id
-            event = rules.Tally(
-                points, points, pending.at, score.version, is_correction, metadata_id
+            sent = rules.Result(
+                points, pending.at, score.version, bool(score.correction), metadata_id, columns
             )
-            if is_correction and before and board.rule == "latest":
-                event = rules.overruling(before, event)
-            after = draft.tallies[key] = rules.combine(board, before, event)
-            if not LOWEST_SCORE <= after.score <= HIGHEST_SCORE:
-                raise Refusal("out_of_range", "would take the sum past 64 bits", "points")
-            draft.known[event_key] = KnownEvent(season, points)
+            result, after = _fold(season, before, sent)
+            draft.tallies[key] = after
+            draft.known[event_key] = KnownEvent(season, points, columns)
 
-        shown = from_scaled(after.score, board.decimals) if after else None
-        changed = after is not None and (before is None or before.score != after.score)
-        receipt = Receipt(board.slug, season.slug, user_id, shown, None, changed, not event)
+        receipt = _receipt(standing, before, after, is_duplicate=not result)
         draft.receipts.append((receipt, standing))
-        if event:
-            if submission.must_change and not changed:
-                raise _changes_nothing(board, receipt)
-            draft.events.append(NewEvent(pending, submission, season, event, receipt, standing))
+        if result:
+            if submission.must_change and not receipt.changed:
+                advice = board.scoring.advice_on_lowering()
+                reason = f"would leave the score at {receipt.score}. {advice}"
+                raise Refusal("invalid", reason.strip(), "points")
+            draft.events.append(NewEvent(pending, submission, season, result, receipt, standing))
 
     def _predates_erasure(
         self, pending: PendingScore, submission: Submission, key: EventKey
@@ -162,18 +167,54 @@ class WriteBatch:
         return list({(season.board_id, season.slug): season for season in seasons}.values())
 
 
-def _with_advice(refusal: Refusal, pending: PendingScore) -> Refusal:
-    """Quotes points that have too many decimals. An import words this in its own way."""
-    if refusal.code != "invalid":
-        return refusal
-    advice = "Round it before you send it, or use a board with the option rounding."
-    return Refusal("invalid", f"{pending.score.points!s:.40} {refusal.reason}. {advice}", "points")
+def _fold(
+    season: Season, held: rules.Tally | None, result: rules.Result
+) -> tuple[rules.Result, rules.Tally]:
+    """A new result as it goes into the ledger, and the tally with it; or a Refusal."""
+    board, rule = season.board, season.board.scoring
+    if held and result.is_correction:
+        result = rule.as_correction(held, result)
+    elif held and rule.max_results and held.results >= rule.max_results:
+        reason = f"has all {rule.max_results:,} results that season {season.slug} allows"
+        raise Refusal("too_many_results", reason, "user_id")
+    tally = rule.fold(held, result)
+    if field := overflowing_field(board, tally):
+        raise Refusal("out_of_range", "would take the sum past 64 bits", field)
+    return result, tally
 
 
-def _check_repeat(pending: PendingScore, points: int, known: KnownEvent) -> None:
+def _receipt(
+    standing: LockedStanding,
+    before: rules.Tally | None,
+    after: rules.Tally | None,
+    *,
+    is_duplicate: bool,
+) -> Receipt:
+    """Without the rank, which only the commit decides."""
+    season, board = standing.season, standing.season.board
+    receipt = Receipt(
+        board.slug, season.slug, standing.player.user_id, None, None, False, is_duplicate
+    )
+    if after:
+        receipt.score = from_scaled(after.score, board.decimals)
+        receipt.changed = (
+            not before or before.score != after.score or before.columns != after.columns
+        )
+        if after.columns:
+            receipt.columns = shown_columns(board.columns, after.columns)
+        if board.min_results:
+            receipt.results_needed = board.scoring.results_needed(after.results)
+    return receipt
+
+
+def _check_repeat(
+    pending: PendingScore, points: int, columns: tuple[int, ...], known: KnownEvent
+) -> None:
     """A game may stamp a retry with a later time, but a moderator chooses a correction's season."""
     if known.points != points:
         raise Refusal("event_conflict", "was already used with other points", "event_id")
+    if known.columns != columns:
+        raise Refusal("event_conflict", "was already used with other columns", "event_id")
     score = pending.score
     if (
         score.correction
@@ -182,10 +223,3 @@ def _check_repeat(pending: PendingScore, points: int, known: KnownEvent) -> None
     ):
         reason = f"was already used in season {known.season.slug}"
         raise Refusal("event_conflict", reason, "event_id")
-
-
-def _changes_nothing(board: Board, receipt: Receipt) -> Refusal:
-    reason = f"would leave the score at {receipt.score}."
-    if board.rule == "best":
-        reason += " This board keeps the best result: to lower it, void the event that set it."
-    return Refusal("invalid", reason, "points")

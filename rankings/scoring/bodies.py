@@ -10,7 +10,15 @@ from msgspec import Meta, Struct
 from players import profiles
 from rankings.core.refusals import Refusal
 from rankings.scoring import values
-from rankings.scoring.scores import Id, Score, Submission, UserName, check_user_name
+from rankings.scoring.scores import (
+    Id,
+    Score,
+    SentColumns,
+    Submission,
+    UserName,
+    check_user_name,
+    clean_columns,
+)
 from rankings.scoring.values import OptionalTime, SentNumber, SentVersion
 
 MOST_SCORES = 1000
@@ -58,11 +66,13 @@ class RatedPlayer(Struct, forbid_unknown_fields=True):
     games: Annotated[SentVersion, Meta(description="Games played so far: the highest count wins")]
     user_name: UserName = None
     username: Annotated[UserName, Meta(description="Another name for user_name")] = None
+    columns: SentColumns = None
 
     def __post_init__(self) -> None:
         profiles.clean_id(self.user_id, "user_id")
         self.rating = values.clean_number(self.rating, "rating")
         self.games = values.clean_version(self.games, "games")
+        self.columns = clean_columns(self.columns or {})
         check_user_name(self.user_name, "user_name")
         check_user_name(self.username, "username")
         if self.user_name is None:
@@ -89,7 +99,16 @@ class Game(Struct, forbid_unknown_fields=True):
         _check_count(self.players, "players")
         board, game_id, at = self.board or self.time_control, self.game_id, self.at
         scores = [
-            Score(each.user_id, each.rating, board, game_id, at, each.games, each.user_name)
+            Score(
+                each.user_id,
+                each.rating,
+                board,
+                game_id,
+                at,
+                each.games,
+                each.user_name,
+                columns=each.columns,
+            )
             for each in self.players
         ]
         return Submission(scores, required_rule="latest")
@@ -97,4 +116,6 @@ class Game(Struct, forbid_unknown_fields=True):
     @staticmethod
     def path_to(field: str, item: int) -> str:
         names = {"board": "board or time_control", "points": f"players[{item}].rating", "at": "at"}
+        if field.startswith(("columns", "user_id")):
+            return f"players[{item}].{field}"
         return names.get(field, f"game_id (for players[{item}])")

@@ -15,18 +15,13 @@ from rankings.index.stores import publish
 from rankings.scoring import tables
 from rankings.scoring.players import add_players, boards_played, lock_players
 from rankings.scoring.scores import BoardFilter
-from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
+from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated, overflowing_field
 from seasons import clock, rules
 from seasons.models import Season
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 
 T = TypeVar("T")
 
 _ATTEMPTS = 8
-EVENT_TALLY_COLUMNS = (
-    "points, points, at, version, correction <> '',"
-    " CASE WHEN metadata IS NULL THEN x'' ELSE event_id END"
-)
 
 
 def change_players(user_ids: Collection[str], change: Callable[[dict[str, LockedPlayer]], T]) -> T:
@@ -94,12 +89,11 @@ def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
 
 
 def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, bytes], rules.Tally]:
-    """Tallies from rows of season id, user id and EVENT_TALLY_COLUMNS."""
+    """Tallies from rows of season id, user id and RESULT_COLUMNS."""
     tallies: dict[tuple[int, bytes], rules.Tally] = {}
     for row in event_rows:
-        key, event = (row[0], row[1]), tables.tally_from(row[2:])
-        assert event is not None
-        tallies[key] = rules.combine(seasons[row[0]].board, tallies.get(key), event)
+        key, result = (row[0], row[1]), tables.result_from(row[2:])
+        tallies[key] = seasons[row[0]].board.scoring.fold(tallies.get(key), result)
     return tallies
 
 
@@ -115,7 +109,7 @@ def refold(
     seasons = _lock_seasons({season_id for season_id, _ in wanted})
     keys = [(user_id.encode(), season_id) for season_id, user_id in wanted]
     events = sql.select_by_key(
-        f"SELECT season_id, user_id, {EVENT_TALLY_COLUMNS} FROM rankings_event",
+        f"SELECT season_id, user_id, {tables.RESULT_COLUMNS} FROM rankings_event",
         ("user_id", "season_id"),
         keys,
     )
@@ -135,7 +129,7 @@ def refold(
         standing = LockedStanding(
             seasons[season_id], player, tallies.get(key), *stored.get(key, ())
         )
-        if standing.tally and not LOWEST_SCORE <= standing.tally.score <= HIGHEST_SCORE:
+        if standing.tally and overflowing_field(standing.season.board, standing.tally):
             raise Refusal("out_of_range", f"The sum for {player.user_id!r} would pass 64 bits.")
         standing.revise(now)
         standings.append(standing)

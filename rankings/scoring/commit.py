@@ -3,6 +3,7 @@
 from rankings.core import sql
 from rankings.index import journal
 from rankings.index.journal import Change
+from rankings.models.ledger import pack_columns
 from rankings.scoring import tables
 from rankings.scoring.batch import NewEvent, WriteBatch
 from rankings.scoring.corrections import audit_entries
@@ -10,7 +11,7 @@ from rankings.scoring.players import add_players
 from rankings.scoring.scores import encode_json
 
 _EVENT_COLUMNS = (
-    *("board_id", "season_id", "user_id", "event_id", "points", "at", "version"),
+    *("board_id", "season_id", "user_id", "event_id", "points", "columns", "at", "version"),
     *("metadata", "correction", "key_id", "import_id", "received_at"),
 )
 
@@ -43,19 +44,20 @@ def commit(batch: WriteBatch) -> None:
 
 def _change(event: NewEvent) -> Change:
     given_id = event.pending.event_id if event.pending.score.event_id else ""
-    return event.standing.change("score", event.tally.points, given_id)
+    return event.standing.change("score", event.result.points, given_id)
 
 
 def _row(event: NewEvent, received_at: int) -> tuple[sql.Value, ...]:
-    score, tally, submission = event.pending.score, event.tally, event.submission
+    score, result, submission = event.pending.score, event.result, event.submission
     return (
         event.season.board_id,
         event.season.id,
         event.pending.user_id.encode(),
         event.pending.event_id.encode(),
-        tally.points,
-        tally.at,
-        tally.version,
+        result.points,
+        pack_columns(result.columns),
+        result.at,
+        result.version,
         None if score.metadata is None else encode_json(score.metadata),
         score.correction or "",
         submission.key_id,

@@ -30,6 +30,6 @@ def audit_entries(events: Iterable[NewEvent], now: int) -> Iterator[sql.Statemen
 
 
 def _subject(event: NewEvent) -> str:
-    receipt, points = event.receipt, from_scaled(event.tally.points, event.season.board.decimals)
+    receipt, points = event.receipt, from_scaled(event.result.points, event.season.board.decimals)
     effect = "" if receipt.changed else ", which left the score as it was"
     return f"{receipt.board} {receipt.season}: {points} points{effect}"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from players.models import erasure_key
 from rankings.core import catalog, sql
+from rankings.models.ledger import unpack_columns
 from rankings.scoring import tables
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.erasures import erased_among
@@ -103,7 +104,7 @@ def _select_events(scores: Sequence[PendingScore]) -> sql.Statement:
         for pending in scores
         if pending.may_be_known
     ]
-    select = "SELECT board_id, user_id, event_id, season_id, points FROM rankings_event"
+    select = "SELECT board_id, user_id, event_id, season_id, points, columns FROM rankings_event"
     select += sql.using("event_once")
     return (
         sql.select_by_key(select, ("event_id", "board_id", "user_id"), keys) if keys else _NOTHING
@@ -136,9 +137,10 @@ def _read_events(
     """Returns the standings that these events went to: a duplicate answers from its own season."""
     by_board = {schedule.board.id: schedule for schedule in schedules}
     standings = set()
-    for board_id, raw_user_id, event_id, season_id, points in rows:
+    for board_id, raw_user_id, event_id, season_id, points, columns in rows:
         user_id = _stored_player(batch, raw_user_id).user_id
         season = by_board[board_id].by_id[season_id]
-        batch.known[board_id, user_id, event_id.decode()] = KnownEvent(season, points)
+        known = KnownEvent(season, points, unpack_columns(columns))
+        batch.known[board_id, user_id, event_id.decode()] = known
         standings.add((season_id, user_id))
     return standings

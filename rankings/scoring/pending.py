@@ -1,5 +1,7 @@
 """Gives each score its board, season, time and id, and says what a board does not take."""
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from rankings.core import catalog
@@ -12,6 +14,18 @@ from seasons.points import Number, from_scaled, to_scaled
 from seasons.schedule import Schedule
 
 FURTHEST_AHEAD = 5 * 60 * clock.SECOND
+
+
+class TooManyDecimals(Refusal):
+    """An import quotes the cell and gives its own advice, so the reason has neither."""
+
+    def __init__(self, reason: str, field: str, number: Number) -> None:
+        super().__init__("invalid", reason, field)
+        self._number = number
+
+    def with_advice(self) -> Refusal:
+        advice = "Round it before you send it, or use a board with the option rounding."
+        return Refusal("invalid", f"{self._number!s:.40} {self.reason}. {advice}", self.field)
 
 
 class PendingScore(Struct, gc=False):
@@ -73,12 +87,47 @@ class Placer:
 def scaled_points(pending: PendingScore) -> int:
     """The points as the board stores them, or a Refusal if they do not fit it."""
     board = pending.schedule.board
+    return _scaled(pending.score.points, board.decimals, board.rounding, "points")
+
+
+def scaled_columns(pending: PendingScore) -> tuple[int, ...]:
+    """The columns in the board's order and as it stores them, or a Refusal that names one."""
+    board, given = pending.schedule.board, pending.score.columns or {}
+    scaled, found = [], 0
+    for column in board.columns:
+        name = column.name
+        if name in given:
+            found += 1
+            scaled.append(_scaled(given[name], column.decimals, board.rounding, f"columns.{name}"))
+        elif column.ranks and board.scoring.needs_columns:
+            _refuse_unknown_column(board, given)
+            raise Refusal(
+                "invalid", f"is needed, since the rule is {board.rule}", f"columns.{name}"
+            )
+        else:
+            scaled.append(0)
+    if found < len(given):
+        _refuse_unknown_column(board, given)
+    return tuple(scaled)
+
+
+def _refuse_unknown_column(board: Board, given: Collection[str]) -> None:
+    names = [column.name for column in board.columns]
+    for name in given:
+        if name not in names:
+            reason = (
+                f"is not a column of board {board.slug!r}, which has {', '.join(names) or 'none'}"
+            )
+            raise Refusal("invalid", reason, f"columns.{name[:40]}")
+
+
+def _scaled(number: Number, decimals: int, rounding: str, field: str) -> int:
     try:
-        return to_scaled(pending.score.points, board.decimals, board.rounding)
+        return to_scaled(number, decimals, rounding)
     except ValueError as error:
-        raise Refusal("invalid", str(error), "points") from None
+        raise TooManyDecimals(str(error), field, number) from None
     except OverflowError:
-        raise Refusal("out_of_range", "is past the 64-bit range of scores", "points") from None
+        raise Refusal("out_of_range", "is past the 64-bit range of scores", field) from None
 
 
 def admit(pending: PendingScore, submission: Submission, now: int) -> Season:

@@ -6,12 +6,13 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 
 from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
 from rankings.scoring import values
-from rankings.scoring.values import OptionalTime, OptionalVersion, SentNumber
+from rankings.scoring.values import OptionalNumber, OptionalTime, OptionalVersion, SentNumber
+from seasons.columns import MOST_COLUMNS, ShownColumns
 from seasons.models import DEFAULT_BOARD
 
 DEEPEST_METADATA = 32
@@ -20,6 +21,9 @@ Id = Annotated[str | int, Meta(description="1 to 64 characters; an integer count
 AwareDatetime = Annotated[datetime, Meta(tz=True)]
 # Typed Any so that it is a string once it is cleaned. A name such as 1337 may come as a number.
 UserName = Annotated[Any, Meta(extra_json_schema={"type": ["string", "number", "null"]})]
+SentColumns = Annotated[
+    dict[str, OptionalNumber] | None, Meta(description="The board's columns, by name")
+]
 # Says whether a key may write to the board with this slug.
 BoardFilter = Callable[[str], bool]
 
@@ -40,10 +44,13 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
     avatar_url: str | None = None
     metadata: Annotated[Any, Meta(description="Any JSON, up to 2 KiB")] = None
     correction: Annotated[str | None, Meta(description="A reason; needs the scope moderate")] = None
+    columns: SentColumns = None
 
     def __post_init__(self) -> None:
         self.user_id = profiles.clean_id(self.user_id, "user_id")
         self.points = values.clean_number(self.points, "points")
+        if self.columns:
+            self.columns = clean_columns(self.columns)
         if self.event_id is not None:
             self.event_id = profiles.clean_id(self.event_id, "event_id")
         if self.at is not None:
@@ -73,6 +80,17 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
         return profiles.Profile(
             self.user_name or name, self.country or country, self.avatar_url or avatar_url
         )
+
+
+def clean_columns(given: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out those that are null."""
+    if len(given) > MOST_COLUMNS:
+        raise ValueError(f"columns has {len(given)} names; a board has at most {MOST_COLUMNS}")
+    return {
+        name: value if type(value) is int else values.clean_number(value, f"columns.{name[:40]}")
+        for name, value in given.items()
+        if value is not None
+    }
 
 
 def check_user_name(name: object, field: str) -> None:
@@ -123,11 +141,13 @@ class Receipt(Struct, gc=False, omit_defaults=True):
     season: str
     user_id: str
     score: Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
-    rank: Annotated[int | None, Meta(description="Null if banned, or if the index cannot answer")]
+    rank: Annotated[int | None, Meta(description="Null if not ranked, or if it cannot be read")]
     changed: bool
     duplicate: Annotated[
         bool, Meta(description="Nothing was added: it is a repeat, or from before an erasure")
     ]
+    columns: ShownColumns = UNSET
+    results_needed: Annotated[int, Meta(description="Present while short of min_results")] = 0
     profile_ignored: Annotated[
         bool, Meta(description="Present if the score counted, but this key may not set the profile")
     ] = False

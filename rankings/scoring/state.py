@@ -6,8 +6,8 @@ from players.profiles import Profile
 from rankings.core import sort_keys
 from rankings.index.journal import Change, ChangeType
 from rankings.index.windows import Update
-from seasons.models import Season
-from seasons.points import LOWEST_SCORE
+from seasons.models import Board, Season
+from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 from seasons.rules import Tally
 
 # Board id, user id, event id.
@@ -20,6 +20,14 @@ NEVER = LOWEST_SCORE
 
 class Outdated(Exception):
     """Something that the transaction relied on has changed, and it must start again."""
+
+
+def overflowing_field(board: Board, tally: Tally) -> str | None:
+    """The field of a score whose sum does not fit in 64 bits, if there is one."""
+    for number, value in enumerate(tally.columns):
+        if not LOWEST_SCORE <= value <= HIGHEST_SCORE:
+            return f"columns.{board.columns[number].name}"
+    return None if LOWEST_SCORE <= tally.score <= HIGHEST_SCORE else "points"
 
 
 class LockedPlayer(Struct, gc=False):
@@ -47,6 +55,7 @@ class KnownEvent(Struct, gc=False):
 
     season: Season
     points: int
+    columns: tuple[int, ...]
 
 
 class LockedStanding(Struct, gc=False):
@@ -61,10 +70,12 @@ class LockedStanding(Struct, gc=False):
     stored_key: bytes | None = None
 
     def sort_key(self) -> bytes | None:
-        tally, player = self.tally, self.player
-        if tally is None or player.banned:
+        """None while the player is not ranked."""
+        tally, player, board = self.tally, self.player, self.season.board
+        if tally is None or player.banned or tally.results < (board.min_results or 0):
             return None
-        return sort_keys.sort_key(self.season.board, tally.score, tally.at, player.user_id)
+        at = tally.decider.at
+        return sort_keys.sort_key(board, tally.score, at, player.user_id, tally.columns)
 
     def revise(self, now: int) -> None:
         """Gives it a new revision, and the player's country unless the season is frozen."""
@@ -77,10 +88,12 @@ class LockedStanding(Struct, gc=False):
     def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
         """The standing as the journal records it."""
         season, tally, user_id = self.season, self.tally, self.player.user_id
-        score, at = (tally.score, tally.at) if tally else (None, None)
-        return Change(
-            kind, season.board_id, season.id, user_id, self.revision, score, at, points, event_id
-        )
+        change = Change(kind, season.board_id, season.id, user_id, self.revision)
+        change.points, change.event_id = points, event_id
+        if tally:
+            change.score, change.columns = tally.score, tally.columns
+            change.reached_at = tally.decider.at
+        return change
 
     def update(self) -> Update:
         """The standing as a rank store takes it."""

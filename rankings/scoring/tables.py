@@ -3,13 +3,20 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+import msgspec
+
 from players.words import search_keys
 from rankings.core import sql
+from rankings.models.ledger import unpack_columns
 from rankings.scoring.state import LockedPlayer, LockedStanding
-from seasons.rules import Tally
+from seasons.rules import Result, Tally
 
-TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id")
+TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id", "details")
 STANDING_COLUMNS = ("season_id", "user_id", "country", "revision", *TALLY_COLUMNS)
+RESULT_COLUMNS = (
+    "points, at, version, correction <> '',"
+    " CASE WHEN metadata IS NULL THEN x'' ELSE event_id END, columns"
+)
 _PLAYER_COLUMNS = (
     "user_id",
     "user_name",
@@ -20,22 +27,43 @@ _PLAYER_COLUMNS = (
     "erased_at",
 )
 _NO_TALLY = (None,) * len(TALLY_COLUMNS)
+# A tally's columns, those of its deciding result, its count of results, and its best ones.
+_Details = tuple[tuple[int, ...], tuple[int, ...], int, tuple[Result, ...]]
+_NO_DETAILS: _Details = (), (), 0, ()
+_decode_details = msgspec.msgpack.Decoder(_Details).decode
 
 
 def tally_from(row: Sequence[Any]) -> Tally | None:
-    score, points, at, version, is_correction, event_id = row
+    """From TALLY_COLUMNS."""
+    score, points, at, version, is_correction, event_id, details = row
     if score is None:
         return None
-    return Tally(score, points, at, version, bool(is_correction), event_id.decode())
+    columns, its_columns, results, best = _decode_details(details) if details else _NO_DETAILS
+    decider = Result(points, at, version, bool(is_correction), event_id.decode(), its_columns)
+    return Tally(score, columns, decider, results, best)
+
+
+def _tally_row(tally: Tally) -> tuple[sql.Value, ...]:
+    r = tally.decider
+    details = tally.columns, r.columns, tally.results, tally.best
+    packed = None if details == _NO_DETAILS else msgspec.msgpack.encode(details)
+    return tally.score, r.points, r.at, r.version, r.is_correction, r.event_id.encode(), packed
+
+
+def result_from(row: Sequence[Any]) -> Result:
+    """From RESULT_COLUMNS of the ledger."""
+    points, at, version, is_correction, event_id, packed = row
+    return Result(
+        points, at, version, bool(is_correction), event_id.decode(), unpack_columns(packed)
+    )
 
 
 def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statement]:
     rows = []
     for each in standings:
-        t = each.tally
-        tally = t and (t.score, t.points, t.at, t.version, t.is_correction, t.event_id.encode())
+        tally = _tally_row(each.tally) if each.tally else _NO_TALLY
         key = each.season.id, each.player.user_id.encode()
-        rows.append((*key, each.country, each.revision, *(tally or _NO_TALLY), each.sort_key()))
+        rows.append((*key, each.country, each.revision, *tally, each.sort_key()))
     yield from sql.insert(
         "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=2
     )

@@ -32,6 +32,7 @@ _NUMERAL_SCHEMA = {"type": "string", "pattern": f"^{_NUMERAL.pattern}$"}
 _VERSION_SCHEMA = {"type": "integer", "minimum": 0, "maximum": HIGHEST_SCORE}
 _NULL_SCHEMA = {"type": "null"}
 SentNumber = Annotated[Any, _any_of({"type": "number"}, _NUMERAL_SCHEMA)]
+OptionalNumber = Annotated[Any, _any_of({"type": "number"}, _NUMERAL_SCHEMA, _NULL_SCHEMA)]
 SentVersion = Annotated[Any, _any_of(_VERSION_SCHEMA, _NUMERAL_SCHEMA)]
 OptionalVersion = Annotated[Any, _any_of(_VERSION_SCHEMA, _NUMERAL_SCHEMA, _NULL_SCHEMA)]
 OptionalTime = Annotated[

@@ -2,6 +2,7 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from operator import add, mul
 
 from rankings.boards import board_actions
 from rankings.core import catalog
@@ -11,6 +12,7 @@ from rankings.queries.entries import entries_of
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons.options import BoardOptions
+from tests.scoring.reference import SIGNS
 
 COUNTRIES = ["SE", "SE", "SE", "NO", "FI"]
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
@@ -41,25 +43,30 @@ class PlayedBoard:
             self._events += 1
             user_id = f"p{self.chance.randrange(players)}"
             gain, country = self.chance.randint(*points) or 1, self.chance.choice(COUNTRIES)
-            self.held[user_id] = self.held.get(user_id, [0])[0] + gain, self._events, country
+            sent = {column.name: self.chance.randint(-1, 1) for column in self.board.columns}
+            sums = self.held.get(user_id, [[0] * (1 + len(sent))])[0]
+            sums = [*map(add, sums, [gain, *sent.values()])]
+            self.held[user_id] = sums, self._events, country
             at = LONG_AGO + timedelta(seconds=self._events)
-            scores.append(Score(user_id, gain, self.board.slug, at=at, country=country))
+            scores.append(
+                Score(user_id, gain, self.board.slug, at=at, country=country, columns=sent)
+            )
         (receipts,) = submit_scores([Submission(scores)])
         return receipts
 
     def table(self, country=""):
-        """Rows of rank, position, user id and score."""
-        sign = -1 if self.board.order == "high" else 1
+        """Rows of rank, position, user id, score and each column."""
+        signs = [SIGNS[each.order] for each in (self.board, *self.board.columns)]
         rows = sorted(
-            (sign * score, at, user_id)
-            for user_id, (score, at, theirs) in self.held.items()
+            (tuple(map(mul, signs, sums)), at, user_id, sums)
+            for user_id, (sums, at, theirs) in self.held.items()
             if country in ("", theirs)
         )
         first_with = {}
         table = []
-        for position, (key, _, user_id) in enumerate(rows, 1):
+        for position, (key, _, user_id, sums) in enumerate(rows, 1):
             rank = first_with.setdefault(key, position) if self.board.ties == "shared" else position
-            table.append((rank, position, user_id, sign * key))
+            table.append((rank, position, user_id, *sums))
         return table
 
     def windows(self, count):
@@ -89,7 +96,8 @@ class PlayedBoard:
         slices = (read or from_store)(season, [window for window, _, _ in expected])
         for (window, total, rows), slice_ in zip(expected, slices, strict=True):
             found = [
-                (e.rank, e.position, e.user_id, e.score) for e in entries_of(season.board, slice_)
+                (e.rank, e.position, e.user_id, e.score, *(e.columns or ()))
+                for e in entries_of(season.board, slice_)
             ]
             assert (slice_.total, found) == (total, rows), window
 

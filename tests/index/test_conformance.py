@@ -9,6 +9,7 @@ from rankings.index.journal import Change
 from rankings.index.sql_ranks import SqlFallback, SqlRanks
 from rankings.index.stores import publish, rank_store
 from rankings.index.windows import Page
+from seasons.columns import Column
 from tests.index.model import PlayedBoard, from_store
 
 SPLITS = {
@@ -20,6 +21,9 @@ SPLITS = {
 RULES = {
     "high-shared": {"order": "high", "ties": "shared"},
     "low-earliest": {"order": "low", "ties": "earliest"},
+    "columns": {
+        "columns": (Column("gd"), Column("played", order="none"), Column("fouls", order="low"))
+    },
 }
 each_split = pytest.mark.parametrize("split", SPLITS.values(), ids=SPLITS)
 each_rule = pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
@@ -36,7 +40,7 @@ def test_sql_agrees_with_a_sorted_list(site, rules):
 def play_and_read(board):
     for events in (1, 5, 60, 900):
         receipts = board.play(events, players=400)
-        ranks = {user_id: rank for rank, _, user_id, _ in board.table()}
+        ranks = {user_id: rank for rank, _, user_id, *_ in board.table()}
         assert [r.rank for r in receipts] == [ranks[r.user_id] for r in receipts]
         board.assert_read_right(count=10)
     publish(journal.append([Change("profile", user_id=user_id) for user_id in board.held]))

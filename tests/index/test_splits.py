@@ -153,10 +153,10 @@ def test_reads_under_writes_list_each_player_once(site, split):
     while not done.is_set():
         everyone, around = from_store(season, [Page(0, 100), Around("p7", 3)])
         for slice_ in (everyone, around):
-            owners = [sort_keys.owner_of(member) for member in slice_.members]
+            owners = [sort_keys.owner_of(board.board, member) for member in slice_.members]
             assert len(set(owners)) == len(owners)
             assert b"p7" in owners or "score_ranges" in split
-        assert b"p7" in map(sort_keys.owner_of, around.members)
+        assert b"p7" in [sort_keys.owner_of(board.board, member) for member in around.members]
         totals[everyone.total] += 1
     assert "score_ranges" in split or set(totals) == {60}
     board.assert_read_right()

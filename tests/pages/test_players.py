@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from rankings.core import sort_keys
 from rankings.history.archive import archive_due
 from rankings.jobs.registry import all_jobs
 from rankings.pages import progress, quantiles, samples
@@ -149,7 +150,8 @@ def test_an_estimated_rank_is_within_a_twentieth(django_api, order, ties):
     packed = quantiles.quantiles_of(season, len(results))
     for rank, who, score in board.table():
         reached_at = clock.from_datetime(results[who][1])
-        estimate = quantiles.estimate_rank(season.board, packed, score, reached_at)
+        key = sort_keys.sort_key(season.board, score, reached_at, who)
+        estimate = quantiles.estimate_rank(season.board, packed, key)
         assert abs(estimate - rank) <= rank / 20
 
 

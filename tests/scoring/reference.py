@@ -11,6 +11,7 @@ class Event:
     points: int
     at: datetime
     version: int | None
+    columns: tuple = ()
 
 
 @dataclass(frozen=True)
@@ -20,48 +21,64 @@ class Row:
     user_id: str
     score: int
     reached_at: datetime
+    columns: tuple = ()
 
 
-def ranked(events, *, rule, order, ties):
-    sign = -1 if order == "high" else 1
-    standings = {
-        user_id: FOLDS[rule]([event for event in set(events) if event.user_id == user_id], sign)
-        for user_id in {event.user_id for event in events}
-    }
-    listed = sorted(
-        (sign * score, at, user_id.encode()) for user_id, (score, at) in standings.items()
-    )
-    signed_scores = [signed for signed, _, _ in listed]
+SIGNS = {"high": -1, "low": 1, "none": 0}
+
+
+def ranked(events, *, rule, order, ties, orders=(), counted=None, min_results=None):
+    """`orders` has the order of each column."""
+
+    def badness(points, columns):
+        pairs = zip((order, *orders), (points, *columns), strict=True)
+        return [SIGNS[its_order] * value for its_order, value in pairs]
+
+    listed = []
+    for user_id in {event.user_id for event in events}:
+        own = [event for event in set(events) if event.user_id == user_id]
+        if len(own) >= (min_results or 0):
+            # Events that differ only in columns that do not rank have some order too.
+            own.sort(key=lambda event: event.columns, reverse=True)
+            own.sort(key=lambda event: (badness(event.points, event.columns), event.at))
+            score, columns, at = FOLDS[rule](own[:counted], badness)
+            listed.append((badness(score, columns), at, user_id.encode(), score, columns))
+    listed.sort()
+    in_order = [row[0] for row in listed]
     return [
         Row(
-            rank=signed_scores.index(signed) + 1 if ties == "shared" else position,
+            rank=in_order.index(bad) + 1 if ties == "shared" else position,
             position=position,
             user_id=user_id.decode(),
-            score=sign * signed,
+            score=score,
             reached_at=at,
+            columns=columns,
         )
-        for position, (signed, at, user_id) in enumerate(listed, 1)
+        for position, (bad, at, user_id, score, columns) in enumerate(listed, 1)
     ]
 
 
-def _add(events, sign):
+# Each takes a player's events, best first.
+
+
+def _add(events, badness):
     first = min(event.at for event in events)
-    reached_at = max((event.at for event in events if event.points), default=first)
-    return sum(event.points for event in events), reached_at
+    scored = [event.at for event in events if any(badness(event.points, event.columns))]
+    sums = tuple(map(sum, zip(*(event.columns for event in events), strict=True)))
+    return sum(event.points for event in events), sums, max(scored, default=first)
 
 
-def _best(events, sign):
-    best = min(events, key=lambda event: (sign * event.points, event.at))
-    return best.points, best.at
+def _best(events, badness):
+    return events[0].points, events[0].columns, events[0].at
 
 
-def _latest(events, sign):
+def _latest(events, badness):
     versioned = [event for event in events if event.version is not None]
     if versioned:
-        newest = min(versioned, key=lambda event: (-event.version, event.at, sign * event.points))
+        newest = min(versioned, key=lambda event: (-event.version, event.at))
     else:
-        newest = max(events, key=lambda event: (event.at, -sign * event.points))
-    return newest.points, newest.at
+        newest = max(events, key=lambda event: event.at)
+    return newest.points, newest.columns, newest.at
 
 
 FOLDS = {"add": _add, "best": _best, "latest": _latest}

@@ -2,6 +2,8 @@ from datetime import datetime
 
 import pytest
 
+from rankings.core.refusals import Refusal
+from rankings.history.manual_seasons import schedule_season
 from tests.client import columns, refusal
 
 moment = datetime.fromisoformat
@@ -13,7 +15,7 @@ def set_clock(time_machine):
 
 
 @pytest.mark.parametrize(
-    ("period", "timezone", "season", "starts_at", "ends_at"),
+    ("period", "zone_and_reset", "season", "starts_at", "ends_at"),
     [
         ("monthly", "UTC", "2026-12", "2026-12-01T00:00Z", "2027-01-01T00:00Z"),
         ("monthly", "UTC", "2028-02", "2028-02-01T00:00Z", "2028-03-01T00:00Z"),
@@ -23,15 +25,28 @@ def set_clock(time_machine):
         ("daily", "Pacific/Kiritimati", "2027-01-01", "2026-12-31T10:00Z", "2027-01-01T10:00Z"),
         ("daily", "America/New_York", "2026-03-08", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),
         ("daily", "America/New_York", "2026-11-01", "2026-11-01T04:00Z", "2026-11-02T05:00Z"),
+        ("quarterly", "UTC", "2026-Q4", "2026-10-01T00:00Z", "2027-01-01T00:00Z"),
+        ("quarterly", "Europe/Berlin", "2027-Q1", "2026-12-31T23:00Z", "2027-03-31T22:00Z"),
+        ("yearly", "Asia/Tokyo", "2027", "2026-12-31T15:00Z", "2027-12-31T15:00Z"),
+        ("daily", "UTC 18:00", "2026-12-31", "2026-12-31T18:00Z", "2027-01-01T18:00Z"),
+        ("monthly", "UTC 5:30", "2026-12", "2026-12-01T05:30Z", "2027-01-01T05:30Z"),
+        ("yearly", "America/Lima 20:00", "2026", "2026-01-02T01:00Z", "2027-01-02T01:00Z"),
+        ("weekly", "UTC 18:00", "2026-W53", "2026-12-28T18:00Z", "2027-01-04T18:00Z"),
+        ("weekly", "UTC Sunday", "2026-W53", "2027-01-03T00:00Z", "2027-01-10T00:00Z"),
+        ("weekly", "Europe/Berlin thu 18:00", "2026-W13", "2026-03-26T17:00Z", "2026-04-02T16:00Z"),
+        # Berlin's clocks skip 02:30 on the first of these days, and show it twice on the second.
+        ("daily", "Europe/Berlin 02:30", "2026-03-29", "2026-03-29T01:30Z", "2026-03-30T00:30Z"),
+        ("daily", "Europe/Berlin 02:30", "2026-10-25", "2026-10-25T00:30Z", "2026-10-26T01:30Z"),
         # Clocks there change at midnight: one of these days has none, the other has two.
         ("daily", "America/Havana", "2025-03-09", "2025-03-09T05:00Z", "2025-03-10T04:00Z"),
         ("daily", "America/Havana", "2025-11-02", "2025-11-02T04:00Z", "2025-11-03T05:00Z"),
     ],
 )
 def test_a_season_includes_its_start_and_excludes_its_end(
-    django_api, set_clock, period, timezone, season, starts_at, ends_at
+    django_api, set_clock, period, zone_and_reset, season, starts_at, ends_at
 ):
-    board = django_api.new_board(period=period, timezone=timezone)
+    timezone, _, reset = zone_and_reset.partition(" ")
+    board = django_api.new_board(period=period, timezone=timezone, reset=reset)
     start, end = moment(starts_at), moment(ends_at)
 
     def season_at(time):
@@ -43,6 +58,8 @@ def test_a_season_includes_its_start_and_excludes_its_end(
     assert season_at(start) == season
     assert season_at(end - tick) == season
     assert season_at(end) > season
+    assert board.page(season="previous")["season"] == season
+    assert board.table(season=season) == [(1, "a", 2)]
     listed = board.seasons()[season]
     assert (moment(listed["starts_at"]), moment(listed["ends_at"])) == (start, end)
 
@@ -132,8 +149,10 @@ def test_a_profile_lists_the_finish_of_every_season(django_api, set_clock):
         ("monthly", ["2026-13", "2026-1", "2026-W01", "all", "0000-01", "２０２６-01"]),
         ("weekly", ["2025-W53", "2026-W00", "2026-01"]),
         ("daily", ["2026-02-30", "20260101", "2026-01"]),
-        ("none", ["2026-01", "ALL"]),
-        ("manual", ["spring"]),
+        ("quarterly", ["2026-Q0", "2026-Q5", "2026-q1", "2026-Q01", "2026-Q", "2026"]),
+        ("yearly", ["26", "2026-01", "0001", "2026-Q1"]),
+        ("none", ["2026-01", "ALL", "previous"]),
+        ("manual", ["spring", "previous"]),
     ],
 )
 def test_a_name_outside_the_boards_calendar_is_an_unknown_season(api, period, seasons):
@@ -148,3 +167,21 @@ def test_a_manual_board_takes_no_score_outside_a_season(api):
 
     assert refusal(board.post("a", 1)) in [(404, "unknown_season"), (409, "season_closed")]
     assert board.seasons() == {}
+
+
+def test_the_previous_manual_season_is_the_one_that_ended_last(django_api, set_clock):
+    set_clock("2026-01-01T00:00Z")
+    board = django_api.new_board(period="manual")
+
+    def schedule(slug, month):
+        start, end = (moment(f"2026-0{month}-{day}T00:00Z") for day in ("01", "20"))
+        schedule_season(board.slug, slug, start, end, "test")
+
+    schedule("spring", 3)
+    schedule("summer", 6)
+
+    for now, previous in [("03-25", "spring"), ("06-10", "spring"), ("06-20", "summer")]:
+        set_clock(f"2026-{now}T00:00Z")
+        assert board.page(season="previous")["season"] == previous
+    with pytest.raises(Refusal, match="season cannot be 'previous'"):
+        schedule("previous", 9)

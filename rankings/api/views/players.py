@@ -18,6 +18,7 @@ from rankings.queries.careers import MOST_FINISHES, Finish, page_of_finishes, vi
 from rankings.queries.entries import percentile
 from rankings.scoring.changes import set_profile
 from seasons import clock
+from seasons.columns import ShownColumns
 from seasons.models import State
 from seasons.options import JsonNumber
 
@@ -55,6 +56,7 @@ class SeasonFinish(Struct):
     total: int
     percentile: float
     score: JsonNumber
+    columns: ShownColumns = UNSET
 
 
 class CareerQuery(Struct, frozen=True):
@@ -84,6 +86,7 @@ def season_finish(finish: Finish) -> SeasonFinish:
         total=total,
         percentile=percentile(entry.rank, total),
         score=entry.score,
+        columns=entry.columns,
     )
 
 

@@ -90,7 +90,7 @@ class RedisComparison:
                 for member in _without_standing(season, number, country, suspects):
                     if sets.holds(number, country, member):
                         what = "Redis holds an entry that no standing has"
-                        self._note(season, what, _owner(member))
+                        self._note(season, what, _owner(season, member))
 
     def _not_held(self, season: Season, updates: Sequence[Update]) -> list[Update]:
         layout, wrong = layouts_of(season)[0], []
@@ -117,17 +117,17 @@ class RedisComparison:
         return suspects
 
 
-def _owner(member: bytes) -> str:
-    return member[sort_keys.PLACE_BYTES :].partition(b"\0")[0].decode(errors="replace")
+def _owner(season: Season, member: bytes) -> str:
+    return sort_keys.owner_of(season.board, member).decode(errors="replace")
 
 
 def _without_standing(
     season: Season, number: int, country: str, found: Sequence[bytes]
 ) -> Iterator[bytes]:
     """The members that no standing puts in that partition's set for that country."""
-    stored = source.of_players_in(season.pk, [_owner(member) for member in found])
+    stored = source.of_players_in(season.pk, [_owner(season, member) for member in found])
     for member in found:
-        update = stored.get(_owner(member))
+        update = stored.get(_owner(season, member))
         is_current = update and update.member == member and country in ("", update.country)
         if not (update and is_current and next(homes(layouts_of(season)[0], update))[0] == number):
             yield member

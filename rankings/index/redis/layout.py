@@ -24,6 +24,7 @@ class Layout:
 
     def __init__(self, season: Season, split: Split) -> None:
         self.by_score = bool(split.score_ranges)
+        self.place_bytes = sort_keys.place_bytes(season.board)
         self._salt = season.index_name.encode()
         self._last_keys = _last_keys(season.board, split)
         size = len(self._last_keys) + 1 if self.by_score else split.partitions
@@ -46,16 +47,14 @@ class Layout:
 
     def number_for_key(self, key: bytes) -> int:
         """Ranges are numbered from the best."""
-        return bisect_left(self._last_keys, key[: sort_keys.SCORE_BYTES])
+        return bisect_left(self._last_keys, key[: sort_keys.POINTS_BYTES])
 
 
 def _last_keys(board: Board, split: Split) -> list[bytes]:
     """The score bytes that end each range. A boundary belongs with the scores above it."""
     just_below = 0 if board.order == "high" else 1
     scores = [to_scaled(each, board.decimals) - just_below for each in split.score_ranges]
-    return sorted(
-        sort_keys.sort_key(board, score, 0, "")[: sort_keys.SCORE_BYTES] for score in scores
-    )
+    return sorted(sort_keys.points_prefix(board, score) for score in scores)
 
 
 def layouts_of(season: Season) -> list[Layout]:

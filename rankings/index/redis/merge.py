@@ -50,12 +50,12 @@ def cut(board: Board, slice_: Slice, start: int, stop: int) -> Slice:
     return Slice(slice_.total, positions[start], ranks[start], part)
 
 
-def once_each(slice_: Slice, keeping: bytes = b"") -> Slice:
+def once_each(board: Board, slice_: Slice, keeping: bytes = b"") -> Slice:
     """Drops the second member of a player who is between two score ranges at this instant."""
-    owners = [sort_keys.owner_of(member) for member in slice_.members]
+    owners = [sort_keys.owner_of(board, member) for member in slice_.members]
     if len(set(owners)) < len(owners):
         kept = dict(zip(reversed(owners), reversed(slice_.members), strict=True))
         if keeping:
-            kept[sort_keys.owner_of(keeping)] = keeping
+            kept[sort_keys.owner_of(board, keeping)] = keeping
         slice_.members = sorted(kept.values())
     return slice_

@@ -49,7 +49,9 @@ def _around(board: Board, layout: Layout, window: Around) -> Plan:
         slices = yield [queries.page(0, 0, window.country)] * size
         return Slice(sum(slice_.total for slice_ in slices))
     member = next(
-        member for member in own.members if sort_keys.owner_of(member) == window.user_id.encode()
+        member
+        for member in own.members
+        if sort_keys.owner_of(board, member) == window.user_id.encode()
     )
     above = own.members.index(member)
     if layout.by_score and above == span and len(own.members) == 2 * span + 1:
@@ -70,7 +72,9 @@ def _around(board: Board, layout: Layout, window: Around) -> Plan:
         return Slice(sum(slice_.total for slice_ in slices), position, rank, [member])
     whole = merge(board, slices)
     place = bisect_left(whole.members, member)
-    return once_each(cut(board, whole, max(place - span, 0), place + span + 1), keeping=member)
+    return once_each(
+        board, cut(board, whole, max(place - span, 0), place + span + 1), keeping=member
+    )
 
 
 def _rank_as_written(board: Board, layout: Layout, window: Around) -> Plan:
@@ -134,7 +138,7 @@ def _page_by_score(board: Board, layout: Layout, page: Page) -> Plan:
             )
         slices = yield round_
         if found := _page_from(board, slices, page):
-            return once_each(found)
+            return once_each(board, found)
     raise CannotAnswer("the page keeps moving")
 
 

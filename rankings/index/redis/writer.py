@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from rankings.core.refusals import CannotAnswer
-from rankings.core.sort_keys import PLACE_BYTES, tie_bytes
+from rankings.core.sort_keys import tie_bytes
 from rankings.index.journal import Change, Position
 from rankings.index.redis.acks import write_acks
 from rankings.index.redis.layout import Layout, layouts_of
@@ -108,10 +108,10 @@ def in_parts(packed: Sequence[bytes]) -> list[bytes]:
     return [b"".join(packed[start : start + UPDATES_IN_A_CALL]) for start in starts]
 
 
-def _pack(digest: bytes, user_id: bytes, update: Update, member: bytes) -> bytes:
+def _pack(layout: Layout, digest: bytes, user_id: bytes, update: Update, member: bytes) -> bytes:
     record = update.revision.to_bytes(7)
     if member:
-        record += member[:PLACE_BYTES] + update.country.encode()
+        record += member[: layout.place_bytes] + update.country.encode()
     sizes = len(record).to_bytes(), _TWO_BYTES(len(user_id)), _TWO_BYTES(len(member))
     return b"".join((digest, sizes[0], record, sizes[1], user_id, sizes[2], member))
 
@@ -120,7 +120,7 @@ def homes(layout: Layout, update: Update) -> Iterator[tuple[int, bytes]]:
     """The numbers of the partitions that hold an update, each with its packed form."""
     user_id = update.user_id.encode()
     digest = layout.digest(user_id)
-    packed = _pack(digest, user_id, update, update.member)
+    packed = _pack(layout, digest, user_id, update, update.member)
     if not layout.by_score:
         yield layout.number_for_digest(digest), packed
     elif update.member:
@@ -148,5 +148,5 @@ def _route_departures(layout: Layout, updates: Sequence[Update]) -> _Routed:
             left = {layout.number_for_key(update.previous_key)}
         user_id = update.user_id.encode()
         for number in left - {layout.number_for_key(update.member)}:
-            routed[number].append(_pack(layout.digest(user_id), user_id, update, b""))
+            routed[number].append(_pack(layout, layout.digest(user_id), user_id, update, b""))
     return routed

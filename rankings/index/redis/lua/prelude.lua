@@ -21,7 +21,8 @@
 -- A generation G has these keys, each named KEYS[1]:NAME:G and then:
 --   :all, :SE        sorted sets of members, all with score 0: everyone, and one for each country
 --   :0, :1, ...      buckets that map a digest of the user id to a record
--- A record is a revision (7 bytes) and, for a ranked player, a place (16) and a country (0 or 2).
+-- A record is a revision (7 bytes) and, for a ranked player, a place (a multiple of 8) and a
+-- country (0 or 2).
 --
 -- ARGV starts with the caller's owner, an entry that it failed to deliver here (0 for none, -1 if
 -- it cannot tell), and a partition's name or ''. Each script lists the arguments after those.
@@ -117,8 +118,9 @@ end
 
 local function revision_of(record) return (unpack_bytes('>I7', record)) end
 local function is_ranked(record) return record and #record > 7 end
-local function key_of(record, user_id) return sub(record, 8, 23) .. user_id end
-local function country_of(record) return sub(record, 24) end
+local function place_end(record) return #record - (#record - 7) % 8 end
+local function key_of(record, user_id) return sub(record, 8, place_end(record)) .. user_id end
+local function country_of(record) return sub(record, place_end(record) + 1) end
 
 local function count_below(set, bytes) return call('ZLEXCOUNT', set, '-', '(' .. bytes) end
 
