@@ -14,6 +14,7 @@ from rankings.backoffice.forms import BoardField
 from rankings.backoffice.upload_wording import LABELS
 from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
+from rankings.files.parsers.board_columns import columns_of_boards
 from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
 from rankings.files.scorefiles import OfferedColumn
@@ -60,7 +61,8 @@ def _column_picker(field: str, columns: Sequence[OfferedColumn]) -> forms.Field:
     ]
     automatic = ("", f"Automatic ({guess})" if guess else "Automatic")
     widget = forms.Select(choices=[automatic, (_HEADING, "None"), *offered])
-    return forms.CharField(label=FIELD_LABELS[field], required=False, strip=False, widget=widget)
+    label = FIELD_LABELS.get(field, field)
+    return forms.CharField(label=label, required=False, strip=False, widget=widget)
 
 
 class FieldGroup(NamedTuple):
@@ -75,7 +77,8 @@ class ReadingForm(forms.Form):
     board = BoardField(required=False, empty_label=f"{DEFAULT_BOARD}, or the replaced import's")
     season = forms.CharField(
         required=False,
-        help_text="For rows with no date. If empty: the replaced import's, or the current one.",
+        help_text="For rows with no date: a name, or previous. If empty: the replaced import's,"
+        " or the current one.",
     )
     replace = forms.TypedMultipleChoiceField(
         label=LABELS["--replace"],
@@ -98,7 +101,11 @@ class ReadingForm(forms.Form):
         super().__init__(data, files, initial=initial)
         self._offer_imports((data or chosen).getlist("replace"), chosen.get("board"))
         self.fields |= {option.name: _field_for(option) for option in READING_OPTIONS}
-        for field in FIELD_LABELS:
+        # A choice that was made for another board's column stays, so that it can be taken back.
+        made = (n.removeprefix(_COLUMN_PREFIX) for n in chosen if n.startswith(_COLUMN_PREFIX))
+        self._board_columns = list(columns_of_boards(chosen.getlist("board")))
+        self._picked = list(dict.fromkeys([*FIELD_LABELS, *self._board_columns, *made]))
+        for field in self._picked:
             self.fields[_COLUMN_PREFIX + field] = _column_picker(field, columns)
 
     def _offer_imports(self, ticked: list[str], board: str | None) -> None:
@@ -116,7 +123,7 @@ class ReadingForm(forms.Form):
 
     def groups(self, advice: str) -> list[FieldGroup]:
         """The fields in groups. A group is open if it is in use, or if the advice names it."""
-        usual = [_COLUMN_PREFIX + field for field in _USUAL_FIELDS]
+        usual = [_COLUMN_PREFIX + field for field in (*_USUAL_FIELDS, *self._board_columns)]
         names = {
             "Columns": usual,
             "More columns": [
@@ -138,7 +145,7 @@ class ReadingForm(forms.Form):
         given = {name: each for name, each in self.cleaned_data.items() if each and name != "file"}
         columns = {
             field: given.pop(_COLUMN_PREFIX + field).removeprefix(_HEADING)
-            for field in FIELD_LABELS
+            for field in self._picked
             if _COLUMN_PREFIX + field in given
         }
         board = given.get("board")

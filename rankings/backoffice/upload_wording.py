@@ -25,7 +25,8 @@ def in_form_words(message: str, options: Iterable[Option] = ()) -> str:
         elif option.field:
             column = f"the column “{option.value}”" if option.value else "“None”"
             column = "a column" if option.value == "HEADING" else column
-            message = message.replace(str(option), f"{column} under “{FIELD_LABELS[option.field]}”")
+            label = FIELD_LABELS.get(option.field, option.field)
+            message = message.replace(str(option), f"{column} under “{label}”")
     message = re.sub(r" under --replace (?=the box )", " and ", message)
     message = _FIELD.sub(lambda field: f"“{FIELD_LABELS[field[1]]}”", message)
     return _FLAG.sub(lambda flag: f"“{LABELS[flag[1]]}”", message)

@@ -24,6 +24,7 @@ from rankings.files.exporting import ExportedRow
 from rankings.files.faults import options_of
 from rankings.files.importing import IMPORT_OPTIONS, ImportPlan
 from rankings.files.models import LONGEST_NAME, Import
+from rankings.files.parsers.numbers import Scale
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import OfferedColumn, ScoreFile
 from rankings.pages.wording import score_text
@@ -96,15 +97,22 @@ def _outcome(plan: ImportPlan) -> dict[str, Any]:
         "warnings": [in_form_words(each, plan.report.options) for each in warnings],
         "seasons": len(tables),
         "tables": [
-            {"season": str(season), "total": total, "top": [_shown(season, row) for row in top]}
+            {
+                "season": str(season),
+                "total": total,
+                "headings": [column.heading for column in season.board.columns],
+                "top": [_shown(season, row) for row in top],
+            }
             for season, total, top in tables[:_TABLES_SHOWN]
         ],
     }
 
 
 def _shown(season: Season, row: ExportedRow) -> dict[str, Any]:
-    score = score_text(season.board, to_scaled(row.score, season.board.decimals))
-    return msgspec.structs.asdict(row) | {"score": score}
+    scales: list[Scale] = [season.board, *season.board.columns]
+    numbers = zip(scales, (row.score, *(row.columns or ())), strict=True)
+    score, *columns = (score_text(each, to_scaled(value, each.decimals)) for each, value in numbers)
+    return msgspec.structs.asdict(row) | {"score": score, "columns": columns}
 
 
 def apply(upload_id: int, choices: Choices, actor: str, reason: str, progress: Progress) -> int:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from django.db.models import F
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from rankings.core import catalog, sort_keys, sql
 from rankings.core.refusals import Refusal
@@ -21,7 +21,8 @@ from rankings.history.models import FinalTable
 from rankings.index.ties import RankCounter
 from rankings.scoring.scores import encode_json
 from seasons import clock
-from seasons.models import Season, State
+from seasons.columns import ShownColumns, shown_columns_of_all
+from seasons.models import Board, Season, State
 from seasons.options import JsonNumber
 from seasons.points import from_scaled
 
@@ -49,6 +50,7 @@ class ExportedRow(Struct, gc=False):
     user_name: str
     country: str | None
     score: JsonNumber
+    columns: ShownColumns = UNSET
 
 
 class StandingsExport(NamedTuple):
@@ -81,7 +83,8 @@ def export_standings(
             found = catalog.find_season(catalog.current(board), season, clock.now())
             status = archive.table_status(found)
             if not (status.is_out_of_date or status.is_half_changed):
-                pieces = (_as_csv if format == "csv" else _as_json)(_rows(found, top_percent))
+                rows = _rows(found, top_percent)
+                pieces = _as_csv(found.board, rows) if format == "csv" else _as_json(rows)
                 yield StandingsExport(found, status.state, status.revision, pieces)
                 return
         if time.monotonic() >= give_up_at:
@@ -147,7 +150,7 @@ def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[Exported
     counter = RankCounter(sort_keys.tie_bytes(board))
     for rows in chunks:
         ranks = counter.count(row[0] for row in rows)
-        yield [
+        exported = [
             ExportedRow(
                 rank,
                 sort_keys.owner_of(board, key).decode(),
@@ -157,6 +160,13 @@ def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[Exported
             )
             for rank, (key, name, country) in zip(ranks, rows, strict=True)
         ]
+        if board.columns:
+            scaled = sort_keys.columns_of_all(board, [row[0] for row in rows])
+            for row, columns in zip(
+                exported, shown_columns_of_all(board.columns, scaled), strict=True
+            ):
+                row.columns = columns
+        yield exported
 
 
 def _down_to(last_rank: int, chunks: Iterable[list[ExportedRow]]) -> Iterator[list[ExportedRow]]:
@@ -167,12 +177,14 @@ def _down_to(last_rank: int, chunks: Iterable[list[ExportedRow]]) -> Iterator[li
             return
 
 
-def _as_csv(chunks: Iterable[list[ExportedRow]]) -> Iterator[str]:
-    yield ",".join(ExportedRow.__struct_fields__) + "\n"
+def _as_csv(board: Board, chunks: Iterable[list[ExportedRow]]) -> Iterator[str]:
+    *fields, _ = ExportedRow.__struct_fields__
+    yield ",".join(fields + [column.name for column in board.columns]) + "\n"
     for rows in chunks:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(
             (row.rank, as_text(row.user_id), as_text(row.user_name), row.country, row.score)
+            + (tuple(row.columns) if board.columns else ())
             for row in rows
         )
         yield text.getvalue()

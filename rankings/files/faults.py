@@ -147,7 +147,8 @@ class Report:
             self._refuse(f"Stopped looking after {MOST_SHOWN} faults. Nothing was imported.")
 
     def _sentence(self, line: int, refusal: Refusal, unit: str) -> str:
-        heading = self.headings.get(refusal.field, "").removeprefix("column ")
+        heading = self.headings.get(refusal.field.removeprefix("columns."), "")
+        heading = heading.removeprefix("column ")
         column = f", column {heading}" if heading else ""
         return f"{unit} {line}{column}: {str(refusal).rstrip('.')}."
 

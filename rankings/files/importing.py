@@ -16,6 +16,7 @@ from rankings.core.refusals import Refusal
 from rankings.files import lookalikes, lookups, profile_changes, replacing, scratch, undoing
 from rankings.files.faults import MOST_SHOWN, Listing, Report
 from rankings.files.import_lock import IsHeld
+from rankings.files.limits import Limits
 from rankings.files.matching import RowMatcher
 from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.overlaps import OtherReadings, Overlaps
@@ -136,17 +137,23 @@ def _compared(
     """What the rows do to each chunk of players, given what the database holds already."""
     overlaps, readings = Overlaps(sorted_rows.database, versions, report), OtherReadings(versions)
     matcher = RowMatcher(validator, versions, overlaps, report)
+    limits = Limits(validator.seasons, versions.replaced, report)
     changed_profiles = Listing(MOST_SHOWN, "Changes the profiles of {:,} more.")
     for rows in sorted_rows.by_player():
         validator.complete(rows, versions)
         readings.look_through(rows)
         chunk = matcher.match(rows)
+        chunk.rows = limits.check(chunk.rows)
         chunk.profiles = profile_changes.find(chunk.rows, changed_profiles)
         yield chunk
         progress(validator.completed, validator.count)
     report.refuse_if_any()
     readings.report_to(overlaps)
     report.warnings += [*changed_profiles.sentences(), *overlaps.warnings()]
+    if limits.unranked:
+        report.warnings += [
+            f"Players left short of min_results, and unranked: {limits.unranked:,}."
+        ]
 
 
 def apply(plan: ImportPlan, actor: str, reason: str = "", progress: Progress = no_progress) -> int:

@@ -24,7 +24,7 @@ _STANDING = "season_id", "user_id"
 
 _KEYS_IN_A_QUERY = 2000
 _EVENTS = (
-    "SELECT board_id, user_id, event_id, season_id, points, at, import_id, void_id, id"
+    "SELECT board_id, user_id, event_id, season_id, points, columns, at, import_id, void_id, id"
     " FROM rankings_event"
 )
 _BY_PLAYER = sql.using("event_by_player")
@@ -36,6 +36,7 @@ class StoredEvent(NamedTuple):
     event_id: bytes
     season_id: int
     points: int
+    columns: bytes | None
     at: int
     import_id: int | None
     void_id: int | None

@@ -9,7 +9,7 @@ An imported event is in one of three states, whatever moderators have done to it
 A row that equals a replaced or withdrawn event is written anew, and inherits its moderators' voids.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
@@ -26,11 +26,11 @@ from rankings.files.validating import RowValidator
 from rankings.files.versions import Versions
 from rankings.models.ledger import stored_event_id
 from rankings.scoring.erasures import erasure_times
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, from_scaled
+from seasons.points import from_scaled
 
 _Key = Callable[[Row | StoredEvent], Hashable]
 # The fields, of a Row and of a StoredEvent alike, that must be equal for two to be one result.
-_RESULT_FIELDS = ("points",)
+_RESULT_FIELDS = "points", "columns"
 _RESULT, _TIME = attrgetter(*_RESULT_FIELDS), attrgetter("at")
 _BOTH = attrgetter("at", *_RESULT_FIELDS)
 
@@ -79,7 +79,6 @@ class RowMatcher:
         if self._versions.imports:
             self._match_by_content(new, chunk)
         chunk.rows = list(new.values())
-        self._check_sums(chunk.rows)
         return chunk
 
     def _without_erased(self, rows: list[Row]) -> list[Row]:
@@ -151,11 +150,12 @@ class RowMatcher:
 
     def _conflict(self, row: Row, points: int, where: str) -> None:
         shown = from_scaled(points, self._boards[row.board].decimals)
-        reason = f"{row.event_id!r} already gives {row.user_id!r} other points, {shown}, {where}"
+        other = "columns" if points == row.points else f"points, {shown},"
+        reason = f"{row.event_id!r} already gives {row.user_id!r} other {other} {where}"
         self._report.add(row.line, Refusal("event_conflict", reason, "event_id"))
 
     def _match_by_content(self, new: dict[int, Row], chunk: Chunk) -> None:
-        """Takes out of `new` the dated rows with a current event's player, time and points, and
+        """Takes out of `new` the dated rows with a current event's player, time and result, and
         notes the events that the other rows are like.
         """
         rows = {number: row for number, row in new.items() if not row.displaces}
@@ -205,20 +205,3 @@ class RowMatcher:
 
     def _standings(self, rows: Iterable[Row]) -> set[StandingKey]:
         return {(pk, row.user_id) for row in rows if (pk := self._season_id(row))}
-
-    def _check_sums(self, all_rows: Sequence[Row]) -> None:
-        adding = {slug for slug, board in self._boards.items() if board.rule == "add"}
-        rows = [row for row in all_rows if row.board in adding]
-        keys = self._standings(rows)
-        stored = Counter(lookups.scores(keys))
-        for event in lookups.live_events_covered(keys, self._replaced):
-            stored[event.season_id, event.user_id.decode()] -= event.points
-        sums: dict[tuple[str, str, str], int] = {}
-        for row in rows:
-            key = row.board, row.season, row.user_id
-            total = row.points + sums.get(key, stored.get((self._season_id(row), row.user_id), 0))
-            if LOWEST_SCORE <= total <= HIGHEST_SCORE:
-                sums[key] = total
-            else:
-                reason = f"would take the sum for {row.user_id!r} past 64 bits"
-                self._report.add(row.line, Refusal("out_of_range", reason, "points"))

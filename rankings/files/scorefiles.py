@@ -10,7 +10,7 @@ from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Report
-from rankings.files.parsers.columns import Columns
+from rankings.files.parsers.columns import FIELD_LABELS, Columns
 from rankings.files.parsers.delimited import read_delimited
 from rankings.files.parsers.json_files import is_json, read_json
 from rankings.files.parsers.options import FileOptions
@@ -47,6 +47,8 @@ class ScoreFile:
         if earlier := chosen_columns(replace):
             present = {"", *(each.heading for each in self.columns())}
             kept = {f: h for f, h in earlier.items() if h in present or present >= {*h.split("+")}}
+            # A board's column that the earlier sheet lacked may be what this one brings.
+            kept = {field: each for field, each in kept.items() if each or field in FIELD_LABELS}
             self.options = dataclasses.replace(options, columns=kept | options.columns)
 
     def columns(self) -> list[OfferedColumn]:

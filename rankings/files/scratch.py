@@ -34,7 +34,13 @@ def kind_of(event_id: bytes) -> str:
     return chr(event_id[-1]) if event_id.startswith(OWN_ID_START.encode()) else WITH_ID
 
 
-class _CheckedScore(Score):
+class ScoreInSeason(Score):
+    """A score from a row that names its season."""
+
+    season: str = ""
+
+
+class _CheckedScore(ScoreInSeason):
     """A score read back from disk. Checking it again would cost a twentieth of an import."""
 
     at: datetime | None = None
@@ -48,13 +54,14 @@ _decode_score = msgspec.json.Decoder(_CheckedScore, float_hook=Decimal).decode
 
 
 class Row(Struct, array_like=True, gc=False):
-    """A score that its board admits. Points are scaled."""
+    """A score that its board admits. Points and columns are as the ledger keeps them."""
 
     user_id: str
     line: int
     board: str
     season: str
     points: int
+    columns: bytes | None
     # Null for an undated row, until it is known which sheet the file follows.
     at: int | None
     event_id: str | None

@@ -39,6 +39,11 @@ class SortedSet:
         self._url, self._key, self._names_key = url, key, names_key
         schedule = catalog.current(board)
         self._board = schedule.board
+        if ranking := [column.name for column in self._board.columns if column.ranks]:
+            reason = (
+                f"Board {board!r} breaks ties by {', '.join(ranking)}, which a sorted set lacks"
+            )
+            raise Refusal("invalid", f"{reason}. Import a file that has those columns.")
         # With an id, a set that has moved on since its import is a conflict, not a second helping.
         origin = f"{catalog.find_season(schedule, season, clock.now()).slug} {key}"
         self._event_id = f"zset-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:12]}"

@@ -1,4 +1,4 @@
-"""Judges each score by itself: its board, its season, its decimals and its bounds."""
+"""Judges each score by itself: its board, its season, its columns, decimals and bounds."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
@@ -7,11 +7,18 @@ from datetime import UTC
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
-from rankings.files.faults import Report
+from rankings.files.faults import FileRefusal, Report, column_option
 from rankings.files.models import Import
-from rankings.files.scratch import DATED, UNDATED, Row
+from rankings.files.scratch import DATED, UNDATED, Row, ScoreInSeason
 from rankings.files.versions import Versions
-from rankings.scoring.pending import PendingScore, admit, scaled_points
+from rankings.models.ledger import pack_columns
+from rankings.scoring.pending import (
+    PendingScore,
+    TooManyDecimals,
+    admit,
+    scaled_columns,
+    scaled_points,
+)
 from rankings.scoring.scores import Score, Submission, encode_json
 from seasons import clock
 from seasons.models import Season
@@ -27,18 +34,19 @@ _DAY = 24 * 3600 * clock.SECOND
 class RowValidator:
     """Turns scores into rows that their boards admit.
 
-    Undated scores go to the season named `undated_season`, or else to that of the sheet which
-    the file follows, or else to the one under way.
+    Undated scores go to the season that they or `undated_season` name, or else to that of the
+    sheet which the file follows, or else to the one under way.
     """
 
     def __init__(self, undated_season: str | None) -> None:
         self.now = clock.now()
         self.count = 0
-        self.digest = hashlib.sha256((undated_season or "").encode())
+        self.digest = hashlib.sha256()
         self.schedules: dict[str, Schedule] = {}
         self.seasons: dict[tuple[str, str], Season] = {}
         self._undated_season = undated_season
-        self._undated: dict[str, tuple[Season, int]] = {}
+        self._undated: dict[tuple[str, str], tuple[Season, int]] = {}
+        self._slugs: dict[tuple[str, str], str] = {}
         self.completed = 0
         # A season without a row is costly to work out, and files are seldom in order of time.
         self._by_day: dict[tuple[str, int], Season | None] = {}
@@ -51,18 +59,27 @@ class RowValidator:
                 except Refusal as refusal:
                     report.add(line, refusal)
                     break
+            wanted = self._undated_season and self._slug(score.board, self._undated_season)
+            if wanted and not self.count:
+                self.digest = hashlib.sha256(wanted.encode())
             try:
                 row = self._row(line, score)
             except Refusal as refusal:
                 # Too many decimals are the board's fault, so skipping the row is no answer.
-                is_too_exact = (refusal.field, refusal.code) == ("points", "invalid")
-                add = report.add if is_too_exact else report.add_bad_row
-                add(line, _with_value(refusal, score, is_too_exact=is_too_exact))
+                is_too_exact = isinstance(refusal, TooManyDecimals)
+                (report.add if is_too_exact else report.add_bad_row)(
+                    line, _with_value(refusal, score)
+                )
                 continue
-            if row.is_dated and self._undated_season not in (None, row.season):
+            if type(score) is ScoreInSeason and score.season != row.season:
+                ignore = column_option("season", "")
+                reason = f"is in season {row.season}, not {score.season}. To go by the date, use"
+                report.add(line, FileRefusal(f"{reason} {ignore}", [ignore], "at"))
+            elif wanted and row.season not in ("", wanted):
                 reason = f"is in season {row.season}, unlike --season"
-                report.add(line, Refusal("invalid", reason, "at"))
-            self.digest.update(row.json)
+                report.add(line, Refusal("invalid", reason, "at" if row.is_dated else ""))
+            # As in 0.1.0, which had no columns, so that its imports' files are still recognised.
+            self.digest.update(row.json.replace(b',"columns":null}', b"}"))
             self.count += 1
             yield row
         report.refuse_if_any()
@@ -79,16 +96,22 @@ class RowValidator:
             # Rising ids keep the ledger's unique index an append.
             row.own_id = f"{number:08x}{DATED if row.is_dated else UNDATED}"
             if not row.is_dated:
-                if row.board not in self._undated:
-                    season = self._season_of_undated(row.board, versions.earlier)
-                    self._undated[row.board] = season, versions.record.undated_start(season)
-                season, start = self._undated[row.board]
+                if (key := (row.board, row.season)) not in self._undated:
+                    season = self._season_of_undated(*key, versions.earlier)
+                    self._undated[key] = season, versions.record.undated_start(season)
+                season, start = self._undated[key]
                 row.season, row.at = season.slug, start + row.number
         self.completed += len(rows)
 
-    def _season_of_undated(self, board: str, versions: Collection[Import]) -> Season:
+    def _slug(self, board: str, name: str) -> str:
+        """Of the season that a user names, perhaps as `previous`."""
+        if (key := (board, name)) not in self._slugs:
+            self._slugs[key] = catalog.find_season(self.schedules[board], name, self.now).slug
+        return self._slugs[key]
+
+    def _season_of_undated(self, board: str, named: str, versions: Collection[Import]) -> Season:
         schedule = self.schedules[board]
-        slug = self._undated_season or self._earlier_season(board, versions)
+        slug = named or self._undated_season or self._earlier_season(board, versions)
         # The season of a failed import may have been removed, and its events with it.
         when = min([self.now, *(each.started_at for each in versions if each.state == "failed")])
         season = catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(when)
@@ -113,17 +136,26 @@ class RowValidator:
         time = self.now if at is None else at
         pending = PendingScore(score, user_id, self.schedules[board], season, time, "", False)
         points = scaled_points(pending)
+        own = pending.schedule.board.columns
+        columns = scaled_columns(pending) if own else ()
         season = admit(pending, _AN_IMPORT, self.now)
         if at is not None:
             self.seasons[board, season.slug] = season
+        slug = season.slug
+        if type(score) is ScoreInSeason:
+            score.season = self._slug(board, score.season)
+            slug = slug or score.season
         event_id = None if score.event_id is None else str(score.event_id)
         # One spelling of each value, so that the digest is the same whatever the file's form.
         score.points = from_scaled(points, pending.schedule.board.decimals)
+        if own:
+            pairs = zip(own, columns, strict=True)
+            score.columns = {each.name: from_scaled(value, each.decimals) for each, value in pairs}
         score.at = score.at and score.at.astimezone(UTC)
         flags = at is not None, score.has_profile()
-        json = encode_json(score)
+        json, packed = encode_json(score), pack_columns(columns)
         return Row(
-            user_id, line, board, season.slug, points, at, event_id, json, self.count, *flags
+            user_id, line, board, slug, points, packed, at, event_id, json, self.count, *flags
         )
 
     def _season_at(self, board: str, at: int) -> Season | None:
@@ -134,13 +166,15 @@ class RowValidator:
         return season
 
 
-def _with_value(refusal: Refusal, score: Score, *, is_too_exact: bool) -> Refusal:
+def _with_value(refusal: Refusal, score: Score) -> Refusal:
     """The board's refusal of a row, quoting the value at fault."""
-    value = score.points if refusal.field == "points" else score.at
-    reason = f"{str(value)[:40]} {refusal.reason}"
-    if is_too_exact:
+    values = {"points": score.points, "at": score.at, **(score.columns or {})}
+    value = values.get(refusal.field.removeprefix("columns."))
+    reason = refusal.reason if value is None else f"{str(value)[:40]} {refusal.reason}"
+    if isinstance(refusal, TooManyDecimals):
+        more = "--decimals N, or " if refusal.field == "points" else ""
         reason += (
             ". Use a board with more decimals, or with a rounding. While it has no scores:"
-            f" rostrum change_board {score.board} --decimals N, or --rounding nearest"
+            f" rostrum change_board {score.board} {more}--rounding nearest"
         )
     return Refusal(refusal.code, reason, refusal.field)

@@ -71,7 +71,9 @@ class ImportCommand(RostrumCommand):
             self.stdout.write(f"{season} would have {counted(total, 'player')}:")
             for row in top:
                 name = "" if row.user_name == row.user_id else f" ({row.user_name})"
-                self.stdout.write(f"{row.rank:>4}  {row.score:>12}  {row.user_id}{name}")
+                pairs = zip(season.board.columns, row.columns or (), strict=True)
+                columns = "".join(f"  {column.name} {value}" for column, value in pairs)
+                self.stdout.write(f"{row.rank:>4}  {row.score:>12}  {row.user_id}{name}{columns}")
         for earlier in plan.versions.replaced:
             self.stdout.write(f"Would replace {earlier}.")
         self.stdout.write(f"Would add {_summary(plan, plan.new_rows.rows)} Nothing was written.")

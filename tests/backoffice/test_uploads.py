@@ -18,6 +18,7 @@ from rankings.files.models import Import
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
 from rankings.moderation.erasure import erase_player
+from seasons.columns import Column
 from tests.backoffice.forms import opened, submit
 from tests.moderation.storage import everything_stored, expire_the_journal
 
@@ -68,6 +69,25 @@ def test_an_upload_is_previewed_confirmed_once_and_undone(admin, board, monkeypa
     ]
     again = admin.post(f"/admin/imports/{Import.objects.get().pk}/undo/", {"reason": "twice"})
     assert "is undone already" in again.text
+
+
+def test_a_board_s_columns_are_picked_from_lists_and_previewed(admin, django_api):
+    board = django_api.new_board(columns=(Column("pen", "<Penalty>", "low", format="time"),))
+    address = upload(admin, board, "Team,Points,Minus\nA,3,90\nB,3,1:05\n")
+    page = after_the_job(admin, address)
+    assert "the column “Minus” under “pen”" in page.text
+    assert 'name="column_pen"' in page.text
+
+    admin.post(address, {"board": board.slug, "column_pen": "=Minus"})
+    page = after_the_job(admin, address)
+    (table,) = page.context["preview"]["tables"]
+    assert [(r["user_id"], r["columns"]) for r in table["top"]] == [
+        ("B", ["1:05"]),
+        ("A", ["1:30"]),
+    ]
+    assert "&lt;Penalty&gt;" in page.text
+    admin.post(address, confirmation(page))
+    assert board.standing("B")["columns"] == {"pen": 65}
 
 
 def test_an_erasure_reaches_files_that_wait_their_previews_and_their_faults(admin, board):

@@ -12,6 +12,7 @@ from rankings.core.refusals import Refusal
 from rankings.files import sorted_sets
 from rankings.files.importing import checked
 from rankings.models import RedisNamespace
+from seasons.columns import Column
 from tests.client import bearer, ok
 
 pytestmark = pytest.mark.stack("mysql")
@@ -62,6 +63,15 @@ def test_what_is_wrong_with_a_set_is_named(load_set, redis_client):
             load_set(key)
 
 
+def test_a_set_is_refused_by_a_board_whose_columns_break_ties(new_desk, stack, redis_client):
+    redis_client.zadd("old", {"ann": 5})
+    ranking, shown = (new_desk(columns=(Column("gd", order=each),)) for each in ("high", "none"))
+    with pytest.raises(CommandError, match="breaks ties by gd, which a sorted set lacks"):
+        ranking.run("import_sorted_set", stack.redis_url, "old", "--board", ranking.slug)
+    shown.run("import_sorted_set", stack.redis_url, "old", "--board", shown.slug)
+    assert shown.export().splitlines()[1:] == ["1,ann,ann,,5,0"]
+
+
 def test_a_set_that_changes_while_it_is_read_is_refused(load_set, redis_client, stack):
     redis_client.zadd("old", {"a": 4, "b": 3, "c": 2, "d": 1})
     source = sorted_sets.SortedSet(stack.redis_url, "old", load_set.board, None)
@@ -79,15 +89,15 @@ from rankings.api.keys import create_key
 from rankings.history import archive
 from rankings.moderation import bans, erasure
 User.objects.create_superuser("boss", password="a long password")
-call_command("create_board", "laps", "--decimals=3", "--min-points=0.5")
+call_command("create_board", "laps", "--decimals=3", "--min-points=0.5", "--column=pits:none")
 call_command("import_scores", {file!r}, "--board=laps")
 bans.ban_player("cheat", "tests")
 erasure.erase_player("gone", "tests")
 archive.archive_due()
 print(create_key("game", ["write"], [], "tests"))
 """
-LAPS = """user_id,name,points,at,metadata
-rene,Ann 🦊,9223372036854775.807,2021-03-28,"{""lap"": 1}"
+LAPS = """user_id,name,points,at,metadata,pits
+rene,Ann 🦊,9223372036854775.807,2021-03-28,"{""lap"": 1}",2
 RENE,,2,2021-03-28,
 René,,3,,
 cheat,,9,,
@@ -128,6 +138,7 @@ def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_pa
         ("rene", "9223372036854775.807"),
         ("RENE", "2"),
     ]
+    assert board.standing("rene", season="2021-03")["columns"] == {"pits": 2}
     key = bearer(filled.stdout.split()[-1])
     assert ok(django_api.post("/v1/scores", board.event("René", 1), key))["score"] == 4
     assert board.table() == [(1, "René", 4)]

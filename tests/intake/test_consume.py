@@ -11,6 +11,7 @@ from rankings.intake import counting, deduplication
 from rankings.intake.messages import Message
 from rankings.intake.models import SeenBody
 from rankings.models import Event
+from seasons.columns import Column
 from tests import servers
 from tests.concurrency import wait_until
 from tests.intake.operating import command, consuming, dead_letters, drain
@@ -80,6 +81,23 @@ def test_an_invalid_message_is_set_aside_with_its_reason_and_holds_up_no_other(q
     assert dead_letters() == listed
     assert command("discard_dead_letters", "--code=invalid") == "Messages discarded: 5.\n"
     assert [each["code"] for each in dead_letters()] == ["too_large", "unknown_board", "forbidden"]
+
+
+def test_columns_count_once_and_what_a_board_refuses_is_set_aside(queue, django_api):
+    board = django_api.new_board(columns=(Column("gd"),), max_results=2)
+    first, second, third, misnamed, fraction = (
+        {"scores": [board.event("ann", 3, columns=columns)]}
+        for columns in ({"gd": 2}, {"gd": -5}, {"gd": 1}, {"goals": 1}, {"gd": 0.5})
+    )
+    queue.publish([first, misnamed, fraction, second, first, third], message_id="m1")
+    drain(queue)
+    entry = board.standing("ann")
+    assert (entry["score"], entry["columns"]) == (6, {"gd": -3})
+    assert [(each["code"], each["detail"].split()[0]) for each in dead_letters()] == [
+        ("invalid", "scores[0].columns.goals"),
+        ("invalid", "scores[0].columns.gd"),
+        ("too_many_results", "scores[0].user_id"),
+    ]
 
 
 def test_odd_properties_do_not_keep_a_message_from_counting(queue, main):

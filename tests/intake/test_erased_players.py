@@ -14,6 +14,7 @@ from rankings.intake.models import LetterPart
 from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event
 from rankings.moderation.erasure import erase_player
+from seasons.columns import Column
 from tests.concurrency import wait_until
 from tests.intake.operating import command, consuming, dead_letters, drain
 
@@ -56,6 +57,22 @@ def test_a_letter_loses_the_erased_player_and_keeps_the_others(queue, main, djan
     boards = django_api.new_board(slug="later"), django_api.new_board(slug="blitz", rule="latest")
     assert command("replay_dead_letters") == "Messages counted: 2.\n"
     assert [board.table() for board in boards] == [[(1, "bo", 42)], [(1, "bo", 1500)]]
+
+
+def test_a_letter_over_the_limit_counts_with_its_columns_once_that_player_is_cut(queue, django_api):
+    board = django_api.new_board(columns=(Column("gd"),), max_results=1)
+    board.send("cheat7", 1)
+    match = [board.event(each, 1, columns={"gd": gd}) for each, gd in (("cheat7", 2), ("bo", -2))]
+    queue.publish([{"scores": match}])
+    drain(queue)
+    erase_player("cheat7", "test")
+    (letter,) = dead_letters()
+    assert (letter["code"], json.loads(letter["body"])) == (
+        "too_many_results",
+        {"scores": match[1:]},
+    )
+    command("replay_dead_letters")
+    assert board.standing("bo")["columns"] == {"gd": -2}
 
 
 def test_bodies_of_the_wrong_shape_lose_the_player_too(queue, main):

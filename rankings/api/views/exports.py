@@ -70,7 +70,7 @@ def download(
                 board, season, query.top_percent, query.format, wait_seconds=WAIT_SECONDS
             )
         )
-        name = f"{board}-{season}.{query.format}"
+        name = f"{board}-{export.season.slug}.{query.format}"
         headers = {
             "Content-Type": _CONTENT_TYPES[query.format],
             "Content-Disposition": str(content_disposition_header(True, name)),

@@ -100,7 +100,9 @@ class UploadPage(AboutImports):
             "outcome": outcome,
             "preview": self.content if "tables" in self.content else None,
             "warnings": warnings,
-            "columns": [(*each[:2], FIELD_LABELS.get(each.field)) for each in self.columns],
+            "columns": [
+                (*each[:2], FIELD_LABELS.get(each.field, each.field)) for each in self.columns
+            ],
             "same_choices": self.query,
             "reading": self.reading,
             "groups": self.reading.groups(" ".join([outcome, *warnings])),

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Collection
 
+from rankings.core import catalog
 from rankings.files.parsers import headings as known
 from rankings.files.parsers.dates import UNIX_TIME, is_date
 from rankings.files.parsers.numbers import is_number
 from rankings.files.parsers.records import Unusable
 from rankings.files.parsers.samples import Column, Samples
 from seasons.models import Board
+from seasons.schedule import PREVIOUS
 
 _CLOCK = re.compile(r"(?:[01]?\d|2[0-3])[:.][0-5]\d.*")
 
@@ -31,6 +33,7 @@ class Candidates:
             "user_name": self._name,
             "at": self._date,
             "time_of_day": self._time_of_day,
+            "season": self._season,
         }[field]()
 
     def free(self) -> list[Column]:
@@ -137,6 +140,16 @@ class Candidates:
             return []
         times = self.headed(["time"])
         return [t for t in times if not t.some(lambda c: is_number(c) and not _CLOCK.match(str(c)))]
+
+    def _season(self) -> list[Column]:
+        """Only if it names the board's seasons: a sheet may have others, such as Spring."""
+        return [each for each in self.headed(["season"]) if any(map(self._is_season, each.values))]
+
+    def _is_season(self, name: str) -> bool:
+        board = self._board
+        if name == PREVIOUS or not board.pk:
+            return name == PREVIOUS
+        return board.period != "none" and bool(catalog.remembered(board.slug).named(name))
 
 
 def _may_be_points(cell: object) -> bool:

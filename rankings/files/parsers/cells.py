@@ -13,9 +13,17 @@ from dateutil import parser
 from players.profiles import clean_user_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Ambiguity, FileRefusal, Option, ambiguous_value, column_option
+from rankings.files.faults import (
+    Ambiguity,
+    FileRefusal,
+    Option,
+    Report,
+    ambiguous_value,
+    column_option,
+)
 from rankings.files.formulas import as_typed
-from rankings.files.parsers.columns import NEEDED
+from rankings.files.parsers.board_columns import check_none_is_lacking
+from rankings.files.parsers.columns import FIELD_LABELS, NEEDED
 from rankings.files.parsers.countries import Countries
 from rankings.files.parsers.dates import Dates
 from rankings.files.parsers.headings import LAPS, TIMES, plain
@@ -26,8 +34,10 @@ from rankings.files.parsers.options import FileOptions
 from rankings.files.parsers.records import Unusable
 from rankings.files.parsers.tables import ColumnMap, FileRow, Table
 from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
+from rankings.files.scratch import ScoreInSeason
 from rankings.scoring.scores import Score
 from seasons import clock
+from seasons.columns import Column as BoardColumn
 from seasons.models import Board
 from seasons.points import Number
 
@@ -35,16 +45,22 @@ _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(
 _SAYS_UTC = re.compile(r"\b(?:UTC|GMT)\b(?![+-])", re.IGNORECASE)
 _TIME_UNIT = re.compile(r"[\W_](?:(ms|millis\w*)|(min\w*)|h|hrs?|hours?)\W?$", re.IGNORECASE)
 _LEAST_ROUNDED = 10**SIGNIFICANT_DIGITS
+_BLANKS = "", "-", "–", "—"
 
 # None takes the cell as it is.
 Cleaner = Callable[[Any], object] | None
+# A board's column, with its place in a row, its reader and its heading.
+_BoardColumnCell = tuple[BoardColumn, int, Numbers, str]
 
 
 class ScoreReader:
-    def __init__(self, table: Table, options: FileOptions) -> None:
+    def __init__(self, table: Table, options: FileOptions, report: Report) -> None:
         self.schedule = cache(catalog.current)
         self._options, self._file = options, table.file
-        self._numbers = Numbers(options, table.file.separator, partial(table.texts, "points"))
+        self._table, self._report = table, report
+        self._number_reader = cache(self._number_reader_for)
+        self._numbers = self._number_reader("points")
+        self._board_columns = lru_cache(256)(self._board_columns_for)
         countries = Countries(options.country_codes, partial(table.texts, "country"))
         self._cleaners: dict[str, Cleaner] = {
             "event_id": self._id,
@@ -62,7 +78,10 @@ class ScoreReader:
         cleaners = self._cleaners | {
             "user_id": self._name if column_map.columns.typed_names else self._id
         }
-        fields = [(f, place, cleaners.get(f, self._text)) for f, place in column_map.places.items()]
+        places = column_map.places.items()
+        fields = [
+            (f, place, cleaners.get(f, self._text)) for f, place in places if f in FIELD_LABELS
+        ]
         heading = column_map.headings["points"]
         return fields, plain(heading) in TIMES | LAPS or bool(_seconds_in_unit(heading))
 
@@ -87,11 +106,17 @@ class ScoreReader:
                 values[field] = self._numbers.read(values[field], board)
             if is_time:
                 values[field] = self._time(values[field], row, board)
+            if board.columns:
+                values["columns"] = self._columns(row, board.slug)
             field, time_of_day = "at", values.pop("time_of_day", "")
             if field in values:
                 if not values[field].tzinfo:
                     values[field] = _local_time(values[field], time_of_day, column_map, board)
-            elif column_map.headings.get(field, field) != field and board.period != "none":
+            elif (
+                column_map.headings.get(field, field) != field
+                and board.period != "none"
+                and "season" not in values
+            ):
                 # In a sheet, a blank date more often means "as above" than "now".
                 raise ValueError("is empty, so the season is not known")
         except (ValueError, ArithmeticError) as error:
@@ -101,24 +126,68 @@ class ScoreReader:
                 raise _refusal("board", refusal.reason, refusal.code) from None
             raise
         try:
-            return Score(**values)
+            return ScoreInSeason(**values) if "season" in values else Score(**values)
         except ValueError as error:
             field, _, reason = str(error).partition(" ")
             raise _refusal(field, f"{reason}, not {str(values.get(field))[:70]!r}") from None
 
+    def _number_reader_for(self, field: str) -> Numbers:
+        return Numbers(
+            self._options, self._file.separator, field, partial(self._table.texts, field)
+        )
+
+    def _board_columns_for(self, column_map: ColumnMap, slug: str) -> list[_BoardColumnCell]:
+        board, columns, places = self.schedule(slug).board, column_map.columns, column_map.places
+        check_none_is_lacking(
+            board, columns.taken, self._options.columns, columns.rounds, self._report
+        )
+        return [
+            (
+                each,
+                places[each.name],
+                self._number_reader(each.name),
+                column_map.headings[each.name],
+            )
+            for each in board.columns
+            if each.name in places
+        ]
+
+    def _in_seconds(self, number: Number, cell: object, heading: str, field: str) -> Number:
+        """A time, which may be under a heading such as Time (min)."""
+        unit = _seconds_in_unit(heading)
+        if not unit or ":" in str(cell):
+            return number
+        if self._options.units is None:
+            meanings = {"convert": (number * unit).normalize(), "ignore": Decimal(number)}
+            options = {Option("units", each): f"{n:f} seconds" for each, n in meanings.items()}
+            raise ambiguous_value(str(cell), options, field)
+        return number * unit if self._options.units == "convert" else number
+
     def _time(self, number: Number, row: FileRow, board: Board) -> Number:
         """The points of a cell under a heading such as Time or Time (min)."""
-        heading, cell = row.map.headings["points"], row.points
-        if board.format != "time":
-            if board.order == "high" and plain(heading) in TIMES | LAPS:
-                raise slowest_would_win(cell, board)
-        elif (unit := _seconds_in_unit(heading)) and ":" not in str(cell):
-            if self._options.units is None:
-                meanings = {"convert": (number * unit).normalize(), "ignore": Decimal(number)}
-                options = {Option("units", each): f"{n:f} seconds" for each, n in meanings.items()}
-                raise ambiguous_value(str(cell), options, "points")
-            return number * unit if self._options.units == "convert" else number
+        heading = row.map.headings["points"]
+        if board.format == "time":
+            return self._in_seconds(number, row.points, heading, "points")
+        if board.order == "high" and plain(heading) in TIMES | LAPS:
+            raise slowest_would_win(row.points, board)
         return number
+
+    def _columns(self, row: FileRow, slug: str) -> dict[str, Number]:
+        """The board's own columns, without those whose cells are empty."""
+        found = {}
+        for column, place, numbers, heading in self._board_columns(row.map, slug):
+            cell, name = row.cells[place], column.name
+            if cell in _BLANKS:
+                continue
+            try:
+                if type(cell) is Unusable:
+                    raise ValueError(cell)
+                found[name] = numbers.read(cell, column)
+                if column.format == "time":
+                    found[name] = self._in_seconds(found[name], cell, heading, name)
+            except (ValueError, ArithmeticError) as error:
+                raise Refusal("invalid", str(error), name) from None
+        return found
 
     def points(self, row: FileRow) -> Number | None:
         """Of a row that may be no score at all."""

@@ -8,6 +8,7 @@ from typing import Self
 
 from rankings.files.faults import Ambiguity, column_option, either
 from rankings.files.parsers import headings as known
+from rankings.files.parsers.board_columns import columns_of_boards, headings_for
 from rankings.files.parsers.candidates import Candidates
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import is_number, leading_number
@@ -23,6 +24,7 @@ FIELD_LABELS = {
     "time_of_day": "Time of day",
     "event_id": "Event id",
     "board": "Board",
+    "season": "Season of the row",
     "version": "Version",
     "country": "Country",
     "avatar_url": "Avatar",
@@ -40,15 +42,22 @@ class Columns:
     def __init__(self, samples: Samples, board: Board) -> None:
         self.candidates = Candidates(samples, board)
         self.taken = self.candidates.taken
+        self._board = board
 
     def choose(self, chosen: Mapping[str, str]) -> Self:
         """Raises a Refusal with every question that the headings leave open."""
         questions = []
-        for field in sorted(FIELD_LABELS, key=lambda field: not chosen.get(field)):
-            if wanted := chosen.get(field):
-                found = self._find(wanted)
-            else:
-                found = [] if field in chosen else self.candidates.of(field)
+        boards = self._columns_for("board", chosen)
+        slugs = [self._board.slug, *(slug for each in boards for slug in each.values)]
+        self._own = columns_of_boards(slugs)
+        # The board's own columns come first, so that none is guessed to be the points or the date.
+        fields = [*self._own, *FIELD_LABELS]
+        # A row further down may name a board with other columns.
+        others = [field for field in chosen if field not in fields]
+        if others and not boards:
+            raise Ambiguity(f"{others[0][:60]!r} is no field. The fields are {', '.join(fields)}")
+        for field in sorted(fields + others, key=lambda field: not chosen.get(field)):
+            found, wanted = self._columns_for(field, chosen), chosen.get(field)
             if len(found) == 1:
                 self.taken[field] = found[0]
             elif found:
@@ -60,6 +69,20 @@ class Columns:
             raise Ambiguity(".\nAlso, ".join(map(str, questions)), options)
         self._find_checks(chosen)
         return self
+
+    def _columns_for(self, field: str, chosen: Mapping[str, str]) -> list[Column]:
+        if field in chosen:
+            return self._find(chosen[field]) if chosen[field] else []
+        return self._usual(field)
+
+    def _usual(self, field: str) -> list[Column]:
+        if field in FIELD_LABELS:
+            return self.candidates.of(field)
+        # A label such as Points does not take the heading `points`.
+        free = (each.heading for each in self.candidates.free() if each.heading not in FIELD_LABELS)
+        own = self._own.get(field)
+        headings = headings_for(own, self._own.values(), free) if own else []
+        return [self.candidates.all[heading] for heading in headings]
 
     def _find_checks(self, chosen: Mapping[str, str]) -> None:
         """Finds what the rows are to be checked by, mostly among the columns that are left."""
@@ -75,10 +98,11 @@ class Columns:
         self.position = next((each.heading for each in candidates.headed(known.POSITIONS)), None)
         self.remarks = {each.heading for each in candidates.headed(known.REMARKS)}
         # The greatest in each column such as Laps. It has no bearing on a best lap.
+        own = [each for field, each in self.taken.items() if field in self._own]
         self.distances = {
             each.heading: max(each.values, key=leading_number, default="")
-            for each in candidates.headed(known.DISTANCES)
-            if self.taken["points"].plain not in known.LAPS
+            for each in candidates.free() + own
+            if each.plain in known.DISTANCES and self.taken["points"].plain not in known.LAPS
         }
 
         name = self.taken.get("user_name")
@@ -122,7 +146,7 @@ class Columns:
         likely = near or [each.heading for each in self._fitting(field)[:_MOST_RIVALS_SHOWN]]
         fallback = "HEADING" if field in NEEDED else ""
         options = [column_option(field, heading) for heading in likely or [fallback]]
-        label = FIELD_LABELS[field].lower()
+        label = FIELD_LABELS.get(field, field).lower()
         what = f"headed {wanted!r}" if wanted else f"known to hold the {label}"
         return Ambiguity(
             f"no column is {what}. The headings are {quoted(self.candidates.all)}."
@@ -132,7 +156,7 @@ class Columns:
 
     def _fitting(self, field: str) -> list[Column]:
         """The columns that are worth offering for a field, the likeliest first."""
-        if (usual := self.candidates.of(field)) or field not in NEEDED:
+        if (usual := self._usual(field)) or field not in NEEDED:
             return usual
         free = self.candidates.free()
         if field == "user_id":

@@ -8,8 +8,12 @@ from functools import cached_property
 
 from rankings.files.faults import Ambiguity, Option, ambiguous_value
 from rankings.files.parsers.options import DecimalMark, FileOptions
+from seasons.columns import Column as BoardColumn
 from seasons.models import Board
 from seasons.points import Number
+
+# What gives a number its order, decimals and format.
+Scale = Board | BoardColumn
 
 _LONGEST = 60
 _TIDY = str.maketrans("−–\u00a0\u202f\u2009’０１２３４５６７８９．，", "--   '0123456789.,")
@@ -128,21 +132,22 @@ class Numbers:
     """Reads one column. `column` gives all its texts, and is called only if one is ambiguous."""
 
     def __init__(
-        self, options: FileOptions, separator: str, column: Callable[[], Iterable[str]]
+        self, options: FileOptions, separator: str, field: str, column: Callable[[], Iterable[str]]
     ) -> None:
+        self._field = field
         self._mark = options.decimal
         self._units_option = options.units
         self._separator = separator
         self._column = column
 
-    def read(self, cell: object, board: Board) -> Number:
+    def read(self, cell: object, scale: Scale) -> Number:
         if type(cell) is not str:
             if type(cell) is int or type(cell) is Decimal:
                 return cell
             if type(cell) is tuple:
-                return sum(self.read(part, board) for part in cell)
+                return sum(self.read(part, scale) for part in cell)
             raise ValueError("must be a number")
-        if cell.isdigit() and cell.isascii() and len(cell) < _LONGEST:
+        if cell.removeprefix("-").isdigit() and cell.isascii() and len(cell) < _LONGEST:
             return int(cell)
         if ROUNDED_OFF.fullmatch(cell):
             raise ValueError(f"{cell!r} was rounded by a spreadsheet. Save it with all its digits")
@@ -150,22 +155,24 @@ class Numbers:
             raise ValueError(f"{cell!r} is a gap to the winner. Give the whole time")
         readings = _readings(cell)
         if not readings:
-            return self._read_with_more_than_digits(cell, board)
-        if board.order == "high" and board.format != "time" and _seconds(cell) is not None:
-            raise slowest_would_win(cell, board)
+            return self._read_with_more_than_digits(cell, scale)
+        if scale.order != "low" and scale.format != "time" and _seconds(cell) is not None:
+            if isinstance(scale, BoardColumn):
+                raise ValueError(f"{cell!r} reads as a time, and this column's format is number")
+            raise slowest_would_win(cell, scale)
         if (time := _HOURS_OR_MINUTES.fullmatch(cell)) and self._has_minutes_as_hours:
             return self._hours_or_minutes(cell, int(time[1]) * 60 + int(time[2]))
         if self._mark and self._mark not in readings:
             raise ValueError(f"{cell!r} is not a number with --decimal {self._mark}")
         if len(set(readings.values())) == 1:
             return readings.popitem()[1]
-        mark = self._mark or self._mark_that_is_meant(cell, board)
+        mark = self._mark or self._mark_that_is_meant(cell, scale)
         if mark is None:
             meanings = {Option("decimal", m): f"{n.normalize():f}" for m, n in readings.items()}
-            raise ambiguous_value(cell, meanings, "points")
+            raise ambiguous_value(cell, meanings, self._field)
         return readings[mark]
 
-    def _read_with_more_than_digits(self, cell: str, board: Board) -> Number:
+    def _read_with_more_than_digits(self, cell: str, scale: Scale) -> Number:
         text = cell[: _LONGEST + 1].translate(_TIDY)
         if found := _FRACTION.fullmatch(text):
             part = Decimal(unicodedata.numeric(found[3] or "½"))
@@ -177,7 +184,7 @@ class Numbers:
             return 0
         if _DOTTED_TIME.fullmatch(text):
             spellings = f"{text.replace('.', ':')} or {text.replace('.', ':', 1)}"
-            raise Ambiguity(f"{text!r} may be {spellings}. Write it with colons", field="points")
+            raise Ambiguity(f"{text!r} may be {spellings}. Write it with colons", field=self._field)
         number, unit = _split_off_unit(text)
         if number == text:
             raise ValueError(f"must be a number or a time such as 1:23.456, not {cell[:60]!r}")
@@ -185,16 +192,16 @@ class Numbers:
             other, ignore = min(self._units - {unit}) or "no unit", Option("units", "ignore")
             advice = f"Use one unit, or take the numbers as they are with {ignore}"
             raise Ambiguity(
-                f"{cell!r} is in {unit}, and others have {other}. {advice}", [ignore], "points"
+                f"{cell!r} is in {unit}, and others have {other}. {advice}", [ignore], self._field
             )
-        return self.read(number, board)
+        return self.read(number, scale)
 
     def _hours_or_minutes(self, cell: str, sixtieths: int) -> int:
         if self._units_option is None:
             as_minutes = f"{sixtieths // 60} minutes {sixtieths % 60} seconds"
             as_hours = f"{sixtieths // 60} hours {sixtieths % 60} minutes"
             options = {Option("units", "convert"): as_minutes, Option("units", "ignore"): as_hours}
-            raise ambiguous_value(cell, options, "points")
+            raise ambiguous_value(cell, options, self._field)
         return sixtieths if self._units_option == "convert" else sixtieths * 60
 
     @cached_property
@@ -222,15 +229,15 @@ class Numbers:
         parts = (_split_off_unit(text) for text in self._column())
         return {"s" if _seconds(number) else unit for number, unit in parts if _readings(number)}
 
-    def _mark_that_is_meant(self, cell: str, board: Board) -> DecimalMark | None:
+    def _mark_that_is_meant(self, cell: str, scale: Scale) -> DecimalMark | None:
         if self._marks_shown:
             return next(iter(self._marks_shown)) if len(self._marks_shown) == 1 else None
-        if board.decimals < 3:
+        if scale.decimals < 3:
             return None
         if "," in cell:
-            return "comma" if board.format == "time" else None
+            return "comma" if scale.format == "time" else None
         # Semicolons come from the countries where 1.250 is over a thousand.
-        return "point" if board.format == "time" or self._separator != ";" else None
+        return "point" if scale.format == "time" or self._separator != ";" else None
 
     @cached_property
     def _marks_shown(self) -> set[DecimalMark]:

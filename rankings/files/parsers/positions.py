@@ -16,6 +16,7 @@ class Placing(NamedTuple):
     points: Number
     # The points as the file has them.
     shown: str
+    columns: dict[str, Number]
 
 
 def position_in(cell: object) -> int | None:
@@ -28,20 +29,34 @@ def upsets(placings: list[Placing], board: Board) -> Iterator[tuple[int, Ambigui
     """By line, the rows that would beat the one placed ahead of them.
 
     A file of several races or classes gives one position to different results. There, only rows
-    that follow each other are known to be of one table.
+    that follow each other are known to be of one table. Columns are compared only where each player
+    has one row, since they break ties between players, and not within a race.
     """
     results = {(each.position, each.points) for each in placings}
     is_one_table = len(results) == len({position for position, _ in results})
+    has_one_row_each = len({each.user_id for each in placings}) == len(placings)
+    breaking = [each for each in board.columns if each.ranks and has_one_row_each]
+    orders = [board.order, *(each.order for each in breaking)]
+
+    def key(row: Placing) -> list[Number]:
+        """Lower for a better row."""
+        values = row.points, *(row.columns.get(each.name, 0) for each in breaking)
+        return [v if order == "low" else -v for v, order in zip(values, orders, strict=True)]
+
+    if is_one_table:
+        placings = sorted(placings, key=lambda each: (each.position, key(each)))
     tied = 1
-    for ahead, row in pairwise(sorted(placings) if is_one_table else placings):
+    for ahead, row in pairwise(placings):
         is_behind = is_one_table or row.position - ahead.position in (1, tied)
         tied = tied + 1 if row.position == ahead.position else 1
-        wins = row.points > ahead.points if board.order == "high" else row.points < ahead.points
-        if is_behind and wins:
+        if is_behind and key(row) < key(ahead):
+            first = next(n for n, value in enumerate(key(row)) if value != key(ahead)[n])
+            field = breaking[first - 1].name if first else "points"
+            shown = row.columns.get(field, 0) if first else row.shown
             ignore = Option("positions", "ignore")
             reason = (
-                f"{row.shown} would put {row.user_id!r} ahead of {ahead.user_id!r}, but the file"
+                f"{shown} would put {row.user_id!r} ahead of {ahead.user_id!r}, but the file"
                 f" places them {row.position} and {ahead.position}. Check that this is the right"
-                f" column, and that the {board.order}est should win. To rank by it anyway, use"
+                f" column, and that the {orders[first]}est should win. To rank by it anyway, use"
             )
-            yield row.line, Ambiguity(f"{reason} {ignore}", [ignore], "points")
+            yield row.line, Ambiguity(f"{reason} {ignore}", [ignore], field)

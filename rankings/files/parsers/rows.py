@@ -9,7 +9,7 @@ from rankings.core.refusals import Refusal
 from rankings.files.faults import Ambiguity, Report
 from rankings.files.parsers import unfinished
 from rankings.files.parsers.cells import ScoreReader
-from rankings.files.parsers.headings import fields_named
+from rankings.files.parsers.headings import TOTALS, fields_named
 from rankings.files.parsers.namesakes import Namesakes
 from rankings.files.parsers.numbers import is_number
 from rankings.files.parsers.options import FileOptions
@@ -18,6 +18,7 @@ from rankings.files.parsers.records import quoted
 from rankings.files.parsers.summaries import Summaries, summary_label
 from rankings.files.parsers.tables import FileRow, Table
 from rankings.scoring.scores import Score
+from seasons.models import Board
 
 # A wrong column shows long before this, and the rows take a few megabytes.
 MOST_ROWS_COMPARED = 10_000
@@ -28,7 +29,7 @@ class RowReader:
 
     def __init__(self, table: Table, options: FileOptions, report: Report) -> None:
         self._table, self._options, self._report = table, options, report
-        self._reader = ScoreReader(table, options)
+        self._reader = ScoreReader(table, options, report)
         self._summaries = Summaries(table, options.summary_rows)
         self._namesakes = Namesakes(report)
         self._placings: dict[str, list[Placing]] = defaultdict(list)
@@ -83,6 +84,7 @@ class RowReader:
             self._reader.check_guessed_date(row, score)
         if summaries.count < MOST_ROWS_COMPARED:
             self._compare(row, score)
+            self._note_totals(row, board)
         if score.user_id in self._namesakes.shared:
             self._namesakes.qualify(row, score)
         summaries.add(score.points)
@@ -96,8 +98,20 @@ class RowReader:
             position = position_in(row.cell(columns.position))
             if position is not None:
                 shown = row.points if type(row.points) is str else str(score.points)
-                placing = Placing(position, row.line, str(score.user_id), score.points, shown)
+                placing = Placing(
+                    position, row.line, str(score.user_id), score.points, shown, score.columns or {}
+                )
                 self._placings[score.board].append(placing)
+
+    def _note_totals(self, row: FileRow, board: Board) -> None:
+        """A sheet of rounds or totals hides the single results from a board that counts them."""
+        points = row.map.columns.taken["points"]
+        counts = board.counted or board.min_results or board.max_results
+        if counts and (len(points.parts) > 1 or points.plain in TOTALS):
+            self._report.note(
+                f"Each {points.heading!r} is one result, and board {board.slug!r} counts results."
+                " If it sums several, give each a row of its own."
+            )
 
     def _unchecked_scores(self) -> Iterator[tuple[FileRow, Score]]:
         for row in self._table.rows():

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Report, options_of
-from rankings.files.parsers.columns import NEEDED, Columns
+from rankings.files.parsers.columns import FIELD_LABELS, NEEDED, Columns
 from rankings.files.parsers.headings import plain
 from rankings.files.parsers.records import Cells, ParsedFile, Record, Unusable, fault_at, quoted
 from rankings.files.parsers.samples import sample
@@ -66,8 +66,9 @@ class ColumnMap:
         for field, places in self._joins.items():
             parts = [cells[place] for place in places if cells[place] != ""]
             error = next((part for part in parts if type(part) is Unusable), None)
-            # Joined points are added up, once they have been read as numbers.
-            joined = tuple(parts) if field == "points" and parts else " ".join(map(str, parts))
+            # Joined numbers are added up, once they have been read.
+            is_number = field == "points" or field not in FIELD_LABELS
+            joined = tuple(parts) if is_number and parts else " ".join(map(str, parts))
             cells.append(error or joined)
         player, points = cells[self.places["user_id"]], cells[self.places["points"]]
         return FileRow(line, self, cells, player, points, overflow)
@@ -119,7 +120,7 @@ class Table:
 
     def _describe(self, column_map: ColumnMap) -> None:
         pairs = column_map.headings.items()
-        if taken := [f"{h!r} as {field}" for field, h in pairs if plain(h) != plain(field)]:
+        if taken := [f"{h!r} as {field}" for field, h in pairs if not _is_own_heading(h, field)]:
             self._report.note(f"Read {', '.join(taken)}.")
         if ignored := [each for each in column_map.ignored if self._samples.get(each, True)]:
             self._report.note(f"Ignored {quoted(ignored)}.")
@@ -138,3 +139,9 @@ class Table:
             return usual
         settled = {field: usual.taken[field].heading for field in NEEDED}
         return Columns(own | samples, board).choose({**settled, **chosen})
+
+
+def _is_own_heading(heading: str, field: str) -> bool:
+    if field in FIELD_LABELS:
+        return plain(heading) == plain(field)
+    return heading.casefold().removeprefix("columns.") == field.casefold()

@@ -25,7 +25,7 @@ class Command(RostrumCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--board", default=DEFAULT_BOARD, help="Default: %(default)s")
-        parser.add_argument("--season", help="Default: the current one")
+        parser.add_argument("--season", help="A name, or previous. Default: the current one")
         parser.add_argument(
             "--top-percent",
             type=percentage,

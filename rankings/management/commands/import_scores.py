@@ -20,8 +20,9 @@ _STDIN = Path("-")
 
 def column(text: str) -> tuple[str, str]:
     field, equals, heading = text.partition("=")
-    if not equals or field not in FIELD_LABELS:
-        raise ArgumentTypeError(f"must be FIELD=HEADING, with one of {', '.join(FIELD_LABELS)}")
+    if not (field and equals):
+        fields = f"one of {', '.join(FIELD_LABELS)}, or a column of the board"
+        raise ArgumentTypeError(f"must be FIELD=HEADING, with {fields}")
     return field, heading
 
 
@@ -51,7 +52,7 @@ class Command(ImportCommand):
             action="append",
             default=[],
             metavar="FIELD=HEADING",
-            help="Take that column for the field; with no heading, take none",
+            help="Take that column for the field or the board's column; with no heading, take none",
         )
         for option in READING_OPTIONS:
             if option.is_switch:

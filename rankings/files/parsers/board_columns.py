@@ -1,0 +1,60 @@
+"""A board's own columns, such as goal difference, in a file. The field of each is its name."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from rankings.core import catalog
+from rankings.core.refusals import Refusal
+from rankings.files.faults import Ambiguity, Report, column_option, either
+from rankings.files.parsers.headings import plain
+from seasons.columns import Column as BoardColumn
+from seasons.models import Board
+
+_MOST_OFFERED = 5
+
+
+def columns_of_boards(slugs: Iterable[str]) -> dict[str, BoardColumn]:
+    """By name. A board that does not exist has none."""
+    found: dict[str, BoardColumn] = {}
+    for slug in dict.fromkeys(slugs):
+        with suppress(Refusal):
+            found |= {each.name: each for each in catalog.current(slug).board.columns}
+    return found
+
+
+def headings_for(
+    column: BoardColumn, every: Iterable[BoardColumn], headings: Iterable[str]
+) -> list[str]:
+    """Those that spell its name, or else its label, or else come near and are no other's."""
+    spelt = {heading: heading.casefold().removeprefix("columns.") for heading in headings}
+    exact = {text.casefold() for each in every for text in (each.name, each.heading)}
+    near = {plain(column.name), plain(column.heading)} - {""}
+    return (
+        [heading for heading, text in spelt.items() if text == column.name.casefold()]
+        or [heading for heading, text in spelt.items() if text == column.heading.casefold()]
+        or [heading for heading, text in spelt.items() if text not in exact and plain(text) in near]
+    )
+
+
+def check_none_is_lacking(
+    board: Board, taken: Collection[str], chosen: Collection[str], unused: list[str], report: Report
+) -> None:
+    """A column that ranks is 0 in every row only if the user says so, and the rule allows it."""
+    questions, options, is_needed = [], [], board.scoring.needs_columns
+    for column in (each for each in board.columns if each.name not in taken):
+        name = column.name
+        if not column.ranks or (name in chosen and not is_needed):
+            report.note(f"No column holds {name}, so it is 0 in every row.")
+            continue
+        offered = [column_option(name, each) for each in unused[:_MOST_OFFERED] or ["HEADING"]]
+        question = (
+            f"no column is known to hold {name}, which breaks ties on board {board.slug!r}."
+            f" Name the one, as with {either(offered)}"
+        )
+        if not is_needed:
+            offered.append(column_option(name, ""))
+            question += f". To count it as 0, use {offered[-1]}"
+        questions.append(question)
+        options += offered
+    if questions:
+        raise Ambiguity(".\nAlso, ".join(questions), options, "columns")
