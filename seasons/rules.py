@@ -5,6 +5,7 @@ Each rule orders results totally, so they fold to the same tally in whatever ord
 
 from abc import ABC, abstractmethod
 from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import add, mul, sub
@@ -75,6 +76,22 @@ class Rule(ABC):
         decider = self._decider(held.decider, result) if held else result
         return Tally(decider.points, decider.columns, decider, results)
 
+    def history(self, results: Sequence[Result]) -> list[Tally]:
+        """The tally after each result."""
+        tallies: list[Tally] = []
+        for result in results:
+            tallies.append(self.fold(tallies[-1] if tallies else None, result))
+        return tallies
+
+    def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:
+        """The end of the history, as far back as the present tally and the last results tell it.
+
+        An earlier result may have counted until it was beaten, so that is since the last change.
+        """
+        earlier = [result for result in now.best or [now.decider] if result not in recent]
+        tallies = self.history([*earlier, *recent])[len(earlier) :]
+        return [each for each in tallies if (each.decider, each.best) == (now.decider, now.best)]
+
     def results_needed(self, results: int) -> int:
         """How many more a player with so many results needs to be ranked."""
         return max((self.min_results or 0) - results, 0)
@@ -90,6 +107,25 @@ class Rule(ABC):
     @abstractmethod
     def describe(self) -> str:
         """What counts, as the start of a sentence for players."""
+
+    def describe_limits(self) -> list[str]:
+        """A sentence for players about each limit on the number of results."""
+        sentences = []
+        if (least := self.min_results or 0) > 1:
+            text = ngettext(
+                "It takes %(count)d result to be ranked.",
+                "It takes %(count)d results to be ranked.",
+                least,
+            )
+            sentences.append(text % {"count": least})
+        if most := self.max_results:
+            text = ngettext(
+                "Each player may enter only %(count)d result.",
+                "Each player may enter up to %(count)d results.",
+                most,
+            )
+            sentences.append(text % {"count": most})
+        return sentences
 
     @abstractmethod
     def _precedence(self, result: Result) -> tuple[Any, ...]:
@@ -124,6 +160,19 @@ class Add(Rule):
     def advice_on_lowering(self) -> str:
         advice = f"This board sums the best {self.counted} results: to lower that, void one."
         return advice if self.counted else ""
+
+    def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:
+        if self.counted:
+            return super().recent_history(now, recent)
+        tallies = self.history(recent)
+        score, columns = (
+            now.score - tallies[-1].score,
+            [*map(sub, now.columns, tallies[-1].columns)],
+        )
+        return [
+            replace(each, score=score + each.score, columns=tuple(map(add, columns, each.columns)))
+            for each in tallies
+        ]
 
     def _fold(self, held: Tally | None, result: Result, results: int) -> Tally:
         if held is None:
@@ -172,6 +221,9 @@ class Latest(Rule):
 
     def describe(self) -> str:
         return _("Each player’s latest result counts")
+
+    def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:
+        return self.history(recent)
 
     def as_correction(self, held: Tally, correction: Result) -> Result:
         """Gives it the version and the time that it needs to win."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from leaderboard_site.demo.league import MATCHES_IN_A_ROUND
 from leaderboard_site.demo.world import BOARDS, World
 from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.boards.board_actions import save_board
@@ -31,15 +32,18 @@ def play_the_past(world: World) -> None:
     now = datetime.now(UTC)
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     wins = partial(world.wins, most=6)
+    games: dict[Game, int]
     for days_ago in range(DAYS, BUSY_DAYS, -1):
         start = today - timedelta(days_ago)
-        _play(record, {wins: 30}, start, start + timedelta(1))
+        _play(record, {wins: 30, world.match: 4}, start, start + timedelta(1))
     for days_ago in range(BUSY_DAYS, 0, -1):
         start, end = today - timedelta(days_ago), today - timedelta(days_ago - 1)
-        _play(record, {wins: 200, world.chess: 70, world.lap: 80}, start, end)
+        games = {wins: 200, world.chess: 70, world.lap: 80, world.match: 4, world.attempt: 50}
+        _play(record, games, start, end)
         sample_ranks(clock.from_datetime(end) - 1)
     # Whatever the date, the seasons that have only just begun have full tables.
-    _play(record, {wins: 500, world.chess: 70, world.lap: 400}, today, now)
+    games = {wins: 500, world.chess: 70, world.lap: 400, world.attempt: 600}
+    _play(record, games | {world.match: 6 * MATCHES_IN_A_ROUND}, today, now)
     record.ended_at = clock.now()
     record.save()
     archive_due()

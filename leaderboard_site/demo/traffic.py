@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from itertools import count
 
 import httpx
 
@@ -11,16 +12,19 @@ from rankings.scoring.bodies import Batch
 from rankings.scoring.scores import encode_json
 
 PAUSE_SECONDS = 1
+SECONDS_TO_A_MATCH = 4
 
 
 def start_traffic(world: World, url: str, key: str) -> None:
     """Sends a batch of games each second, for as long as the process lives."""
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
     client = httpx.Client(base_url=url, headers=headers, trust_env=False)
-    games = [*[world.wins] * 8, world.chess, world.chess, world.lap, world.lap]
+    games = [*[world.wins] * 8, world.chess, world.chess, world.lap, world.lap, world.attempt]
+    seconds = count()
 
     def report_games() -> None:
-        batch = Batch([score for game in games for score in game()])
+        due = games if next(seconds) % SECONDS_TO_A_MATCH else [*games, world.match]
+        batch = Batch([score for game in due for score in game()])
         # The server may be starting, or stopping.
         with suppress(httpx.TransportError):
             client.post("/v1/batches", content=encode_json(batch))

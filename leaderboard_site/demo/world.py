@@ -2,15 +2,20 @@
 
 import random
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import accumulate, product
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from leaderboard_site.demo.league import League
 from rankings.scoring.scores import Score
+from seasons.columns import Column
 from seasons.options import BoardOptions
 
 PLAYERS = 600
+PROBLEMS = 12
 _FIRST_WORDS = """Amber Arctic Brisk Cobalt Cosmic Crimson Dizzy Élan Ember Frost Fuzzy Golden Hyper
     Iron Jade Lucky Lunar Misty Neon Nimble Nova Pixel Quiet Rapid Rogue Rusty Salty Shadow Solar
     Static Storm Turbo Über Velvet Wild Zen"""
@@ -35,6 +40,16 @@ BOARDS = {
         slug: BoardOptions(name=name, decimals=3, format="time", **_LAPS)
         for slug, (name, _) in _TRACKS.items()
     },
+    "league": BoardOptions(
+        name="Football league",
+        period="quarterly",
+        columns=(Column("gd", "GD"), Column("goals", "Goals"), Column("played", "Played", "none")),
+    ),
+    "contest": BoardOptions(
+        name="Programming contest",
+        period="weekly",
+        columns=(Column("penalty", "Penalty", "low", format="time"),),
+    ),
 }
 
 
@@ -58,6 +73,8 @@ class World:
         self._keenness = list(accumulate(2.2 ** min(player.skill, 1.8) for player in self._players))
         self._ratings: dict[tuple[str, str], int] = {}
         self._games: Counter[tuple[str, str]] = Counter()
+        self._solved: Counter[tuple[str, str]] = Counter()
+        self.match = League().match
 
     def _player(self, number: int, first: str, second: str) -> _Player:
         chance, countries = self._chance, _COUNTRIES.split()
@@ -96,6 +113,20 @@ class World:
         board, player = self._chance.choice(list(_TRACKS)), self._anyone()
         slower = 1.09 - 0.018 * player.skill + abs(self._chance.gauss(0, 0.03))
         return [_score(player, board, Decimal(f"{_TRACKS[board][1] * slower:.3f}"), at)]
+
+    def attempt(self, at: datetime | None = None) -> list[Score]:
+        """A try at the player's next problem of the week, each of which is harder than the last."""
+        player, chance = self._anyone(), self._chance
+        key = f"{at or datetime.now(UTC):%G-%V}", player.user_id
+        solved = self._solved[key]
+        if solved == PROBLEMS or chance.random() > _expected(
+            200 * (player.skill + 2) - 80 * solved
+        ):
+            return []
+        self._solved[key] += 1
+        # The time that it took, and 20 minutes for each wrong answer.
+        seconds = chance.randint(120, 600) * (solved + 1) + 1200 * chance.choice((0, 0, 0, 1, 2))
+        return [replace(_score(player, "contest", 1, at), columns={"penalty": seconds})]
 
 
 def _expected(lead: float) -> float:

@@ -35,6 +35,7 @@ from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
 from rankings.jobs.schedule import has_worker
 from rankings.models import ApiKey
+from rankings.pages.wording import scoring_sentence
 from rankings.webhooks import actions as webhook_actions
 from rankings.webhooks.addresses import clean_url
 from rankings.webhooks.deliveries import webhooks_with_undelivered
@@ -82,7 +83,7 @@ class BoardAdmin(ActionModelAdmin):
     list_display = ["board", "season", "ends", "players", "scores_a_minute", "ranks_come_from"]
     list_filter = ["rule", "period"]
     search_fields = ["slug_text", "name"]
-    fields = readonly_fields = ("slug", "rules", "timezone", "newest_seasons")
+    fields = readonly_fields = ("slug", "rules", "players_are_told", "timezone", "newest_seasons")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         no_worker = bool(settings.CELERY_BROKER_URL) and not has_worker()
@@ -145,6 +146,9 @@ class BoardAdmin(ActionModelAdmin):
     def rules(self, board: Board) -> str:
         options = options_of(board)
         return " · ".join(in_words(o, options[o]) for o in ("rule", "order", "ties", "period"))
+
+    def players_are_told(self, board: Board) -> str:
+        return scoring_sentence(board)
 
     @admin.display(description="Seasons")
     def newest_seasons(self, board: Board) -> str:

@@ -10,7 +10,7 @@ from django.utils.translation import get_language
 from rankings.core import sort_keys
 from rankings.index.windows import Page
 from rankings.pages.charts import Tick, percent, round_step
-from rankings.pages.wording import count_text, score_text
+from rankings.pages.wording import columns_line, count_text, score_text
 from rankings.queries.positions import keys_at
 from rankings.queries.ranks import RankQuery, RankResult, read_standings
 from seasons.models import Board, Season
@@ -40,6 +40,7 @@ class CutOff(NamedTuple):
     percent: int
     position: str
     score: str
+    columns: str
 
 
 class Distribution(NamedTuple):
@@ -73,8 +74,14 @@ def _chart(board: Board, keys: dict[int, bytes], total: int) -> Distribution | N
     scores = {position: sort_keys.score_of(board, key) for position, key in keys.items()}
     if not scores:
         return None
+    columns = dict(zip(keys, sort_keys.columns_of_all(board, list(keys.values())), strict=True))
     cut_offs = [
-        CutOff(share, count_text(position), score_text(board, scores[position]))
+        CutOff(
+            share,
+            count_text(position),
+            score_text(board, scores[position]),
+            columns_line(board, columns[position]),
+        )
         for share in CUT_OFFS
         if (position := -(-total * share // 100)) in scores
     ]

@@ -1,7 +1,7 @@
 """The parts of a page that a script polls for. The whole page takes them from here too."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from html import escape
 
@@ -13,16 +13,20 @@ from rankings.api.wire import Answer, Call, Headers, decode_query, path_id, prob
 from rankings.core import sort_keys
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Around, Page, Window
+from rankings.pages.extras import shortfall
 from rankings.pages.fragments import fragment_format
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
 from rankings.pages.rows import PODIUM_PLACES, Rows
 from rankings.pages.wording import (
+    column_texts,
     count_text,
     country_names,
     has_ended,
     percent_text,
+    plain_name,
     score_text,
     season_status,
+    shortfall_text,
 )
 from rankings.queries.entries import Entry, entries_of, percentile
 from rankings.queries.ranks import Outcome, RankQuery, RankResult, read_many
@@ -60,15 +64,21 @@ class LivePart:
         self._wanted = wanted
         self.season, self.slice = result.season, result.slices[0]
         self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
-        self.rows = Rows(self.season.board, self.slice, self.links)
+        self.rows = Rows(self.season, self.slice, self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
-        self._score_ahead: int | None = None
+        # The member at the next place up.
+        self._ahead: bytes | None = None
         # The player on the whole board, if they are not in the country that was picked.
         self._elsewhere: Entry | None = None
 
     @property
     def entry(self) -> Entry | None:
         return None if self.place is None else self.rows.entries[self.place]
+
+    @cached_property
+    def results_needed(self) -> int:
+        user_id = self._wanted.user_id
+        return shortfall(self.season, user_id) if user_id and self.place is None else 0
 
     def second_query(self) -> RankQuery | None:
         """A further read, if the first did not bring all that a player's standing shows.
@@ -84,7 +94,7 @@ class LivePart:
             return None
         place = entry.rank - 1 - self.rows.entries[0].position
         if place >= 0:
-            self._score_ahead = self.rows.score(place)
+            self._ahead = self.slice.members[place]
             return None
         window = Page(entry.rank - 2, 1, query.country)
         return RankQuery(self._wanted.board, self.season.slug, [window])
@@ -95,12 +105,9 @@ class LivePart:
         if self.place is None:
             self._elsewhere = next(iter(entries_of(self.season.board, outcome.slices[0])), None)
             return
-        board, own = self.season.board, self.rows.score(self.place)
-        for member in outcome.slices[0].members:
-            score = sort_keys.score_of(board, member)
-            # The board may have moved between the two reads.
-            if score > own if board.order == "high" else score < own:
-                self._score_ahead = score
+        own = sort_keys.tie_prefix(self.season.board, self.slice.members[self.place])
+        # The board may have moved between the two reads.
+        self._ahead = next((each for each in outcome.slices[0].members if each < own), None)
 
     def html(self) -> SafeString:
         part = self._wanted.query.part
@@ -113,7 +120,9 @@ class LivePart:
         season, now, score, place = self.season, clock.now(), "", ""
         if self.place is not None:
             entry = self.rows.entries[self.place]
-            score = str(self.rows.score(self.place))
+            score = " ".join(
+                map(str, (self.rows.score(self.place), *self.rows.columns(self.place)))
+            )
             place = f"{entry.rank} {self.rows.total} {self.rows.is_tied(self.place)}"
         return SafeString(
             f'<span hidden data-state="{escape(season.slug)} {season.state(now)}"'
@@ -123,6 +132,9 @@ class LivePart:
 
     def _fill(self, template: str, slots: dict[str, str], **flags: bool) -> SafeString:
         slots |= {"season": escape(self.season.slug), "total": count_text(self.rows.total)}
+        slots["headings"] = self.rows.headings
+        if needed := self.results_needed:
+            slots["shortfall"], flags["short"] = escape(shortfall_text(self.season, needed)), True
         timed, ended = self.season.board.format == "time", has_ended(self.season, clock.now())
         return SafeString(fragment_format(template, timed=timed, ended=ended, **flags) % slots)
 
@@ -162,14 +174,21 @@ class LivePart:
         rows, place, board = self.rows, self.place, self.season.board
         if place is None:
             return self._not_ranked()
-        entry, score, ahead = rows.entries[place], rows.score(place), self._score_ahead
+        entry, score = rows.entries[place], rows.score(place)
+        gap, gap_column = self._gap(place)
+        columns = zip(board.columns, column_texts(board, rows.columns(place)), strict=True)
         shown = range(max(0, place - NEIGHBOURS), min(len(rows.entries), place + NEIGHBOURS + 1))
         slots = {
             "rows": rows.html(shown, ROW_PREFIX, own=place),
             "rank": count_text(entry.rank),
             "score": score_text(board, score),
             "percentile": percent_text(percentile(entry.rank, rows.total)),
-            "gap": "" if ahead is None else score_text(board, abs(ahead - score)),
+            "gap": gap,
+            "gap_column": escape(plain_name(gap_column)),
+            "columns": "".join(
+                fragment_format("stat") % {"heading": escape(column.heading), "text": text}
+                for column, text in columns
+            ),
             "row_url": escape(self.links.player(entry.user_id, "/row")),
         }
         return self._fill(
@@ -178,13 +197,32 @@ class LivePart:
             ranked=True,
             tied=rows.is_tied(place),
             leads=entry.rank == 1,
-            has_gap=ahead is not None,
+            has_gap=bool(gap),
+            by_column=bool(gap_column),
+            has_columns=bool(board.columns),
         )
+
+    def _gap(self, place: int) -> tuple[str, str]:
+        """To the next place: in points or, if those are equal, in the column that decides."""
+        board, ahead = self.season.board, self._ahead
+        if ahead is None:
+            return "", ""
+        points = abs(sort_keys.score_of(board, ahead) - self.rows.score(place))
+        if board.columns and not points:
+            (theirs,) = sort_keys.columns_of_all(board, [ahead])
+            for column, own, other in zip(
+                board.columns, self.rows.columns(place), theirs, strict=True
+            ):
+                if column.ranks and own != other:
+                    return score_text(column, abs(other - own)), column.heading
+        return score_text(board, points), ""
 
     def _not_ranked(self) -> SafeString:
         entry, query = self._elsewhere, self._wanted.query
         if entry is None:
-            return self._fill("standing", {}, ranked=False)
+            limits = escape(" ".join(self.season.board.scoring.describe_limits()))
+            limited = (self.season.board.min_results or 0) > 1
+            return self._fill("standing", {"limits": limits}, ranked=False, limited=limited)
         links = links_for(self._wanted.board, query.season)
         slots = {
             "rank": count_text(entry.rank),

@@ -34,6 +34,8 @@ class TopList(NamedTuple):
     ended: bool = False
     # How many more share the rank of the last row, as text. Empty for none.
     more_tied: str = ""
+    # Those of the board's columns, as HTML.
+    headings: str = ""
 
     @property
     def timed(self) -> bool:
@@ -85,13 +87,23 @@ def top_lists(
         links = links_for(slug, season_slug, country)
         if not isinstance(outcome, Refusal):
             season, (slice_,) = outcome.season, outcome.slices
-            rows = Rows(season.board, slice_, links)
+            rows = Rows(season, slice_, links)
             html = rows.first(length, f"{slug}:{season_slug}:")
             tied = _more_tied(rows, length) if count_tied else ""
             title, status = season_title(season), season_status(season, now)
             total, ended = count_text(slice_.total), has_ended(season, now)
             lists.append(
-                TopList(season.board, links.board, title, status, total, html, ended, tied)
+                TopList(
+                    season.board,
+                    links.board,
+                    title,
+                    status,
+                    total,
+                    html,
+                    ended,
+                    tied,
+                    rows.headings,
+                )
             )
         elif outcome.code == "unknown_season":
             lists.append(TopList(catalog.remembered(slug).board, links.board))

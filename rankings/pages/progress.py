@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from rankings.core import sort_keys, sql
+from rankings.models import Standing
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.models import DayQuantiles, RankSample
 from rankings.pages.quantiles import estimate_rank
 from rankings.pages.wording import count_text, score_text
-from rankings.scoring.tables import RESULT_COLUMNS, result_from
+from rankings.scoring.tables import RESULT_COLUMNS, result_from, tally_of
 from seasons import clock
 from seasons.models import Season
+from seasons.rules import Tally
 
 MOST_EVENTS_DRAWN = 500
 
@@ -21,38 +25,36 @@ class ScoreAt(NamedTuple):
     """A player's standing from one event on."""
 
     at: int
-    score: int
-    reached_at: int
-    columns: tuple[int, ...]
+    tally: Tally
 
 
-def score_history(season: Season, user_id: str, score: int) -> list[ScoreAt]:
-    """The standing after each of the player's latest events, given the score now."""
-    board = season.board
+def score_history(season: Season, user_id: str) -> list[ScoreAt]:
+    """The standing after each of the player's latest events."""
+    rule = season.board.scoring
     rows = sql.fetch(
         f"SELECT {RESULT_COLUMNS} FROM rankings_event"
         " WHERE user_id = %s AND season_id = %s AND void_id IS NULL ORDER BY id DESC LIMIT %s",
         [user_id.encode(), season.pk, MOST_EVENTS_DRAWN + 1],
     )
-    history, tally = [], None
-    for result in sorted(map(result_from, rows), key=lambda result: result.at):
-        tally = board.scoring.fold(tally, result)
-        history.append(ScoreAt(result.at, tally.score, tally.decider.at, tally.columns))
-    if len(history) <= MOST_EVENTS_DRAWN or board.rule == "latest":
-        return history
-    if board.rule == "add" and not board.counted:
-        earlier = score - history[-1].score
-        return [past._replace(score=earlier + past.score) for past in history]
-    # An event that was not read may have been better than all but the best.
-    at_the_best = [past for past in history if past.score == score]
-    return at_the_best or [past._replace(score=score) for past in history]
+    results = sorted(map(result_from, rows), key=lambda result: result.at)
+    stored = Standing.objects.filter(season=season.pk, player=user_id)
+    if len(results) > MOST_EVENTS_DRAWN and (now := tally_of(stored.first())):
+        known = rule.recent_history(now, results)
+        tallies = [
+            replace(each, results=max(now.results + n, 0))
+            for n, each in enumerate(known, 1 - len(known))
+        ]
+    else:
+        tallies = rule.history(results)
+    drawn = results[len(results) - len(tallies) :]
+    return [ScoreAt(result.at, tally) for result, tally in zip(drawn, tallies, strict=True)]
 
 
 def score_chart(season: Season, history: Sequence[ScoreAt], score: int) -> LineChart | None:
     if len(history) < 2:
         return None
     board = season.board
-    points = _until_now(season, [(past.at, past.score) for past in history], score)
+    points = _until_now(season, [(past.at, past.tally.score) for past in history], score)
     label = partial(score_text, board, trimmed=True)
     return line_chart(points, label, board.timezone, low_is_good=board.order == "low", stepped=True)
 
@@ -68,11 +70,13 @@ def daily_ranks(season: Season, user_id: str, history: Sequence[ScoreAt]) -> Dai
     points = list(samples.values_list("taken_at", "rank"))
     noted = len(points)
     days = DayQuantiles.objects.filter(season=season.pk).exclude(day__in=samples.values("day"))
+    board = season.board
+    ranked = [past for past in history if not board.scoring.results_needed(past.tally.results)]
     for taken_at, quantiles in days.values_list("taken_at", "marks"):
-        if played := bisect_right(history, taken_at, key=lambda past: past.at):
-            past = history[played - 1]
-            key = sort_keys.sort_key(season.board, past.score, past.reached_at, "", past.columns)
-            if rank := estimate_rank(season.board, bytes(quantiles), key):
+        if played := bisect_right(ranked, taken_at, key=lambda past: past.at):
+            tally = ranked[played - 1].tally
+            key = sort_keys.sort_key(board, tally.score, tally.decider.at, "", tally.columns)
+            if rank := estimate_rank(board, bytes(quantiles), key):
                 points.append((taken_at, rank))
     return DailyRanks(sorted(points), estimated=len(points) > noted)
 

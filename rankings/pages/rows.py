@@ -1,20 +1,32 @@
 """A slice of a board as HTML, with one element for each player."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from html import escape
+from typing import Any
 from zlib import crc32
 
 from django.utils.safestring import SafeString
 
+from players.models import Player
 from rankings.core import sort_keys
 from rankings.core.url_ids import quote_id
 from rankings.index.windows import Slice
+from rankings.pages.cells import Cells
+from rankings.pages.extras import replay_urls
 from rankings.pages.fragments import fragment_format
 from rankings.pages.links import Links
-from rankings.pages.wording import count_text, country_names, initial_of, score_text, shown_name
+from rankings.pages.wording import (
+    columns_line,
+    count_text,
+    country_names,
+    initial_of,
+    plain_name,
+    score_text,
+    shown_name,
+)
 from rankings.queries.entries import entries_of
-from seasons.models import Board
+from seasons.models import Season
 
 PODIUM_PLACES = 3
 _TINTS = 8
@@ -23,18 +35,24 @@ _TINTS = 8
 class Rows:
     """Renders a slice. To tell whether the last row shown is tied, it needs one row more."""
 
-    def __init__(self, board: Board, slice_: Slice, links: Links) -> None:
-        self.board = board
+    def __init__(self, season: Season, slice_: Slice, links: Links) -> None:
+        self.season = season
+        self.board = board = season.board
         self.links = links
         self.total = slice_.total
         self.entries = entries_of(board, slice_)
         self._members = slice_.members
+        self._cells = Cells(board, slice_) if board.columns else None
+        self.headings = self._cells.headings() if self._cells else ""
 
     def place_of(self, user_id: str) -> int | None:
         return next((n for n, each in enumerate(self.entries) if each.user_id == user_id), None)
 
     def score(self, place: int) -> int:
         return sort_keys.score_of(self.board, self._members[place])
+
+    def columns(self, place: int) -> tuple[int, ...]:
+        return self._cells.scaled[place] if self._cells else ()
 
     def is_tied(self, place: int) -> bool:
         entry, entries = self.entries[place], self.entries
@@ -50,11 +68,14 @@ class Rows:
         return self.html([] if place is None else [place], id_prefix, template)
 
     def html(
-        self, places: Iterable[int], id_prefix: str, template: str = "row", own: int | None = None
+        self, places: Sequence[int], id_prefix: str, template: str = "row", own: int | None = None
     ) -> SafeString:
         links = self.links
         players, kept = f"{links.path}/players/", escape(links.kept)
-        slots: dict[str, object] = {"query": kept}
+        slots: dict[str, object] = {"query": kept, "columns": "", "summary": "", "replay": ""}
+        cells, replays = self._cells, {}
+        if template == "row" and self.board.public_metadata:
+            replays = replay_urls(self.season, [self.entries[place] for place in places])
         to_country, rank = escape(links.to_country), 0
         parts = []
         for place in places:
@@ -76,6 +97,14 @@ class Rows:
                 slots["country_url"] = to_country + code
             if entry.avatar_url:
                 slots["avatar_url"] = escape(entry.avatar_url)
+            if cells and template == "row":
+                slots["columns"] = cells.row(place)
+            elif cells:
+                text = escape(columns_line(self.board, cells.scaled[place]))
+                slots["summary"] = fragment_format("summary") % (slots | {"text": text})
+            if replays:
+                url = escape(replays.get(entry.user_id, ""))
+                slots["replay"] = url and fragment_format("replay") % (slots | {"url": url})
             shape = fragment_format(
                 template,
                 tied=self.is_tied(place),
@@ -85,6 +114,22 @@ class Rows:
             )
             parts.append(shape % slots)
         return SafeString("".join(parts))
+
+
+def profile_of(player: Player) -> dict[str, Any]:
+    """For a template that shows a player outside any row."""
+    name = shown_name(player.user_name, player.user_id)
+    return {
+        "quoted_id": quote_id(player.user_id),
+        "name": name,
+        "initial": initial_of(name),
+        "plain_name": plain_name(name),
+        "tint": tint_of(player.user_id),
+        "avatar_url": player.avatar_url,
+        "country_code": player.country,
+        "country": country_names().get(player.country),
+        "flag": player.country and flag_classes(player.country),
+    }
 
 
 def tint_of(user_id: str) -> int:

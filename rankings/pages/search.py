@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from django.template.loader import render_to_string
+
+from players.models import Player
 from rankings.index.windows import Around
-from rankings.pages.links import ROWS_ON_A_PAGE, PageQuery, links_for
-from rankings.pages.rows import Rows
+from rankings.pages.links import ROWS_ON_A_PAGE, Links, PageQuery, links_for
+from rankings.pages.rows import Rows, profile_of
+from rankings.pages.wording import shortfall_text
+from rankings.queries.qualifying import results_needed
 from rankings.queries.ranks import RankQuery, read_standings
 from rankings.queries.search import Match, SearchPage, search_leaders, search_players
 from seasons.models import Season
@@ -50,7 +55,9 @@ def _ranked(
     season: Season, query: PageQuery, matches: Iterable[Match], most: int, *, more: bool
 ) -> Matches:
     distinct = {match.user_id: match for match in matches}.values()
-    best_first = sorted(distinct, key=lambda match: (not match.exact, match.sort_key))
+    best_first = sorted(
+        distinct, key=lambda match: (not match.exact, not match.sort_key, match.sort_key)
+    )
     here = [each for each in best_first if query.country in ("", each.country)]
     elsewhere = [each for each in best_first if query.country not in ("", each.country)]
     return Matches(
@@ -68,8 +75,23 @@ def _items(season: Season, season_name: str, country: str, matches: list[Match])
     # A neighbour on each side shows whether the player is tied.
     windows = [Around(match.user_id, 1, country) for match in matches]
     slices = read_standings(RankQuery(board.slug, season.slug, windows)).slices
-    return {
-        window.user_id: Rows(board, slice_, links).only(window.user_id, "match:", "match")
-        for window, slice_ in zip(windows, slices, strict=True)
+    items = {
+        window.user_id: Rows(season, slice_, links).only(window.user_id, "match:", "match")
         if slice_.members
+        else _unranked_item(season, window.user_id, links)
+        for window, slice_ in zip(windows, slices, strict=True)
     }
+    return {user_id: item for user_id, item in items.items() if item}
+
+
+def _unranked_item(season: Season, user_id: str, links: Links) -> str:
+    """Empty unless the player is short of results."""
+    needed = results_needed(season, user_id)
+    if not needed or not (player := Player.objects.filter(pk=user_id).first()):
+        return ""
+    context = {
+        "player": profile_of(player),
+        "url": links.player(user_id, "/row"),
+        "shortfall": shortfall_text(season, needed),
+    }
+    return render_to_string("pages/unranked_match.html", context)

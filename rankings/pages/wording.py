@@ -1,19 +1,23 @@
 """Scores, seasons, rules and countries as players read them, in the site's one language."""
 
 import re
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import date, timedelta
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 from django.utils.formats import date_format, get_format
 from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django_countries import countries
 
 from players.profiles import COUNTRY_CODES
 from players.words import fold
 from seasons import clock
+from seasons.columns import Column
 from seasons.models import Board, Season
+from seasons.points import Number, to_scaled
 
 _MINUTE = 60 * clock.SECOND
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -32,21 +36,49 @@ def percent_text(percent: float) -> str:
     return f"{percent:g}".replace(".", _separators()[1])
 
 
-def score_text(board: Board, scaled: int, *, trimmed: bool = False) -> str:
-    """A score in the board's format. Unless `trimmed`, it has every decimal, to line up."""
-    whole, fraction = divmod(abs(scaled), 10**board.decimals)
-    if board.format == "time":
+def score_text(of: Board | Column, scaled: int, *, trimmed: bool = False) -> str:
+    """A board's points or a column's value. Unless `trimmed`, it has every decimal, to line up."""
+    whole, fraction = divmod(abs(scaled), 10**of.decimals)
+    if of.format == "time":
         minutes, seconds = divmod(whole, 60)
         text = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
         text += f":{seconds:02}"
     else:
         # Nobody writes a rating of 2100 with a comma.
         text = count_text(whole) if whole >= 10_000 else str(whole)
-    if board.decimals:
-        digits = f"{fraction:0{board.decimals}}"
+    if of.decimals:
+        digits = f"{fraction:0{of.decimals}}"
         if digits := digits.rstrip("0") if trimmed else digits:
             text += _separators()[1] + digits
     return f"−{text}" if scaled < 0 else text
+
+
+def rescaled(board: Board, shown: Iterable[Number] | None) -> list[int]:
+    """The columns of an entry or a receipt, as the board stores them."""
+    return [to_scaled(n, c.decimals) for c, n in zip(board.columns, shown or (), strict=False)]
+
+
+def column_texts(board: Board, scaled: Iterable[int]) -> list[str]:
+    return list(map(score_text, board.columns, scaled))
+
+
+def columns_line(board: Board, scaled: Iterable[int]) -> str:
+    """Each column after its heading, for a list that has no row of headings."""
+    pairs = zip(board.columns, column_texts(board, scaled), strict=False)
+    return " · ".join(
+        f"{plain_name(column.heading)}\N{NO-BREAK SPACE}{text}" for column, text in pairs
+    )
+
+
+def shortfall_text(season: Season, needed: int) -> str:
+    """For a player who needs so many more results to be ranked."""
+    if has_ended(season, clock.now()):
+        text = ngettext(
+            "%(count)s result short of a rank", "%(count)s results short of a rank", needed
+        )
+    else:
+        text = ngettext("%(count)s more result needed", "%(count)s more results needed", needed)
+    return text % {"count": count_text(needed)}
 
 
 def shown_name(user_name: str, user_id: str) -> str:
@@ -72,18 +104,30 @@ def country_names() -> dict[str, str]:
 
 
 def season_title(season: Season) -> str:
-    period = season.board.period
-    if period == "none":
-        return _("All time")
-    if period in ("manual", "yearly") or season.starts_at is None:
-        return season.slug
-    day = season.starts_at.astimezone(ZoneInfo(season.board.timezone)).date()
-    if period == "weekly":
-        year, week, _weekday = day.isocalendar()
-        return _("Week %(week)d, %(year)d") % {"week": week, "year": year}
-    if period == "quarterly":
-        return _("Q%(quarter)s %(year)d") % {"quarter": season.slug[-1], "year": day.year}
-    return date_format(day, "YEAR_MONTH_FORMAT" if period == "monthly" else "DATE_FORMAT")
+    """From its name, since a reset that clocks skip can put its start on the day after."""
+    year, _dash, part = season.slug.partition("-")
+    match season.board.period:
+        case "none":
+            return _("All time")
+        case "daily":
+            return date_format(date.fromisoformat(season.slug), "DATE_FORMAT")
+        case "weekly":
+            return _("Week %(week)d, %(year)d") % {"week": int(part[1:]), "year": int(year)}
+        case "monthly":
+            return date_format(date(int(year), int(part), 1), "YEAR_MONTH_FORMAT")
+        case "quarterly":
+            return _("Q%(quarter)s %(year)s") % {"quarter": part[1:], "year": year}
+    return season.slug
+
+
+def season_dates(season: Season) -> str:
+    """Its start and end, where a reset makes them other than its title suggests."""
+    if not season.board.reset:
+        return ""
+    zone = ZoneInfo(season.board.timezone)
+    start, end = (clock.to_datetime(each).astimezone(zone) for each in (season.start, season.end))
+    pattern = "j M Y, H:i" if season.board.period == "yearly" else "j M, H:i"
+    return f"{date_format(start, pattern)} – {date_format(end, pattern)} ({zone})"
 
 
 def has_ended(season: Season, now: int) -> bool:
@@ -121,5 +165,17 @@ def scoring_sentence(board: Board) -> str:
         "shared": _("ties share a rank"),
         "earliest": _("a tie goes to whoever got there first"),
     }[board.ties]
-    parts = {"counted": counted, "winner": winner, "ties": ties}
-    return _("%(counted)s, %(winner)s, and %(ties)s.") % parts
+    parts = {"counted": counted, "winner": winner, "ties": ties, "columns": _tiebreaks(board)}
+    if parts["columns"]:
+        text = _(
+            "%(counted)s, and %(winner)s. Equal scores go by %(columns)s; after that, %(ties)s."
+        )
+    else:
+        text = _("%(counted)s, %(winner)s, and %(ties)s.")
+    return " ".join([text % parts, *board.scoring.describe_limits()])
+
+
+def _tiebreaks(board: Board) -> str:
+    ends = {"high": _("%(column)s (higher wins)"), "low": _("%(column)s (lower wins)")}
+    ranking = [column for column in board.columns if column.ranks]
+    return _(", then ").join(ends[c.order] % {"column": plain_name(c.heading)} for c in ranking)

@@ -37,7 +37,7 @@ class Match(NamedTuple):
     user_id: str
     # Whether the text is the player's id, or the whole of their name.
     exact: bool
-    # Of their standing, in a search of one season.
+    # Of their standing, in a search of one season. Empty while they are short of results.
     sort_key: bytes
     country: str
 
@@ -72,9 +72,9 @@ def search_players(
 ) -> SearchPage:
     """The player with this id, then those whose names match, in an order that scores leave alone.
 
-    With `season_id`, only players ranked there. With `country`, only that country's players count
-    towards `limit`, though the others met on the way are returned too. A page can be short, or
-    empty, and still have a cursor.
+    With `season_id`, only players who have a score there. With `country`, only that country's
+    players count towards `limit`, though the others met on the way are returned too. A page can be
+    short, or empty, and still have a cursor.
     """
     search = _Search(text, season_id)
     matches = [] if cursor else search.by_id()
@@ -182,10 +182,10 @@ class _Search:
                 listed.values,
             )
         return sql.fetch(
-            f"SELECT k.search_key, k.user_id, p.user_name, s.sort_key, s.country"
+            f"SELECT k.search_key, k.user_id, p.user_name, COALESCE(s.sort_key, x''), s.country"
             f" FROM ({listed.text}) k LEFT JOIN rankings_standing s{sql.using('PRIMARY')}"
-            " ON s.season_id = %s AND s.user_id = k.user_id AND LENGTH(s.sort_key) > 0"
-            " LEFT JOIN players_player p ON p.user_id = s.user_id",
+            " ON s.season_id = %s AND s.user_id = k.user_id AND s.score IS NOT NULL"
+            " LEFT JOIN players_player p ON p.user_id = s.user_id AND NOT p.banned",
             [*listed.values, self._season_id],
         )
 

@@ -30,6 +30,9 @@ def audit_entries(events: Iterable[NewEvent], now: int) -> Iterator[sql.Statemen
 
 
 def _subject(event: NewEvent) -> str:
-    receipt, points = event.receipt, from_scaled(event.result.points, event.season.board.decimals)
+    receipt, result, board = event.receipt, event.result, event.season.board
+    amounts = [f"{from_scaled(result.points, board.decimals)} points"]
+    for column, value in zip(board.columns, result.columns, strict=True):
+        amounts.append(f"{column.name} {from_scaled(value, column.decimals)}")
     effect = "" if receipt.changed else ", which left the score as it was"
-    return f"{receipt.board} {receipt.season}: {points} points{effect}"
+    return f"{receipt.board} {receipt.season}: {', '.join(amounts)}{effect}"

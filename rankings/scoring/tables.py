@@ -7,6 +7,7 @@ import msgspec
 
 from players.words import search_keys
 from rankings.core import sql
+from rankings.models import Standing
 from rankings.models.ledger import unpack_columns
 from rankings.scoring.state import LockedPlayer, LockedStanding
 from seasons.rules import Result, Tally
@@ -41,6 +42,10 @@ def tally_from(row: Sequence[Any]) -> Tally | None:
     columns, its_columns, results, best = _decode_details(details) if details else _NO_DETAILS
     decider = Result(points, at, version, bool(is_correction), event_id.decode(), its_columns)
     return Tally(score, columns, decider, results, best)
+
+
+def tally_of(standing: Standing | None) -> Tally | None:
+    return tally_from([getattr(standing, name) for name in TALLY_COLUMNS]) if standing else None
 
 
 def _tally_row(tally: Tally) -> tuple[sql.Value, ...]:

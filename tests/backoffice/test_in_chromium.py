@@ -218,3 +218,16 @@ def test_a_cheater_found_after_the_close_leaves_the_archive(page, server, connec
     expect(page.locator("tbody .badge")).to_have_text(["delivered", "delivered"])
     press(page, "Audit trail")
     expect(page.locator("tbody tr").first).to_contain_text(re.compile("ada.*Impossible", re.S))
+
+
+def test_columns_are_added_a_row_at_a_time(server, page):
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(f"{server.url}/admin/add-board/")
+    fill(page, slug="league")
+    for number, name in enumerate(("gd", "goals"), 1):
+        expect(page.locator("fieldset.row:visible")).to_have_count(number)
+        page.get_by_role("group", name=f"Column {number}").get_by_label("Name").fill(name)
+    page.get_by_role("group", name="Column 2").get_by_label("Order").select_option("low")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    press(page, "Create board")
+    expect(page.get_by_text("gd (higher wins), then goals (lower wins)")).to_be_visible()

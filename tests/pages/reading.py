@@ -6,6 +6,8 @@ from urllib.parse import unquote
 
 from django.utils.html import strip_tags
 
+from seasons.columns import Column
+
 _ROW = re.compile(
     r'<tr id="[^"]*" data-player="([^"]*)".*?<td class="rank">(.*?)</td>.*?"score">(.*?)</td>'
 )
@@ -41,3 +43,18 @@ def matched(html):
 def ladder(count, **more):
     """Players p1, p2 and so on, each a point behind the one before."""
     return {f"p{number}": count + 1 - number for number in range(1, count + 1)} | more
+
+
+def league(api, **options):
+    """City lead United on goal difference. Rovers and Town are tied, whatever they have played."""
+    columns = Column("played", "P", "none"), Column("gd", "GD"), Column("goals", "<Goals>")
+    board = api.new_board(columns=columns, **options)
+    table = {
+        "city": (89, 38, 64, 93),
+        "united": (89, 38, 56, 99),
+        "rovers": (70, 38, -5, 40),
+        "town": (70, 37, -5, 40),
+    }
+    for club, (points, *values) in table.items():
+        board.send(club, points, columns=dict(zip(("played", "gd", "goals"), values, strict=True)))
+    return board

@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from seasons.columns import Column
 from tests.browser import browser, open_page  # noqa: F401
 from tests.pages.reading import row
 
@@ -125,6 +126,43 @@ def test_names_keep_their_start_and_scores_their_end(served_api, shared_server, 
     # The frame that the manual gives, with its five rows.
     page.set_viewport_size({"width": 360, "height": 290})
     assert page.evaluate("document.documentElement.scrollHeight") == 290
+
+
+def test_columns_fold_away_before_the_name_does(served_api, shared_server, open_page):
+    columns = [Column("played", order="none"), *(Column(name) for name in "abcdef")]
+    columns.append(Column("g", "W" * 12, format="time"))
+    board = served_api.new_board(columns=tuple(columns), public_metadata=True)
+    values = {column.name: 1234 for column in columns}
+    fields = {"country": "SE", "metadata": {"replay_url": "https://example.com/1"}}
+    for number in range(3):
+        board.send(f"p{number}", number, columns=values, user_name="Alexandra " * 4, **fields)
+    url = f"{shared_server.url}/leaderboards/{board.slug}"
+    page = open_page(f"{url}/players/p0/row")
+    page.get_by_role("button", name="This is me").click()
+    expect(page.locator("#pin td.extra").nth(1)).to_have_text("1234")
+    board.send("p0", 0, columns={"a": 1})
+    expect(row(page, "p0").locator(".extra").nth(1)).to_have_text("1235")
+
+    counts = []
+    for width in (1200, 700, 500, 400, 320):
+        page.set_viewport_size({"width": width, "height": 700})
+        shown = page.locator(".card th.extra:visible").all_text_contents()
+        assert shown in (
+            [c.heading for c in columns],
+            [c.heading for c in columns[1:]][: len(shown)],
+        )
+        assert row(page, "p0").locator(".extra:visible").count() == len(shown)
+        assert row(page, "p0").locator(".name").bounding_box()["width"] >= 70
+        counts.append(len(shown))
+    assert counts[0] == 8 > counts[2] > counts[-1]
+
+    overflowing = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    for suffix in ("", "/embed", "/search?q=alex", "/distribution", "/players/p0"):
+        page.goto(url + suffix)
+        assert page.locator("html, .card, .pin").evaluate_all(overflowing) == 0, suffix
+    expect(page.locator(".own-columns dd:visible")).to_have_count(8)
+    violations = Axe().run(page).response["violations"]
+    assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
 
 
 def test_everything_else_works_without_javascript(served_api, shared_server, url, open_page):

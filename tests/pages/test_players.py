@@ -103,7 +103,7 @@ def test_the_score_chart_follows_the_rule(django_api, monkeypatch, rule, whole, 
     season = Season.objects.get(board__slug=board.slug)
 
     def drawn():
-        return [step.score for step in progress.score_history(season, "ann", whole[-1])]
+        return [step.tally.score for step in progress.score_history(season, "ann")]
 
     assert drawn() == whole
     assert f"Score over the season: from 4 to {whole[-1]}" in visit(board, "/players/ann")

@@ -37,13 +37,16 @@ def test_the_demo_moves_has_a_past_and_keeps_to_its_own_folder(tmp_path):
         printed = demo.output()
         assert f"{demo.url}/" in printed
         api = Api(http, re.search(r"rk_\S+", printed)[0])
-        for slug in ("main", "blitz", "harbour"):
+        for slug in ("main", "blitz", "harbour", "contest"):
             assert api.board(slug).page()["total"] > 100
         main = api.board("main")
         assert [each["state"] for each in main.seasons().values()].count("archived") >= 2
         assert "Overall rank by day: from" in api.get("/leaderboards/blitz/players/player-506").text
-        before = main.table()
-        while main.table() == before:
+        league = api.board("league")
+        clubs = league.page(limit=50)["data"]
+        assert (len(clubs), sum(club["columns"]["gd"] for club in clubs)) == (20, 0)
+        before = {board: board.table() for board in (main, league, api.board("contest"))}
+        while any(board.table() == table for board, table in before.items()):
             time.sleep(0.2)
         assert ok(main.post("you", 1000))["rank"] == 1
         form = http.get("/admin/login/").text

@@ -1,5 +1,6 @@
 """Filters that show numbers, times and states in the admin."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -8,8 +9,10 @@ from django.utils.html import format_html
 
 from rankings.backoffice.audit_trail import readable_actor
 from rankings.jobs.registry import all_jobs
-from rankings.models.ledger import given_event_id
-from rankings.pages.wording import score_text
+from rankings.models import Event, Standing
+from rankings.models.ledger import given_event_id, unpack_columns
+from rankings.pages.wording import column_texts, columns_line, rescaled, score_text
+from rankings.scoring.tables import tally_of
 from seasons import clock
 from seasons.models import Board, Season
 from seasons.points import Number, to_scaled
@@ -41,6 +44,26 @@ def unscaled(score: int | None, board: Board) -> str:
 @register.filter
 def points(number: Number, board: Board) -> str:
     return score_text(board, to_scaled(number, board.decimals))
+
+
+@register.filter
+def cells(columns: Iterable[Number] | None, board: Board) -> list[str]:
+    """The columns of an entry."""
+    return column_texts(board, rescaled(board, columns))
+
+
+@register.filter
+def line(columns: Iterable[Number] | None, board: Board) -> str:
+    """The columns of an entry or a receipt, each after its heading."""
+    return columns_line(board, rescaled(board, columns))
+
+
+@register.filter
+def stored_columns(row: Event | Standing | None, board: Board) -> str:
+    if isinstance(row, Event):
+        return columns_line(board, unpack_columns(row.columns))
+    tally = tally_of(row)
+    return columns_line(board, tally.columns) if tally else ""
 
 
 @register.filter

@@ -15,7 +15,6 @@ from rankings.boards import board_actions
 from rankings.core import catalog
 from rankings.models import Standing
 from seasons.models import Board
-from seasons.options import FIXED_BY_EVENTS
 
 
 class AboutBoard(AdminView):
@@ -68,11 +67,9 @@ class ChangeBoard(AboutBoard, Action):
         return options_of(self.board)
 
     def get_form(self, form_class: Any = None) -> forms.Form:
-        form: forms.Form = super().get_form()
+        form: BoardForm = super().get_form()
         if Standing.objects.filter(season__board=self.board).exists():
-            for name in FIXED_BY_EVENTS:
-                form.fields[name].disabled = True
-                form.fields[name].help_text = "Fixed, since the board has scores."
+            form.lock()
         return form
 
     def confirmed_part(self, data: dict[str, Any]) -> object:

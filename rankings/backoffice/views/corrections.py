@@ -12,15 +12,16 @@ from rankings.backoffice.views.base import nothing_to_do
 from rankings.backoffice.views.players import PlayerAction
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.pages.wording import score_text
+from rankings.pages.wording import columns_line, rescaled, score_text
 from rankings.scoring.scores import Receipt, Score, Submission
 from rankings.scoring.submit import Outcome, dry_run, submit_scores
 from seasons import clock
+from seasons.models import Board
 from seasons.points import to_scaled
 
 
 class CorrectionForm(ReasonForm):
-    board = BoardField()
+    board = BoardField(help_text="If it has columns, Preview brings up a field for each.")
     season = forms.CharField(required=False, help_text="Leave it empty for the current one.")
     points = forms.DecimalField(
         help_text="On a board that adds up, the amount to add (or, if negative, to take away)."
@@ -28,6 +29,30 @@ class CorrectionForm(ReasonForm):
     )
     # It outlasts an error page, so a retry after an unclear commit has the same event id.
     nonce = forms.CharField(initial=secrets.token_hex, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        board = self._picked_board()
+        # Named as refusals name them.
+        columns = {
+            f"columns.{column.name}": forms.DecimalField(
+                label=column.heading,
+                required=False,
+                help_text="In seconds." if column.format == "time" else "",
+            )
+            for column in (board.columns if board else ())
+        }
+        self.fields.update(columns)
+        if columns:
+            self.fields["board"].help_text = ""
+            self.order_fields(["board", "season", "points", *columns])
+
+    def _picked_board(self) -> Board | None:
+        slug = (self.data if self.is_bound else self.initial).get("board")
+        try:
+            return self.fields["board"].to_python(slug)
+        except forms.ValidationError:
+            return None
 
 
 class Correct(PlayerAction):
@@ -51,7 +76,10 @@ class Correct(PlayerAction):
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         receipt = _new_receipt(submit_scores([self._submission(data)], ranked=False)[0])
-        score = score_text(data["board"], to_scaled(receipt.score, data["board"].decimals))
+        board = data["board"]
+        score = score_text(board, to_scaled(receipt.score, board.decimals))
+        if board.columns:
+            score += f" ({columns_line(board, rescaled(board, receipt.columns))})"
         return self.done(f"The score in {receipt.board} {receipt.season} is {score}.")
 
     def _submission(self, data: dict[str, Any]) -> Submission:
@@ -61,9 +89,13 @@ class Correct(PlayerAction):
         if now < season.start:
             raise Refusal("invalid", f"{season.slug!r} has not begun", "season")
         at = clock.to_datetime(min(now, season.end - 1))
-        digest = salted_hmac("correction", f"{data['nonce']} {season} {points}", algorithm="sha256")
+        columns = {column.name: data[f"columns.{column.name}"] for column in data["board"].columns}
+        sent = f"{data['nonce']} {season} {points} {columns}"
+        digest = salted_hmac("correction", sent, algorithm="sha256")
         event_id = f"correction-{digest.hexdigest()[:16]}"
-        score = Score(self.player.pk, points, slug, event_id, at, correction=data["reason"])
+        score = Score(
+            self.player.pk, points, slug, event_id, at, correction=data["reason"], columns=columns
+        )
         return Submission([score], actor=self.actor, must_change=True)
 
 

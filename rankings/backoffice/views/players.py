@@ -15,9 +15,12 @@ from rankings.backoffice.roles import MODERATE
 from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
+from rankings.models import Standing
 from rankings.moderation import bans, erasure
+from rankings.pages.wording import shortfall_text
 from rankings.queries.careers import finishes_in
 from rankings.queries.search import search_players
+from rankings.scoring.tables import tally_of
 
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 
@@ -26,6 +29,12 @@ def _erased(page: AdminView, user_id: str) -> Player | None:
     """A placeholder for an erased player, whose ban outlives them. Only moderators learn of one."""
     record = bans.erasure_of(user_id) if page.request.user.has_perm(MODERATE) else None
     return Player(user_id, "an erased player", banned=record.banned) if record else None
+
+
+def _shortfall(standing: Standing) -> str:
+    tally, season = tally_of(standing), standing.season
+    needed = tally and season.board.scoring.results_needed(tally.results)
+    return shortfall_text(season, needed) if needed else ""
 
 
 class PlayersPage(AdminView):
@@ -65,11 +74,12 @@ class PlayerPage(AboutPlayer):
     def context(self) -> dict[str, Any]:
         player = self.player
         page = self.paginate(player.standings.select_related("season__board"), "-season_id")
+        ranks = self._ranks([standing.season_id for standing in page])
         return {
             "title": "An erased player" if self.is_erased else player.user_name,
             "player": player,
             "page": page,
-            "standings": list(zip(page, self._ranks([s.season_id for s in page]), strict=True)),
+            "standings": list(zip(page, ranks, map(_shortfall, page), strict=True)),
             "entries": AuditEntry.objects.filter(player=player).order_by("-pk")[:ROWS_ON_A_PAGE],
         }
 

@@ -60,6 +60,7 @@ def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
     return board_context(season.board, query) | {
         "season": season,
         "season_title": wording.season_title(season),
+        "season_dates": wording.season_dates(season),
         "ended": wording.has_ended(season, now),
         "season_status": wording.season_status(season, now),
         # The current season goes unnamed, so that a bookmark follows the roll-over.

@@ -8,14 +8,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from msgspec.structs import replace
 
-from players.models import Player
 from rankings.core import catalog
-from rankings.core.url_ids import quote_id
 from rankings.pages import progress, wording
 from rankings.pages.links import PageQuery, links_for
 from rankings.pages.live import CACHING, LivePart, PartQuery, read_part
 from rankings.pages.responses import page_view
-from rankings.pages.rows import flag_classes, tint_of
+from rankings.pages.rows import profile_of
 from rankings.pages.search import page_of_matches, suggestions
 from rankings.pages.views.common import answer_for_programs, live_context, season_context
 from rankings.queries.careers import Finish, finish_of, finishes_in, visible_player
@@ -32,7 +30,7 @@ def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> H
     if answer := answer_for_programs(request, wanted):
         return answer
     part = read_part(wanted)
-    profile = _profile(visible_player(user_id))
+    profile = profile_of(visible_player(user_id))
     page = Paginator(_season_ids_of(user_id), RESULTS_ON_A_PAGE).get_page(query.page)
     context = live_context(part, query) | {
         "player": profile,
@@ -41,27 +39,13 @@ def player(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> H
         "page": page,
         "results": [_result(finish) for finish in _finishes(user_id, list(page), part)],
     }
-    return render(request, "pages/player.html", context, status=200 if part.entry else 404)
-
-
-def _profile(player: Player) -> dict[str, Any]:
-    name = wording.shown_name(player.user_name, player.user_id)
-    return {
-        "quoted_id": quote_id(player.user_id),
-        "name": name,
-        "initial": wording.initial_of(name),
-        "plain_name": wording.plain_name(name),
-        "tint": tint_of(player.user_id),
-        "avatar_url": player.avatar_url,
-        "country_code": player.country,
-        "country": wording.country_names().get(player.country),
-        "flag": player.country and flag_classes(player.country),
-    }
+    status = 200 if part.entry or part.results_needed else 404
+    return render(request, "pages/player.html", context, status=status)
 
 
 def _season_ids_of(user_id: str) -> QuerySet[Season, int]:
-    """The seasons in which the player has a score, newest first. One with no end is the newest."""
-    played = Season.objects.filter(standings__player=user_id, standings__score__isnull=False)
+    """The seasons in which the player is ranked, newest first. One with no end is the newest."""
+    played = Season.objects.filter(standings__player=user_id, standings__sort_key__isnull=False)
     in_order = played.order_by(F("ends_at").desc(nulls_first=True), "board__slug")
     return in_order.values_list("pk", flat=True)
 
@@ -89,6 +73,7 @@ def _result(finish: Finish) -> dict[str, Any]:
         "tied": tied,
         "total": wording.count_text(total),
         "score": wording.score_text(board, to_scaled(entry.score, board.decimals)),
+        "columns": wording.columns_line(board, wording.rescaled(board, entry.columns)),
     }
 
 
@@ -98,7 +83,7 @@ def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:
     season, entry = part.season, part.rows.entries[part.place]
     score = part.rows.score(part.place)
     overall_rank = None if query.country else entry.rank
-    history = progress.score_history(season, entry.user_id, score)
+    history = progress.score_history(season, entry.user_id)
     ranks = progress.daily_ranks(season, entry.user_id, history)
     return {
         "rank": wording.count_text(entry.rank),

@@ -15,7 +15,7 @@ const rowsOf = (live) => [...live.querySelectorAll("tr[data-rank]")];
 const factsOf = (live) => live.querySelector("[data-state]")?.dataset ?? {};
 const stateOf = (row) => ({
   rank: Number(row.dataset.rank),
-  score: row.querySelector(".score")?.textContent,
+  score: [...row.querySelectorAll(".score, .extra")].map((cell) => cell.textContent).join(),
   top: row.offsetTop,
 });
 

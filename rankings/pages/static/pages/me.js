@@ -40,13 +40,14 @@ function catchUp() {
 const claimRow = document.createElement("tr");
 if (claim) {
   claimRow.dataset.kept = "claim";
-  Object.assign(claimRow.insertCell(), { colSpan: 3 }).append(claim);
+  claimRow.insertCell().append(claim);
   claim.hidden = false;
 }
 
 function offer(row) {
   if (!row) return claimRow.remove();
   claim.querySelector("bdi").textContent = row.querySelector(".name")?.textContent ?? "";
+  claimRow.cells[0].colSpan = row.cells?.length ?? 1;
   if (row.nextSibling !== claimRow) row.after(claimRow);
 }
 
