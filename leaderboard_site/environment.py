@@ -194,7 +194,9 @@ def _sqlite(folder: Path) -> dict[str, Any]:
             "init_command": (
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000;"
                 # Or an erased player's rows would stay readable in the file's free pages.
-                " PRAGMA secure_delete=ON"
+                " PRAGMA secure_delete=ON;"
+                # Or the log would keep the size that an import once gave it.
+                " PRAGMA journal_size_limit=16777216"
             ),
         },
     }

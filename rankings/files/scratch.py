@@ -17,12 +17,14 @@ import msgspec
 from msgspec import Struct
 
 from players.profiles import Profile
+from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.scoring.scores import Score
 
 # Small enough that a chunk's transaction keeps a game's own writes waiting only briefly.
-ROWS_IN_A_CHUNK = 1000
+# A commit on SQLite writes whole pages, so fewer commits save more there.
+ROWS_IN_A_CHUNK = 1000 if sql.MYSQL else 2500
 # How the id that an import makes for a row starts.
 OWN_ID_START = f"{OWN_ID_PREFIX}i"
 # The kinds of row, by what identifies one. An id that an import makes ends with its row's kind.

@@ -29,6 +29,8 @@ _MOST_IN_A_TRANSACTION = 2 * ROWS_IN_A_CHUNK
 # A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this pause.
 _SQLITE_PAUSE_SECONDS = 0.11
 _SQLITE_SECONDS_BETWEEN_PAUSES = 0.5
+# Every chunk changes much the same pages of the names' indexes, and a checkpoint copies each once.
+_SQLITE_PAGES_BETWEEN_CHECKPOINTS = 30_000
 TAKEN_FOR_DEAD = "The import lost its connection to the database, and has been undone. Try again."
 
 # Writes one chunk, given its number, and returns how many rows it had and how many were new.
@@ -63,6 +65,7 @@ def _disconnect(everyone: Barrier) -> None:
 
 
 def _with_pauses(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
+    sql.fetch(f"PRAGMA wal_autocheckpoint={_SQLITE_PAGES_BETWEEN_CHECKPOINTS}")
     paused_at = time.monotonic()
     for number, chunk in enumerate(chunks):
         for index, rows in enumerate(_parts(chunk.rows)):
