@@ -1,19 +1,24 @@
 """Sets up and reads boards through the API, so that it works on any running Rostrum."""
 
+import random
 import time
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import httpx
 
 from benchmark.errors import BenchmarkFailed
-from benchmark.players import user_id
+from benchmark.players import generate, user_id
 from benchmark.wrk import Target
 from tests.servers import wait_until
 
 LARGEST_BATCH = 1000
 # `<board>` in load.lua draws from as many.
 MANY_BOARDS = 400
+COLUMN_ORDERS = {"gd": "high", "goals": "high", "fouls": "low", "played": "none"}
+# The players of the board `counted`, with the number of results that each has.
+RESULTS = {"veteran": 100_000, "novice": 100}
 
 
 def create_tied_board(target: Target, players: int) -> None:
@@ -32,6 +37,30 @@ def create_many_boards(target: Target, players: int) -> None:
             client.put(f"/v1/boards/{slug}", json={})
         scores = [{"board": slug, "user_id": user_id(0), "points": 1} for slug in slugs]
         client.post("/v1/batches", json={"scores": scores})
+
+
+def create_board_with_columns(target: Target, players: int) -> None:
+    """The players and points of `main`, with four columns."""
+    columns = [{"name": name, "order": order} for name, order in COLUMN_ORDERS.items()]
+    chance = random.Random(0)
+    with client_for(target) as client:
+        client.put("/v1/boards/columns", json={"columns": columns, "period": "none"})
+        missing = islice(generate(players), _total(client, "columns"), None)
+        while scores := [
+            {"board": "columns", "user_id": player.user_id, "points": player.points}
+            | {"columns": {name: chance.randrange(100) for name in COLUMN_ORDERS}}
+            for player in islice(missing, LARGEST_BATCH)
+        ]:
+            client.post("/v1/batches", json={"scores": scores})
+
+
+def create_counted_board(target: Target, players: int) -> None:
+    with client_for(target) as client:
+        client.put("/v1/boards/counted", json={"counted": 100, "period": "none"})
+        for name, results in RESULTS.items() if not _total(client, "counted") else ():
+            scores = [{"board": "counted", "user_id": name, "points": n % 20} for n in range(100)]
+            for _ in range(min(results, max(players, 100)) // 100):
+                client.post("/v1/batches", json={"scores": scores})
 
 
 def create_rated_board(target: Target, players: int) -> None:

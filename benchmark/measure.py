@@ -63,7 +63,9 @@ def measure(scenario: Scenario, plan: Plan, ours: Target, peer: Target | None) -
     if scenario.prepare:
         scenario.prepare(ours, players)
     sides = [(ours, loads(scenario, players, on_peer=False))]
-    if peer and scenario.call.peer:
+    if scenario.baseline:
+        sides.append((ours, [replace(sides[0][1][0], request=scenario.baseline)]))
+    elif peer and scenario.call.peer:
         sides.append((peer, loads(scenario, players, on_peer=True)))
     for target, side in sides:
         # The peer is spared: it gives rank 0 to the earlier of two writes that overtake each other.

@@ -25,6 +25,8 @@ class Scenario:
     per_second: int = 0
     # A second call that goes on meanwhile, and its requests a second.
     alongside: tuple[Call, int] | None = None
+    # Another request to Rostrum, which takes the place of the peer's.
+    baseline: Request | None = None
     prepare: Callable[[Target, int], None] | None = None
     max_players: int | None = None
     goal_ratio: float | None = None
@@ -63,6 +65,21 @@ def visit(name: str, path: str, prepare: Callable[[Target, int], None] | None = 
     return Scenario(name, Call(Request(path)), connections=1, prepare=prepare, goal_p99_ms=50)
 
 
+def with_columns(name: str, call: Call) -> Scenario:
+    """The same call to a board with four columns, which may cost 1.3 times as much."""
+    plain = call.ours
+    if plain.body:
+        values = ",".join(f'"{column}":<points>' for column in boards.COLUMN_ORDERS)
+        fields = f'<points>,"board":"columns","columns":{{{values}}}'
+        request = Request(plain.path, plain.body.replace("<points>", fields))
+    else:
+        request = Request(f"{plain.path}{'&' if '?' in plain.path else '?'}board=columns")
+    prepare = boards.create_board_with_columns
+    return Scenario(
+        f"columns-{name}", Call(request), baseline=plain, prepare=prepare, goal_ratio=0.77
+    )
+
+
 TOP = Call(Request("/v1/scores?limit=10"), rpc("page", '{"limit":10,"page":1}'))
 RANK = Call(Request("/v1/scores/<player>"), rpc("ranks", '{"owners":["<owner>"]}'))
 AROUND = Call(
@@ -89,6 +106,7 @@ GAME = Call(
 )
 EVENT_ID = ',"event_id":"<unused_id>"'
 PROFILE = ',"user_name":"<unused_id>","avatar_url":"https://example.com/avatars/<unused_id>.png"'
+COUNTED = ',"board":"counted"'
 TIED_PLAYERS = 100_000
 BOARD_PATH = "/leaderboards/main"
 
@@ -146,4 +164,19 @@ SCENARIOS = [
     ),
     visit("site-front", "/", prepare=boards.create_many_boards),
     Scenario("games", GAME, prepare=boards.create_rated_board),
+    with_columns("top", TOP),
+    with_columns("page", page(ours="<any_page>", peer="")),
+    with_columns("rank", RANK),
+    with_columns("around", AROUND),
+    with_columns("friends", FRIENDS),
+    with_columns("write", write()),
+    with_columns("batch", BATCH),
+    Scenario(
+        "counted",
+        write("veteran", None, COUNTED),
+        baseline=write("novice", None, COUNTED).ours,
+        connections=1,
+        prepare=boards.create_counted_board,
+        goal_ratio=0.9,
+    ),
 ]

@@ -10,8 +10,6 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from rankings.core import sql
-
 # With more, the network's thread has a core to itself.
 _MOST_CORES = 3
 # Counted from the end of the program's name in `stat`; see proc(5).
@@ -24,8 +22,7 @@ def pin_threads() -> None:
     The caller stays free, and the kernel wakes it on an idle core if there is one. Called
     regularly, it therefore leads the rest away from a core that other programs keep busy.
     """
-    # SQLite's own work needs no interpreter lock, and so can use every core.
-    if sys.platform != "linux" or not sql.MYSQL or len(os.sched_getaffinity(0)) > _MOST_CORES:
+    if sys.platform != "linux" or len(os.sched_getaffinity(0)) > _MOST_CORES:
         return
     core = int(Path("/proc/thread-self/stat").read_text().rpartition(")")[2].split()[_CORE_FIELD])
     threads = {int(each.name) for each in Path("/proc/self/task").iterdir()}
