@@ -4,8 +4,9 @@ The stylesheet folds a column away in a narrower table, so that the name keeps i
 are only shown go first, and then those that rank, from the last.
 """
 
-from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
+from itertools import repeat
 from math import ceil
 
 from django.utils.safestring import SafeString
@@ -13,7 +14,8 @@ from django.utils.safestring import SafeString
 from rankings.core import sort_keys
 from rankings.index.windows import Slice
 from rankings.pages.fragments import fragment_format
-from rankings.pages.wording import column_texts, count_text, score_text
+from rankings.pages.wording import count_text, score_text
+from seasons.columns import Columns
 from seasons.models import Board
 
 # Widths in rem. The stylesheet has a class `needs-N` for each step from the least to the most.
@@ -22,34 +24,48 @@ _NAME, _REPLAY, _CHARACTER, _PADDING = 7.5, 1.5, 0.56, 0.75
 # A table wider than a phone's has larger type and avatars too.
 _PHONE, _AVATAR = 30, 4
 
+# Polls ask for the same few values again and again.
+_cell_text = lru_cache(16_384)(score_text)
+
 
 class Cells:
     """The headings and the cells of a slice's columns."""
 
     def __init__(self, board: Board, slice_: Slice) -> None:
-        self._columns, members = board.columns, slice_.members
+        members = slice_.members
         self.scaled = list(sort_keys.columns_of_all(board, members))
-        self._texts = [column_texts(board, row) for row in self.scaled]
-        scores = [score_text(board, sort_keys.score_of(board, each)) for each in members]
+        by_column = zip(board.columns, zip(*self.scaled, strict=True), strict=False)
+        texts = [list(map(_cell_text, repeat(column), values)) for column, values in by_column]
+        # The longest score is at one end or the other.
+        ends = [
+            score_text(board, sort_keys.score_of(board, m)) for m in (*members[:1], *members[-1:])
+        ]
         last_rank = f"={count_text(slice_.position + len(members))}"
-        width = _width(["Rank", last_rank]) + _NAME + _width(["Score", *scores])
-        width += _REPLAY * board.public_metadata
-        self._needs = [0] * len(board.columns)
-        for number, column in sorted(enumerate(board.columns), key=lambda pair: not pair[1].ranks):
-            width += _width([*column.heading.split(), *(row[number] for row in self._texts)])
-            steps = ceil((width + _AVATAR * (width > _PHONE)) / _STEP)
-            self._needs[number] = min(max(steps * _STEP, _LEAST), _MOST)
-
-    def headings(self) -> SafeString:
-        return self._html("heading", [escape(column.heading) for column in self._columns])
-
-    def row(self, place: int) -> SafeString:
-        return self._html("cell", self._texts[place])
-
-    def _html(self, template: str, texts: Sequence[str]) -> SafeString:
-        shape, cells = fragment_format(template), zip(self._needs, texts, strict=True)
-        return SafeString("".join([shape % {"needs": n, "text": text} for n, text in cells]))
+        taken = _width("Rank", last_rank) + _width("Score", *ends) + _REPLAY * board.public_metadata
+        longest = tuple([max(map(len, each)) for each in texts])
+        self.headings, row_format = _layout(board.columns, taken, longest)
+        self.rows = [row_format.format(*row) for row in zip(*texts, strict=True)]
 
 
-def _width(texts: Sequence[str]) -> float:
-    return max(map(len, texts), default=0) * _CHARACTER + _PADDING
+@lru_cache(1024)
+def _layout(columns: Columns, taken: float, longest: tuple[int, ...]) -> tuple[SafeString, str]:
+    """The headings, and a format for a row's cells, given the length of each column's values."""
+    width, needs = taken + _NAME, {}
+    for column, length in sorted(
+        zip(columns, longest, strict=False), key=lambda pair: not pair[0].ranks
+    ):
+        width += _width(*column.heading.split(), "0" * length)
+        steps = ceil((width + _AVATAR * (width > _PHONE)) / _STEP)
+        needs[column] = min(max(steps * _STEP, _LEAST), _MOST)
+    heading, cell = fragment_format("heading"), fragment_format("cell")
+    # A site's own template may have braces.
+    cell = cell.replace("{", "{{").replace("}", "}}")
+    headings = cells = ""
+    for number, column in enumerate(columns if needs else ()):
+        headings += heading % {"needs": needs[column], "text": escape(column.heading)}
+        cells += cell % {"needs": needs[column], "text": f"{{{number}}}"}
+    return SafeString(headings), cells
+
+
+def _width(*texts: str) -> float:
+    return max(map(len, texts)) * _CHARACTER + _PADDING

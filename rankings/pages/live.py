@@ -1,7 +1,7 @@
 """The parts of a page that a script polls for. The whole page takes them from here too."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from hashlib import sha256
 from html import escape
 
@@ -66,6 +66,8 @@ class LivePart:
         self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
         self.rows = Rows(self.season, self.slice, self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
+        is_missing = wanted.user_id and self.place is None
+        self.results_needed = shortfall(self.season, wanted.user_id) if is_missing else 0
         # The member at the next place up.
         self._ahead: bytes | None = None
         # The player on the whole board, if they are not in the country that was picked.
@@ -74,11 +76,6 @@ class LivePart:
     @property
     def entry(self) -> Entry | None:
         return None if self.place is None else self.rows.entries[self.place]
-
-    @cached_property
-    def results_needed(self) -> int:
-        user_id = self._wanted.user_id
-        return shortfall(self.season, user_id) if user_id and self.place is None else 0
 
     def second_query(self) -> RankQuery | None:
         """A further read, if the first did not bring all that a player's standing shows.

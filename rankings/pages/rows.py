@@ -43,7 +43,7 @@ class Rows:
         self.entries = entries_of(board, slice_)
         self._members = slice_.members
         self._cells = Cells(board, slice_) if board.columns else None
-        self.headings = self._cells.headings() if self._cells else ""
+        self.headings = self._cells.headings if self._cells else ""
 
     def place_of(self, user_id: str) -> int | None:
         return next((n for n, each in enumerate(self.entries) if each.user_id == user_id), None)
@@ -98,8 +98,8 @@ class Rows:
             if entry.avatar_url:
                 slots["avatar_url"] = escape(entry.avatar_url)
             if cells and template == "row":
-                slots["columns"] = cells.row(place)
-            elif cells:
+                slots["columns"] = cells.rows[place]
+            elif cells and template == "match":
                 text = escape(columns_line(self.board, cells.scaled[place]))
                 slots["summary"] = fragment_format("summary") % (slots | {"text": text})
             if replays:
