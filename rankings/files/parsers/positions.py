@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rankings.files.faults import Ambiguity, Option
 from seasons.models import Board
 from seasons.points import Number
+from seasons.rules import Result, Tally
 
 
 class Placing(NamedTuple):
@@ -26,7 +27,33 @@ def position_in(cell: object) -> int | None:
 
 
 def upsets(placings: list[Placing], board: Board) -> Iterator[tuple[int, Ambiguity]]:
-    """By line, the rows that would beat the one placed ahead of them.
+    """By line, the rows that go against the positions, unless those are of the final table."""
+    standings = _standings(placings, board)
+    if len(standings) < 2 or any(_upsets(standings, board)):
+        yield from _upsets(placings, board)
+
+
+def _standings(placings: list[Placing], board: Board) -> list[Placing]:
+    """The players whom the board would rank, if each has a position of their own throughout."""
+    rows = {each.user_id: each for each in placings}
+    has_one_each = len({(each.user_id, each.position) for each in placings}) == len(rows)
+    if not has_one_each or len({each.position for each in placings}) < len(rows):
+        return []
+    names, tallies = [each.name for each in board.columns], dict[str, Tally]()
+    for each in placings:
+        # A rule only adds and compares, so the numbers need no scaling.
+        numbers: list[Any] = [each.points, *(each.columns.get(name, 0) for name in names)]
+        result = Result(numbers[0], each.line, columns=tuple(numbers[1:]))
+        tallies[each.user_id] = board.scoring.fold(tallies.get(each.user_id), result)
+    return [
+        rows[user_id]._replace(points=t.score, columns=dict(zip(names, t.columns, strict=True)))
+        for user_id, t in tallies.items()
+        if not board.scoring.results_needed(t.results)
+    ]
+
+
+def _upsets(placings: list[Placing], board: Board) -> Iterator[tuple[int, Ambiguity]]:
+    """The rows that would beat the one placed ahead of them.
 
     A file of several races or classes gives one position to different results. There, only rows
     that follow each other are known to be of one table. Columns are compared only where each player

@@ -19,6 +19,7 @@ from rankings.files.parsers.summaries import Summaries, summary_label
 from rankings.files.parsers.tables import FileRow, Table
 from rankings.scoring.scores import Score
 from seasons.models import Board
+from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 
 # A wrong column shows long before this, and the rows take a few megabytes.
 MOST_ROWS_COMPARED = 10_000
@@ -96,7 +97,9 @@ class RowReader:
             self._namesakes.check(row, score)
         if columns.position and self._options.positions != "ignore":
             position = position_in(row.cell(columns.position))
-            if position is not None:
+            # A number too large to add up is refused by the board.
+            numbers = score.points, *(score.columns or {}).values()
+            if position is not None and all(LOWEST_SCORE <= n <= HIGHEST_SCORE for n in numbers):
                 shown = row.points if type(row.points) is str else str(score.points)
                 placing = Placing(
                     position, row.line, str(score.user_id), score.points, shown, score.columns or {}

@@ -86,6 +86,13 @@ def test_positions_are_checked_against_the_columns_that_break_ties(read):
     assert len(read(two_rounds, LEAGUE)) == 4
 
 
+def test_the_final_table_s_positions_allow_for_the_results_that_count(read):
+    sheet = "Pos,Name,Pts\n1,Ann,9\n1,Ann,1\n2,Bo,6\n2,Bo,6\n3,Cy,20\n"
+    assert len(read(sheet, {"counted": 1, "min_results": 2})) == 5
+    assert "would put 'Bo' ahead of 'Ann'" in read.refusal(sheet, {"min_results": 2})
+    assert "--positions ignore" in read.refusal(sheet, {"counted": 1})
+
+
 def test_a_board_that_counts_results_says_that_a_total_is_one(read):
     read("Name,R1,R2,Total\nAnn,1,2,3\n", {"counted": 1})
     assert any("Each 'Total' is one result" in note for note in read.report.notes)
