@@ -89,7 +89,7 @@ def main() -> None:
         rostrum(env, "migrate")
         rostrum(env, "create_board", "blitz", "--rule=latest")
         first_games = options.players // 2
-        report.say("New players, with no rank index yet:")
+        report.say("New players, with no rank store yet:")
         drain(range(first_games), options, env, parts)
         rostrum(env, "rebuild_index")
         report.say("Known players:")

@@ -21,7 +21,7 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,29}")
 _RESERVED = {
     *("at", "avatar_url", "board", "columns", "correction", "country", "event_id", "group"),
     *("metadata", "points", "position", "rank", "score", "season", "user_id", "user_name"),
-    "version",
+    *("time_of_day", "version"),
 }
 
 

@@ -98,7 +98,7 @@ class Season(models.Model):
     frozen = models.BooleanField(default=False, editable=False)
     # Counts changes to the standings since it was frozen; a final table is right for one count.
     edits = models.BigIntegerField(default=0, editable=False)
-    # Counts the final tables published. Until the first, the rank index serves the season.
+    # Counts the final tables published. Until the first, the rank store serves the season.
     revision = models.PositiveIntegerField(default=0, editable=False)
     # The count of edits that the published table was made from.
     ranked_edits = models.BigIntegerField(null=True, editable=False)

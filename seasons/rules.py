@@ -34,13 +34,16 @@ class Result(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Tally(Struct, frozen=True, gc=False):
-    """A player's score, and all that a rule needs to fold one more result into it."""
+    """A player's score, and all that a rule needs to fold one more result into it.
+
+    `rankings/scoring/tables.py` stores it. A new field goes there too, with a default for old rows.
+    """
 
     score: int
     columns: tuple[int, ...]
     # The result with which the score was reached.
     decider: Result
-    # How many there are. It stays 0 on a board that sets no limits to that.
+    # The number of results. It is counted only on a board with `min_results` or `max_results`.
     results: int = 0
     # With the option `counted`: the results that are summed, worst first.
     best: tuple[Result, ...] = ()
@@ -73,6 +76,7 @@ class Rule(ABC):
         return self._fold(held, result, results)
 
     def _fold(self, held: Tally | None, result: Result, results: int) -> Tally:
+        """Keeps the deciding result. A rule that combines results overrides this."""
         decider = self._decider(held.decider, result) if held else result
         return Tally(decider.points, decider.columns, decider, results)
 
@@ -86,7 +90,7 @@ class Rule(ABC):
     def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:
         """The end of the history, as far back as the present tally and the last results tell it.
 
-        An earlier result may have counted until it was beaten, so that is since the last change.
+        It starts at the last change, since before that an unread result may have counted.
         """
         earlier = [result for result in now.best or [now.decider] if result not in recent]
         tallies = self.history([*earlier, *recent])[len(earlier) :]
@@ -129,7 +133,7 @@ class Rule(ABC):
 
     @abstractmethod
     def _precedence(self, result: Result) -> tuple[Any, ...]:
-        """The result for which this is highest decides."""
+        """What results are compared by. The highest gives the time reached, and `_fold`'s score."""
 
     def _decider(self, *results: Result) -> Result:
         return max(results, key=lambda each: (self._precedence(each), each.columns, each.event_id))

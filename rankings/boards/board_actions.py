@@ -1,4 +1,4 @@
-"""Creating and changing boards and their seasons, in step with the rank index."""
+"""Creating and changing boards and their seasons, in step with the rank store."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The jobs that look after the rank index."""
+"""The jobs that look after the rank store."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta

@@ -1,7 +1,7 @@
 """This process's copies of the boards and their seasons.
 
 A copy is never trusted on its own: whatever uses one compares the board's revision with the
-database's, or with the one stamped on the rank index, in a call that it makes anyway.
+database's, or with the one stamped on the rank store, in a call that it makes anyway.
 """
 
 from collections.abc import Collection, Sequence
@@ -67,7 +67,7 @@ def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
 
 
 def live_seasons() -> list[Season]:
-    """The seasons that the rank index serves."""
+    """The seasons that the rank store serves."""
     return [season for each in all_current() for season in each.live_seasons]
 
 

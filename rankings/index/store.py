@@ -68,7 +68,7 @@ class RankStore(Protocol):
     def catch_up(self, *, overdue_only: bool = False) -> None:
         """Applies the journal's entries that it lacks.
 
-        With `overdue_only`, those since the last call are left to their writers.
+        With `overdue_only`, it skips entries newer than the last call: their writers send them.
         """
 
     def repair(self) -> None:
@@ -77,9 +77,11 @@ class RankStore(Protocol):
     def rebuild(self, season: Season, progress: Progress) -> int:
         """Makes a season's table afresh, while the old one serves. Returns its size."""
 
-    def comparison(self, report: Report) -> Comparison: ...
+    def comparison(self, report: Report) -> Comparison:
+        """Starts the store's part of `check_index`."""
 
-    def health(self) -> Health: ...
+    def health(self) -> Health:
+        """For /readyz and the metrics."""
 
     def states(self, seasons: Sequence[Season]) -> list[str]:
         """For each season, "ready" or a few words on why the store does not answer for it."""

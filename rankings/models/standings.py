@@ -20,7 +20,7 @@ class Standing(models.Model):
     sort_key = BytesField(max_length=LONGEST_SORT_KEY, null=True)
     # The player's country, until the season is frozen.
     country = models.CharField(max_length=2, blank=True)
-    # Grows with every change that the rank index must hear of.
+    # Grows with every change that the rank store must hear of.
     revision = models.BigIntegerField()
     # A Tally and its deciding result. All are null once every event is voided.
     score = models.BigIntegerField(null=True)

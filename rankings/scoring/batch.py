@@ -116,7 +116,8 @@ class WriteBatch:
         receipt = _receipt(standing, before, after, is_duplicate=not result)
         draft.receipts.append((receipt, standing))
         if result:
-            if submission.must_change and not receipt.changed:
+            brings_rank_nearer = before and board.scoring.results_needed(before.results)
+            if submission.must_change and not (receipt.changed or brings_rank_nearer):
                 advice = board.scoring.advice_on_lowering()
                 reason = f"would leave the score at {receipt.score}. {advice}"
                 raise Refusal("invalid", reason.strip(), "points")

@@ -25,7 +25,7 @@ _ATTEMPTS = 8
 
 
 def change_players(user_ids: Collection[str], change: Callable[[dict[str, LockedPlayer]], T]) -> T:
-    """Runs `change` in a transaction that holds these players, and then tells the rank index.
+    """Runs `change` in a transaction that holds these players, and then tells the rank store.
 
     It runs again if it loses a race, so it must do nothing outside the database.
     """

@@ -17,7 +17,7 @@ _EVENT_COLUMNS = (
 
 
 def commit(batch: WriteBatch) -> None:
-    """Saves the batch. Even duplicates get an entry, whose id orders their way to the store."""
+    """Saves the batch. Duplicates get a journal entry too: the store orders writes by its id."""
     players = {
         event.pending.user_id: batch.players[event.pending.user_id] for event in batch.new_events
     }

@@ -25,7 +25,7 @@ class WriteAttempt(NamedTuple):
     saving: bool
     # The most seconds to wait for a lock.
     lock_timeout: float | None
-    # Takes new players for never erased, which spares a round trip. The commit checks that.
+    # Assumes that new players were never erased, to spare a round trip. The commit checks that.
     optimistic: bool
 
 

@@ -42,14 +42,14 @@ _Judged = tuple[list[Outcome], WriteBatch]
 def submit_scores(
     submissions: Sequence[Submission], *, ranked: bool = True, wait: bool = True
 ) -> list[Outcome]:
-    """Commits all that can be accepted in one transaction, and then tells the rank index.
+    """Commits all that can be accepted in one transaction, and then tells the rank store.
 
     A refused submission changes nothing and does not affect the others. Without `wait`, one
     that needs a lock which another transaction keeps is refused as `Blocked`, so the rest go on.
     """
     outcomes, batch = _commit_with_retries(submissions, wait=wait)
     ranks = publish(batch.entry, _live_updates(batch), ranked=ranked) if batch.entry.id else {}
-    if archived := [standing for standing in batch.standings.values() if standing.season.revision]:
+    if archived := [standing for standing in batch.standings.values() if standing.season.archived]:
         with _already_committed():
             # An import re-ranks once, at its end, and not after each of its chunks.
             archive.rerank_small(

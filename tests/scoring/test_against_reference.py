@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from seasons.rules import RULES
 from tests.client import columns, ok
 from tests.scoring.reference import Event, ranked
 
@@ -77,7 +78,7 @@ def assert_every_read_agrees(board, rows, size):
 
 @pytest.mark.parametrize("ties", ["shared", "earliest"])
 @pytest.mark.parametrize("order", ["high", "low"])
-@pytest.mark.parametrize("rule", ["add", "best", "latest"])
+@pytest.mark.parametrize("rule", RULES)
 @seed(2)
 @settings(
     max_examples=15,

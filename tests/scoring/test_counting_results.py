@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from rankings.consistency.check import Check
 from rankings.models import Standing
+from rankings.scoring.scores import Score, Submission
+from rankings.scoring.submit import submit_scores
 from tests.client import ok, refusal
 from tests.history.fixtures import *  # noqa: F403
 
@@ -70,3 +72,12 @@ def test_concurrent_writers_on_two_servers_never_pass_the_limit(served_api, star
     assert Counter(each.status_code for each in answers) == {200: 50, 409: 110}
     assert [score for *_, score in board.table()] == [3] * 10
     assert Check().run().examples == []
+
+
+def test_a_moderator_can_add_a_missing_result_of_no_points(django_api):
+    board = django_api.new_board(min_results=2)
+    board.send("ann", 5)
+    draw = Submission([Score("ann", 0, board.slug, correction="lost sheet")], must_change=True)
+
+    assert submit_scores([draw])[0][0].rank == 1
+    assert "would leave the score at 5" in str(submit_scores([draw])[0])

@@ -87,7 +87,7 @@ def nothing_to_do(why: str, field: str = "") -> Refusal:
     return Refusal("event_conflict", why, field)
 
 
-class Action(AdminView, FormView):  # type: ignore[type-arg]
+class ActionView(AdminView, FormView):  # type: ignore[type-arg]
     """A form that calls one action. It opens no transaction, since the action has its own."""
 
     template_name = "admin/rostrum/action.html"
@@ -100,7 +100,7 @@ class Action(AdminView, FormView):  # type: ignore[type-arg]
     preview_template = ""
     # Whether the preview depends on the form, which must then be sent once to see it.
     previews_the_form = False
-    # The form's field for each that the action's refusals call by another name.
+    # Maps a refusal's field name to the form's, where they differ.
     fields_by_refusal: Mapping[str, str] = {}
 
     def act(self, data: dict[str, Any]) -> HttpResponseBase:

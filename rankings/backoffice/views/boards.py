@@ -10,7 +10,7 @@ from rankings.backoffice.board_form import BoardForm, options_of
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.model_admin import link
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
+from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.boards import board_actions
 from rankings.core import catalog
 from rankings.models import Standing
@@ -37,7 +37,7 @@ class NewBoardForm(BoardForm):
         period.help_text = "By default monthly, but a board that keeps the newest never ends."
 
 
-class AddBoard(Action):
+class AddBoard(ActionView):
     permission_required = MANAGE_SEASONS
     title = "Add a board"
     form_class = NewBoardForm
@@ -56,7 +56,7 @@ class ChangeBoardForm(ReasonForm, BoardForm):
     pass
 
 
-class ChangeBoard(AboutBoard, Action):
+class ChangeBoard(AboutBoard, ActionView):
     permission_required = MANAGE_SEASONS
     title = "Change the board"
     form_class = ChangeBoardForm

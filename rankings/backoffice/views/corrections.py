@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 
 from rankings.backoffice.forms import BoardField, ReasonForm
 from rankings.backoffice.views.base import nothing_to_do
-from rankings.backoffice.views.players import PlayerAction
+from rankings.backoffice.views.players import PlayerActionView
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.pages.wording import columns_line, rescaled, score_text
@@ -55,7 +55,7 @@ class CorrectionForm(ReasonForm):
             return None
 
 
-class Correct(PlayerAction):
+class Correct(PlayerActionView):
     title = "Correct a score of"
     explanation = "A correction counts in any season, even an archived one, and has no bounds."
     form_class = CorrectionForm

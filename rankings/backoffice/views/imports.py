@@ -17,7 +17,7 @@ from rankings.backoffice.upload_forms import (
     as_query,
 )
 from rankings.backoffice.upload_wording import in_form_words
-from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
+from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
@@ -43,7 +43,7 @@ class AboutImports(AdminView):
     permission_required = MANAGE_SEASONS
 
 
-class AddUpload(AboutImports, Action):
+class AddUpload(AboutImports, ActionView):
     title = "Upload scores"
     explanation = (
         "The file needs a column of players and one of scores; a name, a country and a date are"
@@ -127,7 +127,7 @@ class UploadPage(AboutImports):
         return redirect(self.request.path)
 
 
-class UndoImport(AboutImports, Action):
+class UndoImport(AboutImports, ActionView):
     explanation = (
         "Every score that it added is voided, in past seasons too. The names and the imports that"
         " it replaced come back."

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 
 from rankings.backoffice.forms import BoardField, ReasonForm
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import Action
+from rankings.backoffice.views.base import ActionView
 from rankings.consistency import actions
 
 
@@ -17,7 +17,7 @@ class CheckForm(ReasonForm):
     )
 
 
-class StartCheck(Action):
+class StartCheck(ActionView):
     permission_required = MANAGE_SEASONS
     title = "Check the ranks"
     explanation = "Compares the ledger, the standings and Redis. Games and pages carry on."
@@ -33,7 +33,7 @@ class RebuildForm(ReasonForm):
     board = BoardField(required=False, empty_label="Every board")
 
 
-class StartRebuild(Action):
+class StartRebuild(ActionView):
     permission_required = MANAGE_SEASONS
     title = "Rebuild Redis"
     explanation = "Copies the live seasons from the database afresh. Games and pages carry on."

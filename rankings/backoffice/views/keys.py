@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from rankings.api import keys
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, nothing_to_do
+from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.models import ApiKey
 
 _SCOPES = {
@@ -34,7 +34,7 @@ class KeyForm(forms.Form):
         return str(self.cleaned_data["boards"]).replace(",", " ").split()
 
 
-class AddKey(Action):
+class AddKey(ActionView):
     permission_required = ADMINISTER
     title = "Add an API key"
     form_class = KeyForm
@@ -50,7 +50,7 @@ class AddKey(Action):
         return render(self.request, "admin/rostrum/new_key.html", context)
 
 
-class RevokeKey(Action):
+class RevokeKey(ActionView):
     permission_required = ADMINISTER
     explanation = "It stops working within 2 seconds, for good. The scores that it sent stay."
     button = "Revoke key"

@@ -10,7 +10,7 @@ from rankings.backoffice import ledger_search
 from rankings.backoffice.ledger_form import FilterForm
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
+from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.moderation import ledger, voids
 from rankings.moderation.ledger import EventFilter
@@ -31,7 +31,7 @@ class LedgerPage(AdminView):
         return {"form": form, "found": found, "filtered": form.wanted != EventFilter()}
 
 
-class VoidEvents(Action):
+class VoidEvents(ActionView):
     """Voids the events that match the ledger's filters, which it takes from its address."""
 
     permission_required = MODERATE
@@ -79,7 +79,7 @@ class VoidsPage(AdminView):
         return {"page": self.paginate(listed), "refresh": Void.objects.under_way().exists()}
 
 
-class RestoreVoid(Action):
+class RestoreVoid(ActionView):
     permission_required = MODERATE
     title = "Restore voided events"
     explanation = "They count again, unless another void also covers them."

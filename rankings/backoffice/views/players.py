@@ -12,7 +12,7 @@ from rankings.audit.models import AuditEntry
 from rankings.backoffice.forms import ReasonForm
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
 from rankings.backoffice.roles import MODERATE
-from rankings.backoffice.views.base import Action, AdminView, nothing_to_do
+from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import Standing
@@ -93,7 +93,7 @@ class PlayerPage(AboutPlayer):
         return [ranks.get(pk, "not ranked") for pk in season_ids]
 
 
-class PlayerAction(AboutPlayer, Action):
+class PlayerActionView(AboutPlayer, ActionView):
     permission_required = MODERATE
     preview_template = "reach"
 
@@ -107,7 +107,7 @@ class PlayerAction(AboutPlayer, Action):
         return {} if self.is_erased else {"reach": bans.preview_player(self.player.pk)}
 
 
-class Ban(PlayerAction):
+class Ban(PlayerActionView):
     title = "Ban"
     explanation = (
         "They vanish from every board and past season, and those below them move up. Their scores"
@@ -123,7 +123,7 @@ class Ban(PlayerAction):
         return self.done("The player is banned.")
 
 
-class LiftBan(PlayerAction):
+class LiftBan(PlayerActionView):
     title = "Lift the ban on"
     explanation = "They return to every board and past season, with all their scores."
     button = "Lift ban"
@@ -135,7 +135,7 @@ class LiftBan(PlayerAction):
         return self.done("The ban is lifted.")
 
 
-class Export(PlayerAction):
+class Export(PlayerActionView):
     title = "Export"
     explanation = "Downloads all that is held on this player, as JSON."
     button = "Download"
@@ -153,7 +153,7 @@ class EraseForm(ReasonForm):
     understood = forms.BooleanField(label="I understand that this cannot be undone")
 
 
-class Erase(PlayerAction):
+class Erase(PlayerActionView):
     title = "Erase"
     explanation = "Their profile and every score are deleted for good. A ban still holds."
     form_class = EraseForm

@@ -13,7 +13,7 @@ from rankings.api.views.exports import ExportQuery, download
 from rankings.backoffice.forms import EditForm, PickedDateTimeField, ReasonForm
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
 from rankings.backoffice.roles import MANAGE_SEASONS
-from rankings.backoffice.views.base import Action, nothing_to_do
+from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.core import catalog
 from rankings.history import manual_seasons
@@ -65,7 +65,7 @@ class DownloadForm(forms.Form):
     format = forms.ChoiceField(choices=[("csv", "CSV, for a spreadsheet"), ("json", "JSON")])
 
 
-class Download(AboutSeason, Action):
+class Download(AboutSeason, ActionView):
     title = "Download the standings"
     form_class = DownloadForm
     button = "Download"
@@ -79,7 +79,7 @@ class Download(AboutSeason, Action):
         return download(*self.names, ExportQuery(**data), byte_order_mark=True)
 
 
-class SeasonAction(AboutBoard, Action):
+class SeasonActionView(AboutBoard, ActionView):
     """An action on a manual season, whose times are typed in the board's zone."""
 
     permission_required = MANAGE_SEASONS
@@ -104,7 +104,7 @@ class ScheduleForm(DatesForm):
     field_order = ["season"]
 
 
-class ScheduleSeason(SeasonAction):
+class ScheduleSeason(SeasonActionView):
     title = "Schedule a season"
     explanation = "Times are in {zone}. Seasons cannot overlap."
     form_class = ScheduleForm
@@ -122,7 +122,7 @@ class ScheduleSeason(SeasonAction):
         return self.done(f"Scheduled {data['season']}.")
 
 
-class ExistingSeasonAction(AboutSeason, SeasonAction):
+class ExistingSeasonActionView(AboutSeason, SeasonActionView):
     preview_template = "season_now"
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class MoveForm(EditForm, DatesForm):
     pass
 
 
-class MoveSeason(ExistingSeasonAction):
+class MoveSeason(ExistingSeasonActionView):
     title = "Change the season's dates"
     explanation = "Times are in {zone}. No score may fall outside."
     form_class = MoveForm
@@ -165,7 +165,7 @@ class CloseForm(ReasonForm):
     )
 
 
-class CloseSeason(ExistingSeasonAction):
+class CloseSeason(ExistingSeasonActionView):
     title = "Close the season now"
     explanation = "Once it is archived, only corrections, voids, bans and imports can change it."
     form_class = CloseForm
@@ -181,7 +181,7 @@ class CloseSeason(ExistingSeasonAction):
         return self.done("The season is closed.")
 
 
-class CancelSeason(ExistingSeasonAction):
+class CancelSeason(ExistingSeasonActionView):
     title = "Cancel the season"
     explanation = "This deletes it and frees its name, and is possible only while it has no scores."
     button = "Delete season"

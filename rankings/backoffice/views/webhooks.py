@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from rankings.backoffice.model_admin import history_link, link
 from rankings.backoffice.roles import ADMINISTER
-from rankings.backoffice.views.base import Action, AdminView
+from rankings.backoffice.views.base import ActionView, AdminView
 from rankings.webhooks import actions
 from rankings.webhooks.models import Webhook
 
@@ -53,7 +53,7 @@ class WebhookPage(AboutWebhook):
         return redirect(request.path)
 
 
-class DeleteWebhook(AboutWebhook, Action):
+class DeleteWebhook(AboutWebhook, ActionView):
     title = "Delete the webhook"
     explanation = "Its delivery log goes with it, and so do any messages not yet delivered."
     button = "Delete webhook"
