@@ -36,7 +36,7 @@ class Result(Struct, frozen=True, gc=False, array_like=True):
 class Tally(Struct, frozen=True, gc=False):
     """A player's score, and all that a rule needs to fold one more result into it.
 
-    `rankings/scoring/tables.py` stores it. A new field goes there too, with a default for old rows.
+    `rankings/scoring/tables.py` stores it. A new field goes there too, and old rows will lack it.
     """
 
     score: int
@@ -62,12 +62,14 @@ class Rule(ABC):
     default_period: ClassVar[str] = "monthly"
     # Whether a result must have every column that ranks. Any other missing column is 0.
     needs_columns: ClassVar[bool] = True
+    # Whether the score is a sum, which can pass 64 bits.
+    sums: ClassVar[bool] = False
 
     def check(self) -> None:
         """Raises ValueError, naming the option, if the options do not suit the rule."""
         if self.min_results and self.max_results and self.min_results > self.max_results:
             raise ValueError("min_results must not be above max_results")
-        if self.counted and not isinstance(self, Add):
+        if self.counted and not self.sums:
             raise ValueError("counted needs the rule add")
 
     def fold(self, held: Tally | None, result: Result) -> Tally:
@@ -88,7 +90,7 @@ class Rule(ABC):
         return tallies
 
     def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:
-        """The end of the history, as far back as the present tally and the last results tell it.
+        """The tally after each recent result, as far as that can be known without the older ones.
 
         It starts at the last change, since before that an unread result may have counted.
         """
@@ -104,7 +106,7 @@ class Rule(ABC):
         """The correction as it goes into the ledger."""
         return correction
 
-    def advice_on_lowering(self) -> str:
+    def advice_if_unchanged(self) -> str:
         """For a moderator whose correction would change nothing."""
         return ""
 
@@ -133,7 +135,7 @@ class Rule(ABC):
 
     @abstractmethod
     def _precedence(self, result: Result) -> tuple[Any, ...]:
-        """What results are compared by. The highest gives the time reached, and `_fold`'s score."""
+        """A key to sort results by. The highest sets the time for ties and, by default, the score."""
 
     def _decider(self, *results: Result) -> Result:
         return max(results, key=lambda each: (self._precedence(each), each.columns, each.event_id))
@@ -151,6 +153,7 @@ class Add(Rule):
     """Sums the results, or the `counted` best. The last one that moved the sum decides."""
 
     needs_columns = False
+    sums = True
 
     def describe(self) -> str:
         if not self.counted:
@@ -161,7 +164,7 @@ class Add(Rule):
             self.counted,
         ) % {"count": self.counted}
 
-    def advice_on_lowering(self) -> str:
+    def advice_if_unchanged(self) -> str:
         advice = f"This board sums the best {self.counted} results: to lower that, void one."
         return advice if self.counted else ""
 
@@ -210,7 +213,7 @@ class Best(Rule):
     def describe(self) -> str:
         return _("Each player’s best result counts")
 
-    def advice_on_lowering(self) -> str:
+    def advice_if_unchanged(self) -> str:
         return "This board keeps the best result: to lower it, void the event that set it."
 
     def _precedence(self, result: Result) -> tuple[Any, ...]:

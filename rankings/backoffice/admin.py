@@ -19,7 +19,7 @@ from django.utils.html import format_html, format_html_join
 
 from rankings.audit import audit_trail
 from rankings.audit.models import AuditEntry
-from rankings.backoffice.audit_trail import OPEN_ACTIONS, audit_entries_for, readable_actor
+from rankings.backoffice.audit_access import OPEN_ACTIONS, audit_entries_for, readable_actor
 from rankings.backoffice.board_form import in_words, options_of
 from rankings.backoffice.forms import EditForm, board_label
 from rankings.backoffice.model_admin import ActionModelAdmin, Link, link

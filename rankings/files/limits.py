@@ -37,7 +37,7 @@ class Limits:
             board = season.board
             if board.min_results or board.max_results or board.counted:
                 folded.add(slug)
-            elif board.rule == "add":
+            elif board.scoring.sums:
                 (folded if board.columns else summed).add(slug)
         self._check_sums([row for row in rows if row.board in summed])
         dropped = self._check_tallies(row for row in rows if row.board in folded) if folded else ()
@@ -85,7 +85,7 @@ class Limits:
             is_over = held + len(counting) > board.max_results
             if is_over and not all(row.score().correction for row in counting):
                 self._too_many(season, held, counting)
-        for row in counting if board.rule == "add" else ():
+        for row in counting if board.scoring.sums else ():
             result = Result(row.points, row.at or 0, columns=unpack_columns(row.columns))
             tally = board.scoring.fold(tally, result)
             if field := overflowing_field(board, tally):

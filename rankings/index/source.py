@@ -75,6 +75,7 @@ def by_live_season(by_id: Mapping[int, T]) -> dict[Season, T]:
 
 
 def _in_live_seasons(user_ids: Collection[str]) -> dict[int, dict[str, Update]]:
+    # A season's revision is 0 until it is archived.
     select = (
         f"{_SELECT.format(more=', s.season_id')} {sql.ORDERED_JOIN} seasons_season n"
         " ON n.id = s.season_id WHERE n.revision = 0 AND s.user_id IN "

@@ -118,7 +118,7 @@ class WriteBatch:
         if result:
             brings_rank_nearer = before and board.scoring.results_needed(before.results)
             if submission.must_change and not (receipt.changed or brings_rank_nearer):
-                advice = board.scoring.advice_on_lowering()
+                advice = board.scoring.advice_if_unchanged()
                 reason = f"would leave the score at {receipt.score}. {advice}"
                 raise Refusal("invalid", reason.strip(), "points")
             draft.events.append(NewEvent(pending, submission, season, result, receipt, standing))

@@ -27,9 +27,10 @@ _ATTEMPTS = 8
 def change_players(user_ids: Collection[str], change: Callable[[dict[str, LockedPlayer]], T]) -> T:
     """Runs `change` in a transaction that holds these players, and then tells the rank store.
 
-    It runs again if it loses a race, so it must do nothing outside the database.
+    `change` saves its own work, with `refold` or `tables.change_profiles`. It runs again if it
+    loses a race, so it must do nothing outside the database.
     """
-    # Its first use stores it, which a rollback must not undo.
+    # Creates the key before the transaction, so that a rollback cannot lose it.
     erasure_key()
     attempts_left = _ATTEMPTS
     while True:

@@ -32,7 +32,7 @@ class WriteAttempt(NamedTuple):
 def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBatch:
     """Begins the transaction, locks the scores' players, and reads all that decides the outcome."""
     lock_timeout = attempt.lock_timeout
-    # Before the transaction, since its first use stores it.
+    # Creates the key before the transaction, so that a rollback cannot lose it.
     erasure_key()
     schedules = {pending.schedule for pending in scores}
     seasons = {pending.season.id: pending.season for pending in scores if pending.season}

@@ -159,7 +159,7 @@ def _answer_as_first_committed(outcomes: Sequence[Outcome], sent: Sequence[_Judg
 
 
 def _live_updates(batch: WriteBatch) -> Updates:
-    """What the rank store must hear. Of duplicates too, whose first writer may have died."""
+    """Updates for the rank store. Duplicates have one too, as their first writer may have died."""
     # By id, since hashing a model costs as much as making an update does.
     by_season: dict[int, dict[str, LockedStanding]] = defaultdict(dict)
     for receipt, standing in batch.receipts:

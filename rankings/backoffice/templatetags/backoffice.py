@@ -7,7 +7,7 @@ from django import template
 from django.utils import timezone
 from django.utils.html import format_html
 
-from rankings.backoffice.audit_trail import readable_actor
+from rankings.backoffice.audit_access import readable_actor
 from rankings.jobs.registry import all_jobs
 from rankings.models import Event, Standing
 from rankings.models.ledger import given_event_id, unpack_columns
