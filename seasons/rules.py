@@ -135,7 +135,7 @@ class Rule(ABC):
 
     @abstractmethod
     def _precedence(self, result: Result) -> tuple[Any, ...]:
-        """A key to sort results by. The highest sets the time for ties and, by default, the score."""
+        """A key to sort results by. The highest sets the time reached and, usually, the score."""
 
     def _decider(self, *results: Result) -> Result:
         return max(results, key=lambda each: (self._precedence(each), each.columns, each.event_id))
