@@ -14,7 +14,7 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Value
 
 from rankings.audit import audit_trail
-from rankings.core import sql
+from rankings.core import catalog, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
@@ -28,6 +28,7 @@ from rankings.moderation.models import Void, VoidedEvent
 from rankings.privacy.personal_data import lock_player
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import LockedPlayer
+from seasons import clock
 from seasons.models import Board, Season
 
 logger = logging.getLogger(__name__)
@@ -48,6 +49,10 @@ def void_events(
     wanted: EventFilter, actor: str, reason: str = "", *, within: Collection[str] | None = None
 ) -> Void:
     """Voids the events that match. A large void is left to the job, or to a call of `finish`."""
+    if wanted.board and wanted.season:
+        # The void keeps its filters, and `previous` will soon mean another season.
+        season = catalog.find_season(catalog.current(wanted.board), wanted.season, clock.now())
+        wanted = msgspec.structs.replace(wanted, season=season.slug)
     events = _events_to_void(wanted, within)
     filters = msgspec.to_builtins(_given(wanted))
     user_id = str(filters.pop("user_id", "")) or None

@@ -41,6 +41,15 @@ def test_a_match_is_voided_for_one_player_or_all_and_stays_a_duplicate(daily, mo
     assert refusal(moderator.call("DELETE", "/v1/events/m1")) == (404, "unknown_event")
 
 
+def test_a_void_of_the_previous_season_records_which_that_was(daily, moderator, clock):
+    clock.shift(timedelta(days=1))
+
+    void = moderator.void(board=daily.slug, season="previous", user_id="a")
+
+    assert Void.objects.get(pk=void["id"]).filters == {"board": daily.slug, "season": DAY}
+    assert daily.table(season=DAY) == WITHOUT_A
+
+
 def test_what_a_key_sent_between_two_times_is_counted_voided_and_restored(daily, moderator, clock):
     leaked = bearer(create_key("leaked"))
     for points in (100, 200, 400):
