@@ -82,6 +82,14 @@ def test_a_correction_takes_columns_and_every_list_shows_them(admin, django_api)
     assert "Score P GD <Goals> 1 united united 89 38 65 99" in table
 
 
+def test_a_correction_is_not_offered_as_a_deduction_where_it_would_lapse(admin, django_api):
+    board = django_api.new_board(counted=2)
+    board.send("ann", 9)
+    page = admin.get("/admin/players/ann/correct/", {"board": board.slug}).text
+    assert "counts only while it is among the best 2" in page
+    assert "if negative, to take away" not in page
+
+
 def test_a_player_short_of_results_is_explained(admin, django_api):
     board = django_api.new_board(min_results=3)
     board.send("ann", 1)

@@ -33,6 +33,11 @@ class CorrectionForm(ReasonForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         board = self._picked_board()
+        if board and board.counted:
+            self.fields["points"].help_text = (
+                f"One more result, which counts only while it is among the best {board.counted}."
+                " To take points away for good, void a result and enter the lesser one here."
+            )
         # Named as refusals name them.
         columns = {
             f"columns.{column.name}": forms.DecimalField(
