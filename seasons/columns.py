@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from players.profiles import clean_name
+from players.profiles import clean_line
 from seasons.points import MOST_DECIMALS, Format, Number, from_scaled
 
 MOST_COLUMNS = 8
@@ -42,7 +42,7 @@ class Column(Struct, frozen=True, cache_hash=True, forbid_unknown_fields=True):
             raise ValueError(f"column name {self.name[:40]!r} must be {form}")
         if self.name.lower() in _RESERVED:
             raise ValueError(f"column name {self.name!r} is taken by one of a score's own fields")
-        clean_name(self.label, f"the label of column {self.name}")
+        clean_line(self.label, f"the label of column {self.name}", LONGEST_LABEL)
 
     @classmethod
     def parse(cls, text: str) -> "Column":
@@ -60,7 +60,7 @@ class Column(Struct, frozen=True, cache_hash=True, forbid_unknown_fields=True):
 
     @property
     def heading(self) -> str:
-        return self.label or self.name
+        return self.label.strip() or self.name
 
     @property
     def ranks(self) -> bool:

@@ -42,7 +42,7 @@ def _shifted(points: Decimal, decimals: int, rounding: str) -> int:
     kept = points.quantize(unit)
     if kept != points and not _is_float_noise(float(points), kept, unit):
         if rounding not in _ROUNDING_MODES:
-            raise ValueError(f"has more than the board's {decimals} decimals")
+            raise ValueError(f"has more than {decimals} decimals")
         kept = points.quantize(unit, _ROUNDING_MODES[rounding])
     return int(kept.scaleb(decimals))
 

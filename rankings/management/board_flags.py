@@ -53,7 +53,8 @@ def options_from(flags: dict[str, Any]) -> BoardOptions:
     try:
         return msgspec.convert(given, BoardOptions, strict=False)
     except msgspec.ValidationError as error:
-        raise Refusal("invalid", str(error).replace("`$.", "`--")) from None
+        reason, at, option = str(error).partition("`$.")
+        raise Refusal("invalid", reason + (at and f"`--{option.replace('_', '-')}")) from None
 
 
 def summary(board: Board) -> str:

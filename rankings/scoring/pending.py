@@ -124,8 +124,10 @@ def _refuse_unknown_column(board: Board, given: Collection[str]) -> None:
 def _scaled(number: Number, decimals: int, rounding: str, field: str) -> int:
     try:
         return to_scaled(number, decimals, rounding)
-    except ValueError as error:
-        raise TooManyDecimals(str(error), field, number) from None
+    except ValueError:
+        whose = "board" if field == "points" else "column"
+        reason = f"has more than the {whose}'s {decimals} decimals"
+        raise TooManyDecimals(reason, field, number) from None
     except OverflowError:
         raise Refusal("out_of_range", "is past the 64-bit range of scores", field) from None
 

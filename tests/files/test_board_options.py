@@ -97,7 +97,7 @@ def test_a_replacement_may_bring_the_column_that_its_sheet_lacked(new_desk):
     ("rule", "rows", "words"),
     [
         ("best", "ann,1,,", "Line 2, column gd: columns.gd is needed, since the rule is best"),
-        ("add", "ann,1,0.5,", "Line 2, column gd: columns.gd 0.5 has more than the board's 0"),
+        ("add", "ann,1,0.5,", "Line 2, column gd: columns.gd 0.5 has more than the column's 0"),
         ("add", "ann,1,1,m1\nann,1,2,m1", "already gives 'ann' other columns on line 2"),
         ("add", f"ann,1,{2**62},\nann,1,{2**62},", "Line 3, column gd: columns.gd would take"),
     ],

@@ -74,7 +74,7 @@ def test_a_game_takes_each_players_columns(api):
         ({"laps": 1}, "columns.time is needed, since the rule is best"),
         ({"Time": 1}, "columns.Time is not a column of board"),
         ({"time": 1, "gd": 1}, "which has time, laps"),
-        ({"time": 1.23456}, "columns.time 1.23456 has more than the board's 3 decimals"),
+        ({"time": 1.23456}, "columns.time 1.23456 has more than the column's 3 decimals"),
         ({"time": 1, "laps": 2**63}, "columns.laps is past the 64-bit range"),
         ({"time": "fast"}, "columns.time must be a number"),
         ({"time": True}, "columns.time must be a number"),
@@ -116,6 +116,8 @@ def test_an_event_id_with_other_columns_is_a_conflict(api):
         ({"columns": [{"name": "Points"}]}, "column name 'Points' is taken"),
         ({"columns": [{"name": "gd"}, {"name": "GD"}]}, "'gd' twice"),
         ({"columns": [{"name": "gd"}, {"name": "diff", "label": "GD"}]}, "'gd' twice"),
+        ({"columns": [{"name": "gd"}, {"name": "diff", "label": " GD "}]}, "'gd' twice"),
+        ({"columns": [{"name": "gd", "label": "a\nb"}]}, "at most 30 characters, with no control"),
         ({"columns": [{"name": f"c{n}"} for n in range(9)]}, "the limit is 8"),
         ({"columns": [{"name": "gd", "order": "up"}]}, "columns[0].order"),
         ({"columns": [{"name": "gd", "decimals": 7}]}, "columns[0].decimals"),
@@ -167,3 +169,4 @@ def test_the_flags_set_and_clear_each_option(django_api, rostrum):
     cleared = "--column= --counted= --reset= --public-metadata=false"
     assert options_after("change_board", "cup", *cleared.split()) == [[], None, "", False]
     assert "'gd:up' is not NAME" in rostrum("create_board", "x", "--column", "gd:up").stderr
+    assert "`--min-results`" in rostrum("create_board", "x", "--min-results", "0").stderr
