@@ -14,7 +14,7 @@ from players.models import Erasure, Player
 from rankings.api.wire import Call
 from rankings.api.writes import BLOCKED, answer_writes
 from rankings.core import sql
-from rankings.core.snapshots import frozen
+from rankings.core.snapshots import opened
 from rankings.moderation.erasure import erase_player
 from seasons.models import Board
 from tests import servers
@@ -82,7 +82,7 @@ def test_the_database_ends_a_frozen_writers_transaction_but_no_snapshot(django_a
     command = servers.rostrum_command("shell", "--command", script)
 
     with (
-        frozen() as in_snapshot,
+        opened() as in_snapshot,
         subprocess.Popen(command, env=servers.environment(stack.env)) as writer,
     ):
         assert in_snapshot(Player.objects.count) == 1
