@@ -4,6 +4,7 @@ from threading import BoundedSemaphore
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import transaction
 
 from rankings.api.views import exports
 from rankings.files import exporting
@@ -76,7 +77,7 @@ def test_an_archived_season_comes_from_its_published_table_less_hidden_players(
     desk = new_desk(period="monthly")
     desk.load(file_of({f"p{n:02}": n // 2 for n in range(21)}))
     archive.archive_due()
-    tombstones.hide("p20")
+    transaction.atomic(tombstones.hide)("p20")
     rows = desk.rows("--season", "2021-03")
     table = django_api.board(desk.slug).table(season="2021-03")
     assert [(int(row["rank"]), row["user_id"], int(row["score"])) for row in rows] == table

@@ -4,6 +4,7 @@ from threading import Event
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import transaction
 
 from rankings.audit.models import AuditEntry
 from rankings.boards import board_actions
@@ -282,7 +283,7 @@ def test_redis_is_freed_and_so_are_keys_that_a_snapshot_brings_back(ended, redis
         lambda: FinalRow.objects.filter(position=3).update(country_shared_rank=1),
         lambda: FinalRow.objects.filter(position=4).delete(),
         lambda: FinalTable.objects.update(totals={"": 5}),
-        lambda: tombstones.hide("a"),
+        lambda: transaction.atomic(tombstones.hide)("a"),
     ],
     ids=["a rank", "a row", "the totals", "a gap"],
 )
