@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from operator import add, mul, sub
 from typing import Any, ClassVar
 
@@ -137,12 +137,14 @@ class Rule(ABC):
     def _precedence(self, result: Result) -> tuple[Any, ...]:
         """A key to sort results by. The highest sets the time reached and, usually, the score."""
 
-    def _decider(self, *results: Result) -> Result:
-        return max(results, key=lambda each: (self._precedence(each), each.columns, each.event_id))
+    def _decider(self, held: Result, new: Result) -> Result:
+        held_order = self._precedence(held), held.columns, held.event_id
+        return new if (self._precedence(new), new.columns, new.event_id) > held_order else held
 
     def _merit(self, result: Result) -> tuple[int, ...]:
         """Higher for a better result: by points, and then by the columns that rank."""
-        return _SIGNS[self.order] * result.points, *map(mul, self._signs, result.columns)
+        points = _SIGNS[self.order] * result.points
+        return (points, *map(mul, self._signs, result.columns)) if result.columns else (points,)
 
     @cached_property
     def _signs(self) -> list[int]:
@@ -185,7 +187,8 @@ class Add(Rule):
         if held is None:
             only = (result,) if self.counted else ()
             return Tally(result.points, result.columns, result, results, only)
-        score, columns = held.score + result.points, tuple(map(add, held.columns, result.columns))
+        score = held.score + result.points
+        columns = held.columns and tuple(map(add, held.columns, result.columns))
         if not self.counted:
             return Tally(score, columns, self._decider(held.decider, result), results)
         place = bisect(held.best, self._worth(result), key=self._worth)
@@ -195,7 +198,7 @@ class Add(Rule):
             dropped, best = best[0], best[1:]
             score, columns = score - dropped.points, tuple(map(sub, columns, dropped.columns))
             if dropped == decider:
-                decider = held.decider if dropped is result else self._decider(*best)
+                decider = held.decider if dropped is result else reduce(self._decider, best)
         return Tally(score, columns, decider, results, best)
 
     def _worth(self, result: Result) -> tuple[Any, ...]:

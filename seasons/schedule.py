@@ -17,6 +17,7 @@ class Schedule:
 
     def __init__(self, board: Board) -> None:
         self.board = board
+        self.scoring = board.scoring
         self.seasons = sorted(board.seasons.all(), key=lambda season: season.start)
         for season in self.seasons:
             if season.final_ties not in ("", board.ties):

@@ -176,5 +176,5 @@ def player_standing(result: RankResult) -> PlayerStanding:
         country or None,
         avatar_url or None,
         shown_score(board, member),
-        next(shown_columns_in(board, slice_.members)),
+        next(shown_columns_in(board, slice_.members)) if board.columns else UNSET,
     )

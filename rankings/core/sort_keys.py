@@ -12,12 +12,12 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
-from operator import add, itemgetter
+from operator import add, itemgetter, xor
 from typing import Any
 
 from seasons.columns import MOST_COLUMNS, Columns
 from seasons.models import Board
-from seasons.points import LOWEST_SCORE
+from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 
 POINTS_BYTES = 8
 _TIME_BYTES = 8
@@ -27,23 +27,19 @@ LONGEST_SORT_KEY = LONGEST_PLACE + 256
 BELOW_ALL = b""
 ABOVE_ALL = b"\xff" * (POINTS_BYTES * (MOST_COLUMNS + 2) + 1)
 
-# Flipping these bits of a signed integer gives bytes that sort from its best value to its worst.
-_FLIPPED = {"high": b"\x7f" + b"\xff" * 7, "low": b"\x80" + b"\x00" * 7}
-
-
-def _flip(packed: bytes, bits: bytes) -> bytes:
-    return (int.from_bytes(packed) ^ int.from_bytes(bits)).to_bytes(len(bits))
+# With these bits flipped, a signed integer's bytes sort from its best value to its worst.
+_FLIPPED = {"high": HIGHEST_SCORE, "low": LOWEST_SCORE}
 
 
 class _Format:
     """Where the parts of one board's keys are."""
 
-    def __init__(self, order: str, columns: Columns) -> None:
+    def __init__(self, columns: Columns) -> None:
         self.ranks = [column.ranks for column in columns]
         self.is_only_shown = [not column.ranks for column in columns]
         self.ranking, self.only_shown = sum(self.ranks), sum(self.is_only_shown)
-        self.column_bits = b"".join(_FLIPPED[column.order] for column in columns if column.ranks)
-        self.place_bits = _FLIPPED[order] + self.column_bits + _FLIPPED["low"]
+        self.flipped = [_FLIPPED[column.order] for column in columns if column.ranks]
+        self.ranking_columns = struct.Struct(f">{self.ranking}q")
         self.place = struct.Struct(f">{self.ranking + 2}q")
         self.score_bytes = self.place.size - _TIME_BYTES
         # Takes the ranking columns followed by the others, and gives them in the board's order.
@@ -58,9 +54,10 @@ _format = lru_cache(1024)(_Format)
 def sort_key(
     board: Board, score: int, reached_at: int, user_id: str, columns: Sequence[int] = ()
 ) -> bytes:
-    form = _format(board.order, board.columns)
-    place = form.place.pack(score, *compress(columns, form.ranks), reached_at)
-    key = _flip(place, form.place_bits) + user_id.encode()
+    form = _format(board.columns)
+    ranking = map(xor, compress(columns, form.ranks), form.flipped) if columns else ()
+    place = form.place.pack(score ^ _FLIPPED[board.order], *ranking, reached_at ^ LOWEST_SCORE)
+    key = place + user_id.encode()
     if form.only_shown:
         key += b"\0" + ",".join(map(str, compress(columns, form.is_only_shown))).encode()
     return key
@@ -80,17 +77,17 @@ def country_of(member: bytes) -> str:
 
 def score_bytes(board: Board) -> int:
     """Two scores are equal if their keys agree in this many bytes."""
-    return _format(board.order, board.columns).score_bytes
+    return _format(board.columns).score_bytes
 
 
 def place_bytes(board: Board) -> int:
     """The user id starts after this many bytes, which is a multiple of 8."""
-    return score_bytes(board) + _TIME_BYTES
+    return _format(board.columns).place.size
 
 
 def tie_bytes(board: Board) -> int:
     """Players share a rank if their sort keys agree in this many bytes."""
-    return score_bytes(board) if board.ties == "shared" else LONGEST_SORT_KEY
+    return _format(board.columns).score_bytes if board.ties == "shared" else LONGEST_SORT_KEY
 
 
 def tie_prefix(board: Board, key: bytes) -> bytes:
@@ -100,7 +97,7 @@ def tie_prefix(board: Board, key: bytes) -> bytes:
 
 def points_prefix(board: Board, score: int) -> bytes:
     """How the keys with these points start."""
-    return _flip(score.to_bytes(POINTS_BYTES, signed=True), _FLIPPED[board.order])
+    return (score ^ _FLIPPED[board.order]).to_bytes(POINTS_BYTES, signed=True)
 
 
 # Each of the following takes members as well as keys.
@@ -108,11 +105,12 @@ def points_prefix(board: Board, score: int) -> bytes:
 
 def score_of(board: Board, key: bytes) -> int:
     """The points."""
-    return int.from_bytes(_flip(key[:POINTS_BYTES], _FLIPPED[board.order]), signed=True)
+    return int.from_bytes(key[:POINTS_BYTES], signed=True) ^ _FLIPPED[board.order]
 
 
 def reached_at(board: Board, key: bytes) -> int:
-    return int.from_bytes(key[score_bytes(board) :][:_TIME_BYTES]) + LOWEST_SCORE
+    start = _format(board.columns).score_bytes
+    return int.from_bytes(key[start : start + _TIME_BYTES]) + LOWEST_SCORE
 
 
 def owner_of(board: Board, key: bytes) -> bytes:
@@ -122,14 +120,14 @@ def owner_of(board: Board, key: bytes) -> bytes:
 
 def columns_of_all(board: Board, keys: Sequence[bytes]) -> Iterator[tuple[int, ...]]:
     """Each key's columns, on a board that has some. All are decoded at once, for speed."""
-    form = _format(board.order, board.columns)
+    form = _format(board.columns)
     ranking: Iterator[tuple[Any, ...]] = iter([()] * len(keys))
     if form.ranking:
         end = form.score_bytes
         packed = b"".join([key[POINTS_BYTES:end] for key in keys])
-        ranking = struct.iter_unpack(
-            f">{form.ranking}q", _flip(packed, form.column_bits * len(keys))
-        )
+        bits = int.from_bytes(form.ranking_columns.pack(*form.flipped) * len(keys))
+        unflipped = (int.from_bytes(packed) ^ bits).to_bytes(len(packed))
+        ranking = form.ranking_columns.iter_unpack(unflipped)
     if not form.only_shown or not keys:
         return ranking
     start = form.place.size
@@ -140,7 +138,7 @@ def columns_of_all(board: Board, keys: Sequence[bytes]) -> Iterator[tuple[int, .
 
 def details_of_all(board: Board, members: Iterable[bytes]) -> list[str]:
     """Each member's user id, name, country and avatar, end to end, from one decoding."""
-    form = _format(board.order, board.columns)
+    form = _format(board.columns)
     start = form.place.size
     details = b"\0".join([member[start:] for member in members]).decode().split("\0")
     if form.only_shown:

@@ -32,19 +32,18 @@ def entries_of(board: Board, slice_: Slice) -> list[Entry]:
     points_prefix, score = sort_keys.ABOVE_ALL, None
     ranks, positions = slice_.places(sort_keys.tie_bytes(board))
     details = iter(sort_keys.details_of_all(board, members))
-    for member, rank, position, user_id, name, country, avatar_url, columns in zip(
-        *(members, ranks, positions, details, details, details, details),
-        shown_columns_in(board, members),
-        strict=False,
+    for member, rank, position, user_id, name, country, avatar_url in zip(
+        members, ranks, positions, details, details, details, details, strict=False
     ):
         if not member.startswith(points_prefix):
             points_prefix = member[: sort_keys.POINTS_BYTES]
-            score = shown_score(board, points_prefix)
+            score = from_scaled(sort_keys.score_of(board, member), board.decimals)
         entries.append(
-            Entry(
-                rank, position, user_id, name, country or None, avatar_url or None, score, columns
-            )
+            Entry(rank, position, user_id, name, country or None, avatar_url or None, score)
         )
+    if board.columns:
+        for entry, columns in zip(entries, shown_columns_in(board, members), strict=True):
+            entry.columns = columns
     return entries
 
 

@@ -25,8 +25,9 @@ from rankings.scoring.state import (
 )
 from seasons import rules
 from seasons.columns import shown_columns
-from seasons.models import Season
+from seasons.models import Board, Season
 from seasons.points import from_scaled
+from seasons.schedule import Schedule
 
 
 class NewEvent(Struct, gc=False):
@@ -109,18 +110,17 @@ class WriteBatch:
             sent = rules.Result(
                 points, pending.at, score.version, bool(score.correction), metadata_id, columns
             )
-            result, after = _fold(season, before, sent)
+            result, after = _fold(pending.schedule, season, before, sent)
             draft.tallies[key] = after
             draft.known[event_key] = KnownEvent(season, points, columns)
 
-        receipt = _receipt(standing, before, after, is_duplicate=not result)
+        receipt = Receipt(board.slug, season.slug, user_id, None, None, False, not result)
+        if after:
+            _show_tally(receipt, board, before, after)
         draft.receipts.append((receipt, standing))
         if result:
-            brings_rank_nearer = before and board.scoring.results_needed(before.results)
-            if submission.must_change and not (receipt.changed or brings_rank_nearer):
-                advice = board.scoring.advice_if_unchanged()
-                reason = f"would leave the score at {receipt.score}. {advice}"
-                raise Refusal("invalid", reason.strip(), "points")
+            if submission.must_change and not receipt.changed:
+                _require_needed_result(board, before, receipt)
             draft.events.append(NewEvent(pending, submission, season, result, receipt, standing))
 
     def _predates_erasure(
@@ -169,10 +169,10 @@ class WriteBatch:
 
 
 def _fold(
-    season: Season, held: rules.Tally | None, result: rules.Result
+    schedule: Schedule, season: Season, held: rules.Tally | None, result: rules.Result
 ) -> tuple[rules.Result, rules.Tally]:
     """A new result as it goes into the ledger, and the tally with it; or a Refusal."""
-    board, rule = season.board, season.board.scoring
+    board, rule = schedule.board, schedule.scoring
     if held and result.is_correction:
         result = rule.as_correction(held, result)
     elif held and rule.max_results and held.results >= rule.max_results:
@@ -184,28 +184,22 @@ def _fold(
     return result, tally
 
 
-def _receipt(
-    standing: LockedStanding,
-    before: rules.Tally | None,
-    after: rules.Tally | None,
-    *,
-    is_duplicate: bool,
-) -> Receipt:
-    """Without the rank, which only the commit decides."""
-    season, board = standing.season, standing.season.board
-    receipt = Receipt(
-        board.slug, season.slug, standing.player.user_id, None, None, False, is_duplicate
-    )
-    if after:
-        receipt.score = from_scaled(after.score, board.decimals)
-        receipt.changed = (
-            not before or before.score != after.score or before.columns != after.columns
-        )
-        if after.columns:
-            receipt.columns = shown_columns(board.columns, after.columns)
-        if board.min_results:
-            receipt.results_needed = board.scoring.results_needed(after.results)
-    return receipt
+def _show_tally(
+    receipt: Receipt, board: Board, before: rules.Tally | None, after: rules.Tally
+) -> None:
+    receipt.score = from_scaled(after.score, board.decimals)
+    receipt.changed = not before or before.score != after.score or before.columns != after.columns
+    if after.columns:
+        receipt.columns = shown_columns(board.columns, after.columns)
+    if board.min_results:
+        receipt.results_needed = board.scoring.results_needed(after.results)
+
+
+def _require_needed_result(board: Board, before: rules.Tally | None, receipt: Receipt) -> None:
+    """A result that leaves the score as it is must bring the player nearer to `min_results`."""
+    if before and not board.scoring.results_needed(before.results):
+        reason = f"would leave the score at {receipt.score}. {board.scoring.advice_if_unchanged()}"
+        raise Refusal("invalid", reason.strip(), "points")
 
 
 def _check_repeat(

@@ -68,14 +68,24 @@ class LockedStanding(Struct, gc=False):
     revision: int = 0
     # Its sort key before the transaction: empty if it had none, and None if that is not known.
     stored_key: bytes | None = None
+    # The last sort key made, with the tally that it is for. The commit and the store both need it.
+    _made: tuple[Tally, bytes] | None = None
 
     def sort_key(self) -> bytes | None:
         """None while the player is not ranked."""
-        tally, player, board = self.tally, self.player, self.season.board
-        if tally is None or player.banned or tally.results < (board.min_results or 0):
+        tally, player = self.tally, self.player
+        if tally is None or player.banned:
             return None
-        at = tally.decider.at
-        return sort_keys.sort_key(board, tally.score, at, player.user_id, tally.columns)
+        if self._made and self._made[0] is tally:
+            return self._made[1]
+        board = self.season.board
+        if tally.results < (board.min_results or 0):
+            return None
+        key = sort_keys.sort_key(
+            board, tally.score, tally.decider.at, player.user_id, tally.columns
+        )
+        self._made = tally, key
+        return key
 
     def revise(self, now: int) -> None:
         """Gives it a new revision, and the player's country unless the season is frozen."""
@@ -88,12 +98,9 @@ class LockedStanding(Struct, gc=False):
     def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
         """The standing as the journal records it."""
         season, tally, user_id = self.season, self.tally, self.player.user_id
-        change = Change(kind, season.board_id, season.id, user_id, self.revision)
-        change.points, change.event_id = points, event_id
-        if tally:
-            change.score, change.columns = tally.score, tally.columns
-            change.reached_at = tally.decider.at
-        return change
+        state = (tally.score, tally.decider.at) if tally else (None, None)
+        whose = season.board_id, season.id, user_id, self.revision
+        return Change(kind, *whose, *state, points, event_id, tally.columns if tally else ())
 
     def update(self) -> Update:
         """The standing as a rank store takes it."""
