@@ -98,9 +98,9 @@ class LockedStanding(Struct, gc=False):
     def change(self, kind: ChangeType, points: int | None = None, event_id: str = "") -> Change:
         """The standing as the journal records it."""
         season, tally, user_id = self.season, self.tally, self.player.user_id
-        state = (tally.score, tally.decider.at) if tally else (None, None)
+        score, at = (tally.score, tally.decider.at) if tally else (None, None)
         whose = season.board_id, season.id, user_id, self.revision
-        return Change(kind, *whose, *state, points, event_id, tally.columns if tally else ())
+        return Change(kind, *whose, score, at, points, event_id, tally.columns if tally else ())
 
     def update(self) -> Update:
         """The standing as a rank store takes it."""
