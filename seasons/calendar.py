@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -97,7 +98,7 @@ class Calendar(NamedTuple):
         period = _PERIODS[self.period]
         # From the period after: where clocks go back over midnight, yesterday's date returns.
         first = period.first_day(at.astimezone(ZoneInfo(self.timezone)).date()) + period.length
-        while self._start(first) > at:
+        while _start(self, first) > at:
             first -= period.length
         return self._span(first)
 
@@ -114,10 +115,15 @@ class Calendar(NamedTuple):
 
     def _span(self, first: date) -> Span:
         period = _PERIODS[self.period]
-        return Span(period.slug_of(first), self._start(first), self._start(first + period.length))
+        return Span(period.slug_of(first), _start(self, first), _start(self, first + period.length))
 
-    def _start(self, first: date) -> datetime:
-        """A time that clocks repeat is its first occurrence. One that they skip comes as late."""
-        time_of_day, weekday = Reset.parse(self.reset)
-        day = first + relativedelta(days=weekday or 0)
-        return datetime.combine(day, time_of_day, ZoneInfo(self.timezone)).astimezone(UTC)
+
+@lru_cache(4096)
+def _start(calendar: Calendar, first: date) -> datetime:
+    """When the period with this first day starts. An import asks that again for many of its rows.
+
+    A time that clocks repeat is its first occurrence. One that they skip comes as late.
+    """
+    time_of_day, weekday = Reset.parse(calendar.reset)
+    day = first + relativedelta(days=weekday or 0)
+    return datetime.combine(day, time_of_day, ZoneInfo(calendar.timezone)).astimezone(UTC)

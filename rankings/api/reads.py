@@ -118,8 +118,8 @@ def answer_reads(calls: Sequence[Call]) -> list[Answer]:
 
 
 def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
-    if isinstance(query, _ManyQuery) and query.metadata and not _has_public_metadata(query.board):
-        keys.authenticate(call.authorization).require_board(query.board)
+    if isinstance(query, _ManyQuery) and query.metadata:
+        _require_metadata_access(call, query.board)
     window: Window
     if not isinstance(query, ListQuery):
         span = query.span if isinstance(query, AroundQuery) else 0
@@ -129,6 +129,15 @@ def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
     else:
         window = Page.numbered(query.page, query.limit, query.country)
     return RankQuery(query.board, query.season or None, [window])
+
+
+def _require_metadata_access(call: Call, slug: str) -> None:
+    """Tries the key first, which needs no query."""
+    try:
+        keys.authenticate(call.authorization).require_board(slug)
+    except Refusal:
+        if not _has_public_metadata(slug):
+            raise
 
 
 def _has_public_metadata(slug: str) -> bool:

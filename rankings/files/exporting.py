@@ -19,9 +19,10 @@ from rankings.files.formulas import as_text
 from rankings.history import archive
 from rankings.history.models import FinalTable
 from rankings.index.ties import RankCounter
+from rankings.queries.entries import shown_columns_in
 from rankings.scoring.scores import encode_json
 from seasons import clock
-from seasons.columns import ShownColumns, shown_columns_of_all
+from seasons.columns import ShownColumns
 from seasons.models import Board, Season, State
 from seasons.options import JsonNumber
 from seasons.points import from_scaled
@@ -161,10 +162,8 @@ def ranked(season: Season, chunks: Iterable[sql.Rows]) -> Iterator[list[Exported
             for rank, (key, name, country) in zip(ranks, rows, strict=True)
         ]
         if board.columns:
-            scaled = sort_keys.columns_of_all(board, [row[0] for row in rows])
-            for row, columns in zip(
-                exported, shown_columns_of_all(board.columns, scaled), strict=True
-            ):
+            shown = shown_columns_in(board, [row[0] for row in rows])
+            for row, columns in zip(exported, shown, strict=True):
                 row.columns = columns
         yield exported
 

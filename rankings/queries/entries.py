@@ -1,7 +1,6 @@
 """Slices of members, turned into the entries that users see."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import Annotated, Any
 
 import msgspec
@@ -48,9 +47,7 @@ def entries_of(board: Board, slice_: Slice) -> list[Entry]:
 
 
 def shown_columns_in(board: Board, keys: Sequence[bytes]) -> Iterator[Any]:
-    """For each key or member, the value of a `ShownColumns` field."""
-    if not board.columns:
-        return repeat(UNSET)
+    """For each key or member, on a board that has columns, the value of a `ShownColumns` field."""
     return shown_columns_of_all(board.columns, sort_keys.columns_of_all(board, keys))
 
 
