@@ -17,9 +17,11 @@ DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = environment.redis_url("REDIS_URL")
 REDIS_REPLICA_URL = environment.redis_url("REDIS_REPLICA_URL")
+CASSANDRA_URL = environment.url("CASSANDRA_URL", "cassandra")
 JOURNAL_HOURS = environment.positive_integer("ROSTRUM_JOURNAL_HOURS", 24)
 QUEUE_URL = environment.queue_url("QUEUE_URL")
 QUEUE_NAME = environment.queue_name("QUEUE_NAME", "leaderboard")
+FEED_URL = environment.url("FEED_URL", "kafka")
 CELERY_BROKER_URL = environment.url("CELERY_BROKER_URL", "redis", "rediss", "amqp", "amqps")
 NIGHTLY_CHECK_AT = environment.time_or_off("ROSTRUM_NIGHTLY_CHECK", "03:00")
 WEBHOOK_NETWORKS = environment.networks("ROSTRUM_WEBHOOK_NETWORKS")
@@ -63,6 +65,8 @@ INSTALLED_APPS = [
     "rankings.jobs",
     "rankings.webhooks",
     "rankings.intake",
+    "rankings.feed",
+    "rankings.rewards",
     "rankings.pages",
     # Before django.contrib.auth and axes, whose commands it replaces with audited ones.
     "rankings.backoffice",

@@ -1,17 +1,21 @@
 """Model fields for those options of a board that Django has none for."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from seasons.columns import Columns
+from seasons.leagues import League
+from seasons.rewards import Rewards
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     DecimalField = models.DecimalField[Decimal | int | None, Decimal | None]
-    TextField = models.Field[Columns, Columns]
+    TextField = models.Field[Any, Any]
 else:
     DecimalField, TextField = models.DecimalField, models.TextField
 
@@ -31,11 +35,29 @@ class ExactDecimalField(DecimalField):
         return None if value is None else Decimal(value)
 
 
-class ColumnsField(TextField):
-    """A board's columns, as JSON."""
+class _StructField(TextField, Generic[T]):
+    """A value of the type `kind`, as JSON."""
 
-    def get_prep_value(self, value: Columns) -> str:
-        return msgspec.json.encode(value).decode()
+    kind: ClassVar[Any]
 
-    def from_db_value(self, value: str, *_context: object) -> Columns:
-        return msgspec.json.decode(value, type=Columns)
+    if TYPE_CHECKING:
+
+        def __get__(self, instance: Any, owner: Any) -> T: ...  # type: ignore[override]
+
+    def get_prep_value(self, value: T) -> str:
+        return msgspec.json.Encoder(decimal_format="number").encode(value).decode()
+
+    def from_db_value(self, value: str, *_context: object) -> Any:
+        return msgspec.json.decode(value, type=self.kind)
+
+
+class ColumnsField(_StructField[Columns]):
+    kind = Columns
+
+
+class LeagueField(_StructField[League | None]):
+    kind = League | None
+
+
+class RewardsField(_StructField[Rewards]):
+    kind = Rewards

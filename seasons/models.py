@@ -10,7 +10,7 @@ from players.fields import ExactTextField
 from players.profiles import LONGEST_NAME
 from seasons import clock, options
 from seasons.calendar import Calendar
-from seasons.fields import ColumnsField, ExactDecimalField
+from seasons.fields import ColumnsField, ExactDecimalField, LeagueField, RewardsField
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, Format
 from seasons.rules import RULES, Rule
 from seasons.splits import Split, parse_ranges
@@ -48,6 +48,12 @@ class Board(models.Model):
     counted = models.PositiveSmallIntegerField(null=True, blank=True)
     min_results = models.PositiveIntegerField(null=True, blank=True)
     max_results = models.PositiveIntegerField(null=True, blank=True)
+    grouped = models.BooleanField(default=False)
+    teams_of = ExactTextField(max_length=50, null=True, blank=True, db_index=True)
+    league = LeagueField(default=None, blank=True)
+    rewards = RewardsField(default=tuple, blank=True)
+    visibility = _one_of(options.Visibility)
+    writers = _one_of(options.Writers)
     public_metadata = models.BooleanField(default=False)
     grace = models.PositiveIntegerField(default=300)
     min_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)
@@ -69,6 +75,11 @@ class Board(models.Model):
         """Its rule, with its options."""
         limits = self.min_results, self.max_results
         return _rule(self.rule, self.order, self.columns, self.counted, *limits)
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether it is a table for each group, which its scores name or its league makes."""
+        return self.grouped or self.league is not None
 
     @property
     def calendar(self) -> Calendar:
@@ -104,6 +115,8 @@ class Season(models.Model):
     ranked_edits = models.BigIntegerField(null=True, editable=False)
     # The board's tie rule when the season was frozen. Prizes were won under it, so it stays.
     final_ties = models.CharField(max_length=10, blank=True, editable=False)
+    # The board's rewards when the season was frozen.
+    final_rewards = RewardsField(default=tuple, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["board", "slug"], name="season_by_slug")]

@@ -12,7 +12,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from players.profiles import clean_name
 from seasons.calendar import Reset
 from seasons.columns import Column, check_columns
+from seasons.leagues import League
 from seasons.points import MOST_DECIMALS, Format
+from seasons.rewards import Reward, check_rewards
 from seasons.splits import MOST_PARTITIONS
 
 SLUG = re.compile(r"[a-z0-9_-]{1,50}")
@@ -22,7 +24,7 @@ MOST_RESULTS = 1_000_000_000
 # Changing one of these would change what the events already in the ledger mean.
 FIXED_BY_EVENTS = (
     *("rule", "order", "decimals", "rounding", "period", "timezone", "reset"),
-    *("columns", "counted", "min_results", "max_results"),
+    *("columns", "counted", "min_results", "max_results", "grouped", "teams_of", "league"),
 )
 
 RuleName = Literal["add", "best", "latest"]
@@ -30,6 +32,9 @@ Order = Literal["high", "low"]
 Ties = Literal["shared", "earliest"]
 Period = Literal["monthly", "weekly", "daily", "quarterly", "yearly", "none", "manual"]
 Rounding = Literal["none", "nearest", "down"]
+# From the most visible to the least.
+Visibility = Literal["public", "unlisted", "private"]
+Writers = Literal["servers", "players"]
 
 # Typed as Decimal, msgspec would also take "5", and typed as float it would lose digits.
 JsonNumber = Annotated[Any, Meta(extra_json_schema={"type": "number"})]
@@ -83,6 +88,24 @@ class BoardOptions(Struct, forbid_unknown_fields=True):
     max_results: (
         Annotated[_Results, Meta(description="Results allowed in a season")] | UnsetType
     ) = UNSET
+    grouped: Annotated[bool, Meta(description="Each score names its group")] | UnsetType = UNSET
+    teams_of: (
+        Annotated[str | None, Meta(description="Ranks the groups of this grouped board")]
+        | UnsetType
+    ) = UNSET
+    league: (
+        Annotated[League | None, Meta(description="Seats players in groups, by tier")] | UnsetType
+    ) = UNSET
+    rewards: (
+        Annotated[tuple[Reward, ...], Meta(description="What final ranks win; the first reached")]
+        | UnsetType
+    ) = UNSET
+    visibility: Annotated[Visibility, Meta(description="Who may find and read it")] | UnsetType = (
+        UNSET
+    )
+    writers: (
+        Annotated[Writers, Meta(description="Whether players' tokens may write too")] | UnsetType
+    ) = UNSET
     public_metadata: (
         Annotated[bool, Meta(description="Anyone may read metadata; pages link replays")]
         | UnsetType
@@ -113,6 +136,10 @@ class BoardOptions(Struct, forbid_unknown_fields=True):
             self.reset = str(Reset.parse(self.reset)) if self.reset.strip() else ""
         if self.columns is not UNSET:
             check_columns(self.columns)
+        if self.rewards is not UNSET:
+            check_rewards(self.rewards)
+        if self.teams_of == "":
+            self.teams_of = None
         for field in ("min_points", "max_points"):
             if getattr(self, field) not in (UNSET, None):
                 check_number(getattr(self, field), field)

@@ -12,7 +12,7 @@ class Schedule:
     """A board and all its seasons, as they were at one revision of the board.
 
     A calendar season has no row until its first score; until then its `pk` is None. A frozen
-    season's `board` has the tie rule that the season ended under.
+    season's `board` has the tie rule and the rewards that the season ended under.
     """
 
     def __init__(self, board: Board) -> None:
@@ -20,9 +20,10 @@ class Schedule:
         self.scoring = board.scoring
         self.seasons = sorted(board.seasons.all(), key=lambda season: season.start)
         for season in self.seasons:
-            if season.final_ties not in ("", board.ties):
+            final = season.final_ties or board.ties, season.final_rewards
+            if season.frozen and final != (board.ties, board.rewards):
                 season.board = copy(board)
-                season.board.ties = season.final_ties
+                season.board.ties, season.board.rewards = final
         self.live_seasons = [season for season in self.seasons if not season.archived]
         self.by_id = {season.pk: season for season in self.seasons}
         self._by_slug = {season.slug: season for season in self.seasons}

@@ -18,7 +18,7 @@ from rankings.core.refusals import Refusal
 from rankings.models import ApiKey
 from seasons.models import Board
 
-SCOPES = ("write", "moderate", "manage", "profile")
+SCOPES = ("write", "moderate", "manage", "profile", "read", "reward", "feed")
 # Well inside the two seconds in which a revoked key must stop working.
 _TRUSTED_SECONDS = 1.0
 _LATELY_SECONDS = 10.0

@@ -8,7 +8,19 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from rankings.api.base import respond
 from rankings.api.schema import openapi_json
-from rankings.api.views import boards, exports, moderation, players, scores
+from rankings.api.views import (
+    boards,
+    exports,
+    feed,
+    friends,
+    grants,
+    groups,
+    moderation,
+    players,
+    scores,
+    seasons,
+    tokens,
+)
 from rankings.api.wire import problem
 from rankings.core.refusals import Refusal
 
@@ -42,6 +54,12 @@ urlpatterns = [
     path("voids/<int:void_id>", moderation.VoidView.as_view()),
     path("players/<id:user_id>/ban", moderation.BanView.as_view()),
     path("players/<id:user_id>/export", moderation.PlayerExportView.as_view()),
+    *groups.urlpatterns,
+    *seasons.urlpatterns,
+    *friends.urlpatterns,
+    *tokens.urlpatterns,
+    *grants.urlpatterns,
+    *feed.urlpatterns,
     path("openapi.json", openapi, name="openapi"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="openapi"), name="api-docs"),
     re_path("", no_such_route),

@@ -138,6 +138,8 @@ def _apply(board: Board, options: BoardOptions) -> list[str]:
     low, high = board.min_points, board.max_points
     if low is not None and high is not None and low > high:
         raise Refusal("invalid", "must not be above max_points", "min_points")
+    if board.writers == "players" and None in (low, high):
+        raise Refusal("invalid", "can be players only with min_points and max_points", "writers")
     return changed
 
 

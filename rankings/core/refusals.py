@@ -20,7 +20,11 @@ STATUS_BY_CODE = {
     "board_conflict": 409,
     "player_erased": 409,
     "too_many_results": 409,
+    "already_claimed": 409,
+    "not_open": 409,
+    "cursor_expired": 410,
     "too_large": 413,
+    "too_many_requests": 429,
     "internal": 500,
     "unavailable": 503,
 }

@@ -19,10 +19,11 @@ from seasons.columns import MOST_COLUMNS, Columns
 from seasons.models import Board
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 
+GROUP_BYTES = 16
 POINTS_BYTES = 8
 _TIME_BYTES = 8
 # Without the user id. It is longest if every column is only shown, since those are in digits.
-LONGEST_PLACE = POINTS_BYTES + _TIME_BYTES + MOST_COLUMNS * len(f",{LOWEST_SCORE}")
+LONGEST_PLACE = GROUP_BYTES + POINTS_BYTES + _TIME_BYTES + MOST_COLUMNS * len(f",{LOWEST_SCORE}")
 LONGEST_SORT_KEY = LONGEST_PLACE + 256
 BELOW_ALL = b""
 ABOVE_ALL = b"\xff" * (POINTS_BYTES * (MOST_COLUMNS + 2) + 1)

@@ -130,8 +130,8 @@ def _freeze_if_due(season: Season) -> None:
 
 def freeze(board: Board, season: Season) -> None:
     """Stops a season from taking results. Call it within `board_actions.changing`."""
-    season.frozen, season.final_ties = True, board.ties
-    season.save(update_fields=["frozen", "final_ties"])
+    season.frozen, season.final_ties, season.final_rewards = True, board.ties, board.rewards
+    season.save(update_fields=["frozen", "final_ties", "final_rewards"])
 
 
 def rank_season(season: Season, actor: str | None, progress: Progress = no_progress) -> bool:

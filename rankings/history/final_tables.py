@@ -19,7 +19,7 @@ from seasons.points import HIGHEST_SCORE
 ROWS_IN_A_CHUNK = 1000 if sql.MYSQL else 5000
 _COLUMNS = (
     *("table_id", "position", "shared_rank", "user_id", "place"),
-    *("country", "country_position", "country_shared_rank"),
+    *("country", "country_position", "country_shared_rank", "group_id"),
 )
 
 
@@ -39,7 +39,7 @@ def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
     parts = sort_keys.without_owner(table.season.board, keys_by_country.get("", ()))
     for (user_id, place), (_, country) in zip(parts, standings, strict=True):
         overall, in_country = next(places[""]), next(places[country]) if country else (0, 0)
-        rows.append((table.pk, *overall, user_id, place, country, *in_country))
+        rows.append((table.pk, *overall, user_id, place, country, *in_country, b""))
     if standings:
         table.last_key = standings[-1][0]
     return rows

@@ -5,6 +5,7 @@ from django.db import models
 from players.fields import BytesField
 from players.models import Player
 from rankings.core.sort_keys import LONGEST_PLACE, LONGEST_SORT_KEY
+from rankings.models.groups import group_field
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
 
@@ -35,6 +36,7 @@ class FinalRow(models.Model):
     position = models.IntegerField()
     shared_rank = models.IntegerField()
     player = models.ForeignKey(Player, db_column="user_id", related_name="+", **UNCHECKED)
+    group = group_field()
     # The sort key without the user id.
     place = BytesField(max_length=LONGEST_PLACE)
     country = models.CharField(max_length=2, blank=True)
@@ -50,6 +52,19 @@ class FinalRow(models.Model):
 
     def __str__(self) -> str:
         return f"position {self.position} of final table {self.table_id}"
+
+
+class FinalGroup(models.Model):
+    """Where a group's rows are in a final table, which has all groups end to end."""
+
+    pk = models.CompositePrimaryKey("table", "group")
+    table = models.ForeignKey(FinalTable, related_name="groups", **UNCHECKED)
+    group = group_field()
+    # By country, and under "" for all: the number of rows before the group's, and of its own.
+    spans = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"group {self.group} of final table {self.table_id}"
 
 
 class Tombstone(models.Model):

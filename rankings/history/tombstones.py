@@ -52,7 +52,7 @@ def mark_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
     )
     Tombstone.objects.bulk_create(
         Tombstone(table_id=table, position=position, country=country, country_position=in_country)
-        for table, position, _, user_id, _, country, in_country, _ in rows
+        for table, position, _, user_id, _, country, in_country, *_ in rows
         if is_banned.get(user_id, True)
     )
     return [row for row in rows if row[3] in is_banned]

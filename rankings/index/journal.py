@@ -42,6 +42,7 @@ class Change(Struct, array_like=True, omit_defaults=True, gc=False):
     points: int | None = None
     event_id: str = ""
     columns: tuple[int, ...] = ()
+    group: str = ""
 
 
 class Position(NamedTuple):

@@ -1,9 +1,19 @@
 """The tables that a write touches: keys, the ledger, standings and the journal."""
 
 from rankings.models.erasures import ErasedEvent
+from rankings.models.groups import Group, Tier
 from rankings.models.journal import JournalEntry, RedisNamespace
 from rankings.models.keys import ApiKey
 from rankings.models.ledger import Event
 from rankings.models.standings import Standing
 
-__all__ = ["ApiKey", "ErasedEvent", "Event", "JournalEntry", "RedisNamespace", "Standing"]
+__all__ = [
+    "ApiKey",
+    "ErasedEvent",
+    "Event",
+    "Group",
+    "JournalEntry",
+    "RedisNamespace",
+    "Standing",
+    "Tier",
+]

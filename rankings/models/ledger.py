@@ -6,6 +6,7 @@ from django.db import models
 from players.fields import BytesField, ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
+from rankings.models.groups import group_field
 from rankings.models.keys import ApiKey
 from rankings.models.links import UNCHECKED
 from seasons.columns import MOST_COLUMNS
@@ -46,6 +47,7 @@ class Event(models.Model):
     board = models.ForeignKey(Board, related_name="+", **UNCHECKED)
     season = models.ForeignKey(Season, related_name="+", **UNCHECKED)
     player = models.ForeignKey(Player, db_column="user_id", related_name="events", **UNCHECKED)
+    group = group_field()
     event_id = ExactTextField(max_length=LONGEST_ID)
     points = models.BigIntegerField()
     # Packed by `pack_columns`.
@@ -62,7 +64,9 @@ class Event(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["event_id", "board", "player"], name="event_once")
+            models.UniqueConstraint(
+                fields=["event_id", "board", "player", "group"], name="event_once"
+            )
         ]
         indexes = [
             models.Index(fields=["player", "season"], name="event_by_player"),

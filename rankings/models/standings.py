@@ -6,16 +6,18 @@ from players.fields import MOST_BYTES_IN_A_CHARACTER, BytesField
 from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.core.sort_keys import LONGEST_SORT_KEY
+from rankings.models.groups import group_field
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
 
 
 class Standing(models.Model):
-    """A player's tally in a season, computed from the ledger."""
+    """A player's tally in a season, and in one group if there are any, computed from the ledger."""
 
-    pk = models.CompositePrimaryKey("season", "player")
+    pk = models.CompositePrimaryKey("season", "player", "group")
     season = models.ForeignKey(Season, related_name="standings", **UNCHECKED)
     player = models.ForeignKey(Player, db_column="user_id", related_name="standings", **UNCHECKED)
+    group = group_field()
     # Null while the player is not ranked: banned, short of results, or with every event voided.
     sort_key = BytesField(max_length=LONGEST_SORT_KEY, null=True)
     # The player's country, until the season is frozen.

@@ -12,7 +12,7 @@ from rankings.scoring.scores import encode_json
 
 _EVENT_COLUMNS = (
     *("board_id", "season_id", "user_id", "event_id", "points", "columns", "at", "version"),
-    *("metadata", "correction", "key_id", "import_id", "received_at"),
+    *("metadata", "correction", "key_id", "import_id", "received_at", "group_id"),
 )
 
 
@@ -63,4 +63,5 @@ def _row(event: NewEvent, received_at: int) -> tuple[sql.Value, ...]:
         submission.key_id,
         submission.import_id,
         received_at,
+        b"",
     )

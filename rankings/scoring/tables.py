@@ -67,10 +67,13 @@ def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statem
     rows = []
     for each in standings:
         tally = _tally_row(each.tally) if each.tally else _NO_TALLY
-        key = each.season.id, each.player.user_id.encode()
+        key = each.season.id, each.player.user_id.encode(), b""
         rows.append((*key, each.country, each.revision, *tally, each.sort_key()))
     yield from sql.insert(
-        "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=2
+        "rankings_standing",
+        (*STANDING_COLUMNS[:2], "group_id", *STANDING_COLUMNS[2:], "sort_key"),
+        rows,
+        replacing_by=3,
     )
     # Tells the archiver that a final table made from the earlier standings is out of date.
     if frozen := sorted({each.season.id for each in standings if each.season.frozen}):

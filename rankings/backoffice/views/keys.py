@@ -16,6 +16,9 @@ _SCOPES = {
     "moderate": "Moderate: void, correct, ban and erase",
     "manage": "Manage: create and change boards",
     "profile": "Profile: change the profiles of players on other boards too",
+    "read": "Read private boards",
+    "reward": "List and claim grants",
+    "feed": "Read the feed of changes",
 }
 
 

@@ -1,0 +1,5 @@
+"""The route for long lists of friends."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,5 @@
+"""The routes for grants."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,1 @@
+"""The feed of changes, made from the journal."""

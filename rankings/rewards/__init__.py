@@ -1,0 +1,1 @@
+"""Grants: the rewards that final tables give, each paid once."""
