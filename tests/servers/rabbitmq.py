@@ -15,6 +15,7 @@ import amqp
 from tests import servers
 from tests.servers import HOST, Server
 
+OUTAGES = (amqp.AMQPError, OSError)
 # Debian's own rabbitmq-server is a wrapper that changes to the system's user and folders.
 _DEBIAN_SCRIPT = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")
 
