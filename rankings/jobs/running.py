@@ -27,7 +27,7 @@ RUNS_KEPT = 100
 LONG_SLOTS, SHORT_SLOTS = 3, 4
 
 
-class _Interrupted(BaseException):
+class Interrupted(BaseException):
     """Stops a job. It is no Exception, so a job that carries on after errors lets it through."""
 
 
@@ -64,10 +64,10 @@ def update_if_still_ours(run: Run, **fields: Any) -> bool:
     return bool(Run.objects.filter(pk=run.pk, attempts=run.attempts).update(**fields))
 
 
-def run_here(run: Run) -> None:
+def run_here(run: Run, stopping: threading.Event | None = None) -> None:
     """Carries out a run in this thread, unless another runner has claimed it."""
     if claim(run):
-        JobRunner(run, threading.Event()).run_to_end()
+        JobRunner(run, stopping or threading.Event()).run_to_end()
 
 
 class Slots:
@@ -107,7 +107,7 @@ class JobRunner:
             with self._sending_heartbeats():
                 outcome, failed = self._work()
             self._finish(outcome, failed)
-        except _Interrupted:
+        except Interrupted:
             self._save(held_until=None)
         except sql.OUTAGES as error:
             # The lease runs out, and the run starts again once the database is back.
@@ -132,7 +132,7 @@ class JobRunner:
     def _note_progress(self, done: int, total: int) -> None:
         """Keeps progress for the heartbeat to save, since the job may be in a transaction."""
         if self._lost or self._stopping.is_set():
-            raise _Interrupted
+            raise Interrupted
         self._run.done, self._run.total = done, total
 
     @contextmanager

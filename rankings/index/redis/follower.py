@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from rankings.core import catalog
+from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
 from rankings.index.journal import Change, Position
@@ -95,8 +96,11 @@ class ShardFollower:
         since = time.monotonic() - FRESH_SECONDS
         return next((beat for at, beat in tuple(self._heartbeats) if at >= since), 0)
 
-    def catch_up(self, *, overdue_only: bool = False) -> None:
-        """Raises CannotAnswer if a shard could not be reached, after seeing to the others."""
+    def catch_up(self, *, overdue_only: bool = False, progress: Progress = no_progress) -> None:
+        """Raises CannotAnswer if a shard could not be reached, after seeing to the others.
+
+        `progress` may raise to stop it between two steps through a backlog.
+        """
         earlier, self._head = self._head, Position(0, 0)
         if self._shards.lacks_entries:
             # Tells the shards so before any query, since the database may be down too.
@@ -113,6 +117,7 @@ class ShardFollower:
                     catalog.forget()
             due = min(earlier.id, head.id) if overdue_only else self._head.id
             if self._step(inspection, head, due):
+                progress(min(state.entry_id for state in inspection.states.values()), due)
                 continue
             owners = {state.owner for state in inspection.states.values()}
             are_ours = owners <= {self._shards.identity.owner}

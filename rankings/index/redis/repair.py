@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from django.db.models import F
 
 from rankings.core import catalog, sql
-from rankings.core.progress import no_progress
+from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
 from rankings.index.journal import Change, Position
@@ -26,8 +26,11 @@ _UNCLAIMED_SECONDS = 60
 _REPAIRED = Script("repaired")
 
 
-def repair(shards: Shards) -> None:
-    """Builds the missing partitions, ends changes of split, and frees what is left over."""
+def repair(shards: Shards, progress: Progress = no_progress) -> None:
+    """Builds the missing partitions, ends changes of split, and frees what is left over.
+
+    `progress` may raise to stop it. The next repair, in any process, goes on from there.
+    """
     inspection, owner = Inspection(shards), shards.identity.owner
     pending = {n: s for n, s in inspection.states.items() if s.repairs and s.owner == owner}
     if not pending:
@@ -40,7 +43,7 @@ def repair(shards: Shards) -> None:
             generations.free_unused(shards, partition)
     for season in seasons:
         if _missing(season, states):
-            _rebuild_missing(shards, season)
+            _rebuild_missing(shards, season, progress)
     for slug in {season.board.slug for season in seasons if season.board.earlier_splits}:
         retire_earlier_layouts(shards, slug)
 
@@ -60,12 +63,12 @@ def _missing(season: Season, states: Mapping[Partition, PartitionState]) -> set[
     return {each for each in layouts_of(season)[-1].partitions if states[each].state == "not ready"}
 
 
-def _rebuild_missing(shards: Shards, known: Season) -> None:
+def _rebuild_missing(shards: Shards, known: Season, progress: Progress) -> None:
     # Earlier seasons may have taken minutes, so this one is looked at afresh.
     season = catalog.current(known.board.slug).by_id.get(known.pk)
     if season and not season.archived and (missing := _missing(season, _inspect(shards, [season]))):
         try:
-            players = rebuild(shards, season, no_progress, missing)
+            players = rebuild(shards, season, progress, missing)
             logger.info("Rebuilt %s in Redis: %d players", season, players)
         except CannotAnswer as reason:
             logger.info("Left the rebuild of %s for later: %s", season, reason)
