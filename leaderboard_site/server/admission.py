@@ -25,8 +25,10 @@ _KIB, _MIB = 1024, 1024 * 1024
 _FORM_BYTES = 16 * _KIB
 
 _PUBLIC_API = re.compile(
-    r"/v1/(?:scores(?:/.*)?|players/[^/]+|boards(?:/[^/]+(?:/seasons)?)?|openapi\.json|docs)"
+    r"/v1/(?:scores(?:/.*)?|players/[^/]+|boards(?:/[^/]+(?:/seasons|/groups)?)?"
+    r"|openapi\.json|docs)"
 )
+_PUBLIC_POSTS = ("/v1/friends", "/v1/guests")
 _LOG_IN_FIRST = wire.Answer(
     403,
     b"You are not logged in. Log in to the admin, and send this again.\n",
@@ -55,10 +57,14 @@ class Admission:
         self._admin_bodies = BodyReader(
             largest=wire.LARGEST_UPLOAD + _FORM_BYTES, seconds=UPLOAD_SECONDS, budget=128 * _MIB
         )
+        self._public_bodies = BodyReader(
+            largest=wire.LARGEST_BODY, seconds=BODY_SECONDS, budget=16 * _MIB
+        )
         self._login_bodies = BodyReader(largest=_FORM_BYTES, seconds=BODY_SECONDS, budget=4 * _MIB)
 
     def end_overdue_bodies(self) -> None:
-        for reader in (self._key_bodies, self._admin_bodies, self._login_bodies):
+        readers = self._key_bodies, self._admin_bodies, self._public_bodies, self._login_bodies
+        for reader in readers:
             reader.end_overdue()
 
     def to_django(self, exchange: Exchange, path: str) -> None:
@@ -68,6 +74,8 @@ class Admission:
             (self._liveness if path == "/healthz" else self._monitoring).ask(exchange)
         elif exchange.label == "static":
             self._static.ask(exchange)
+        elif path in _PUBLIC_POSTS:
+            self._public_bodies.read(exchange, partial(self._public.ask, exchange))
         elif _needs_key(exchange.scope["method"], path):
             # Without its body, Django still tells a missing key from a wrong route or method.
             answer = partial(self._trusted.ask, exchange)

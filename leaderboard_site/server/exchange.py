@@ -24,6 +24,11 @@ def _start_message(status: int, headers: wire.Headers) -> Message:
 _USUAL_START = _start_message(200, wire.JSON_HEADERS)
 
 
+def _without_caching(headers: wire.Headers) -> wire.Headers:
+    others = [pair for pair in headers if pair[0].lower() != "cache-control"]
+    return [*others, ("cache-control", wire.NO_STORE)]
+
+
 def _ignore() -> None:
     pass
 
@@ -82,6 +87,8 @@ class Exchange:
         if self._answered:
             return False
         self._answered = True
+        if b"authorization" in self.headers and self.scope["method"] == "GET":
+            headers = _without_caching(headers)
         if self.body_unread:
             headers = [*headers, ("connection", "close")]
         is_usual = headers is wire.JSON_HEADERS and status == 200

@@ -84,7 +84,8 @@ class Front:
 def _as_poll(exchange: Exchange, path: str, query: str) -> Call | None:
     if query.startswith(_POLL) and (found := _PAGE_ROUTE.fullmatch(path)):
         slug, segment = found.groups("")
-        return Call(slug, id_from(segment), query, if_none_match=exchange.header(b"if-none-match"))
+        authorization, etag = exchange.header(b"authorization"), exchange.header(b"if-none-match")
+        return Call(slug, id_from(segment), query, authorization, if_none_match=etag)
     return None
 
 

@@ -14,6 +14,7 @@ from rest_framework.request import Request
 
 from rankings.api import keys
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import Viewer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,6 +36,11 @@ def allow(scopes: Scopes) -> Callable[[F], F]:
 
 def authorization_of(request: HttpRequest) -> str:
     return str(request.META.get("HTTP_AUTHORIZATION", ""))
+
+
+def viewer_of(request: HttpRequest) -> Viewer:
+    """Who is reading, for `rankings.core.visibility`. It suits any route or page."""
+    return keys.viewer_of(authorization_of(request))
 
 
 def grant_of(request: Request) -> keys.Grant:

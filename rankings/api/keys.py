@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from players.profiles import LONGEST_NAME, clean_line
 from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import ANONYMOUS, Viewer
 from rankings.models import ApiKey
 from seasons.models import Board
 
@@ -44,6 +46,10 @@ class Grant(NamedTuple):
     def profile_boards(self) -> Callable[[str], bool] | None:
         """Allows the boards of the players whose profiles this key may set. None allows all."""
         return self.allows_board if self.boards and "profile" not in self.scopes else None
+
+    @property
+    def viewer(self) -> Viewer:
+        return Viewer(covers=self.allows_board, finds=self.allows_board)
 
     def require_board(self, slug: str, item: int | None = None) -> None:
         if not self.allows_board(slug):
@@ -133,6 +139,24 @@ def authenticate(authorization: str) -> Grant:
         raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
     _trusted[authorization] = now + _TRUSTED_SECONDS, grant
     return grant
+
+
+def viewer_of(authorization: str) -> Viewer:
+    """The reader of a public route, to whom a bad key is as none.
+
+    The key is checked only when a board is not public, so other reads run no query for it.
+    """
+    if not authorization:
+        return ANONYMOUS
+
+    @cache
+    def viewer() -> Viewer:
+        try:
+            return authenticate(authorization).viewer
+        except Refusal:
+            return ANONYMOUS
+
+    return Viewer(lambda slug: viewer().covers(slug), lambda slug: viewer().finds(slug))
 
 
 def was_valid_lately(authorization: str) -> bool:

@@ -35,6 +35,8 @@ _MORE_HEADERS: dict[int, Headers] = {
     401: (("www-authenticate", "Bearer"),),
     503: (("retry-after", "1"),),
 }
+# The Cache-Control of every read that came with a key or a token.
+NO_STORE = "no-store"
 
 
 class Call(Struct, frozen=True, gc=False):
