@@ -1,17 +1,17 @@
 """A form with a field for each of `BoardOptions`, so that a new option needs no work here."""
 
-from collections.abc import Sequence
 from typing import Any, cast
 
 import msgspec
 from django import forms
 
-from rankings.backoffice.wording import add_refusal, sentence
+from rankings.backoffice.board_rows import ColumnsField, LeagueField, RewardsField, RowsField
+from rankings.backoffice.forms import BoardField
+from rankings.backoffice.wording import add_refusal
 from rankings.core.refusals import Refusal
-from seasons.columns import LONGEST_LABEL, MOST_COLUMNS, Column, Columns, check_columns
+from seasons.leagues import League
 from seasons.models import Board
 from seasons.options import FIXED_BY_EVENTS, OPTION_SCHEMAS, BoardOptions, timezones
-from seasons.points import MOST_DECIMALS
 
 _WORDS = {
     "rule": {"add": "Add up the points", "best": "Keep the best", "latest": "Keep the newest"},
@@ -32,11 +32,31 @@ _WORDS = {
         "nearest": "Round them to the nearest",
         "down": "Cut them off",
     },
+    "kind": {
+        "plain": "One table",
+        "grouped": "A table for each group, such as a guild or a level",
+        "teams": "Teams: ranks the groups of another board",
+        "league": "A league, with promotion and relegation",
+    },
+    "visibility": {
+        "public": "Public",
+        "unlisted": "Unlisted: for anyone who knows its slug",
+        "private": "Private: only with a key or a token",
+    },
+    "writers": {
+        "servers": "Game servers only",
+        "players": "Players' devices too (needs min and max points)",
+    },
 }
-_COLUMNS_HELP = (
-    f"Up to {MOST_COLUMNS} numbers beside the points, which break ties in this order."
-    " Games send each by its name, and pages head it with its label."
-)
+# A team board takes every other option from its source.
+_OF_TEAMS = {"name", "ties", "format", "rewards", "visibility", "partitions", "score_ranges"}
+_OF_PLAYERS = {*OPTION_SCHEMAS} - {"grouped", "teams_of", "league"}
+_OPTIONS_BY_KIND = {
+    "plain": _OF_PLAYERS,
+    "grouped": _OF_PLAYERS,
+    "teams": {*_OF_TEAMS, "teams_of"},
+    "league": {*_OF_PLAYERS, "league"} - {"grace"},
+}
 
 
 def options_of(board: Board) -> dict[str, Any]:
@@ -48,48 +68,10 @@ def in_words(option: str, value: str) -> str:
     return _WORDS[option].get(value, value)
 
 
-class _ColumnForm(forms.Form):
-    """One column. A row that is left empty is none."""
-
-    # The stylesheet goes by the placeholder to show one empty row at a time.
-    name = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "e.g. goals"}))
-    label = forms.CharField(required=False, max_length=LONGEST_LABEL)
-    order = forms.ChoiceField(
-        required=False, choices=[("high", "High wins"), ("low", "Low wins"), ("none", "Only shown")]
-    )
-    decimals = forms.IntegerField(required=False, min_value=0, max_value=MOST_DECIMALS, initial=0)
-    format = forms.ChoiceField(required=False, choices=[("number", "Number"), ("time", "Time")])
-
-    def after(self, earlier: Columns) -> Columns:
-        """The earlier columns and this one. If it is at fault, the error goes under its field."""
-        if not self.is_valid():
-            return earlier
-        given = {key: value for key, value in self.cleaned_data.items() if value}
-        if "name" not in given:
-            if "label" in given:
-                self.add_error("name", "Give it a name, or clear its label too.")
-            return earlier
-        for field, values in (("name", {"name": given["name"]}), ("label", given)):
-            try:
-                check_columns(columns := (*earlier, Column(**values)))
-            except ValueError as error:
-                self.add_error(field, sentence(Refusal("invalid", str(error))))
-                return earlier
-        return columns
-
-
-class _ColumnsField(forms.Field):
-    """A row of fields for each column that a board may have."""
-
-    rows: Sequence[_ColumnForm] = ()
-
-    def clean(self, value: Any) -> Columns:
-        columns: Columns = ()
-        for row in self.rows:
-            columns = row.after(columns)
-        if any(row.errors for row in self.rows):
-            raise forms.ValidationError("Correct the column above.")
-        return columns
+def kind_of(options: dict[str, Any]) -> str:
+    """The form's one choice for the three options that exclude each other."""
+    kinds = {"league": "league", "teams_of": "teams", "grouped": "grouped"}
+    return next((kind for name, kind in kinds.items() if options.get(name)), "plain")
 
 
 def _field(name: str, schema: dict[str, Any]) -> forms.Field:
@@ -105,8 +87,6 @@ def _field(name: str, schema: dict[str, Any]) -> forms.Field:
     match schema.get("type"):
         case "boolean":
             return forms.BooleanField(required=False, **described)
-        case "array":
-            return _ColumnsField(help_text=_COLUMNS_HELP)
         case "integer":
             least, most = schema.get("minimum"), schema.get("maximum")
             return forms.IntegerField(min_value=least, max_value=most, **described)
@@ -116,43 +96,73 @@ def _field(name: str, schema: dict[str, Any]) -> forms.Field:
             return forms.CharField(required=False, **described)
 
 
+def _source_field() -> BoardField:
+    field = BoardField(required=False, help_text="A grouped board that adds up its points.")
+    field.queryset = Board.objects.filter(grouped=True, rule="add").order_by("slug")
+    field.error_messages["invalid_choice"] = "No grouped board that adds up has this slug."
+    return field
+
+
 class BoardForm(forms.Form):
+    """It shows, and reads, only the options that the chosen kind of board has."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields.update({name: _field(name, schema) for name, schema in OPTION_SCHEMAS.items()})
-        held = dict(enumerate(map(msgspec.structs.asdict, self.initial.get("columns", ()))))
-        data = self.data if self.is_bound else None
-        self._columns = cast(_ColumnsField, self.fields["columns"])
-        self._columns.rows = [
-            _ColumnForm(data, prefix=f"column{number + 1}", initial=held.get(number))
-            for number in range(MOST_COLUMNS)
-        ]
+        data: Any = self.data if self.is_bound else None
+        league = self.initial.get("league")
+        self.fields |= {
+            "name": _field("name", OPTION_SCHEMAS["name"]),
+            "kind": forms.ChoiceField(
+                choices=_WORDS["kind"], required=False, initial=kind_of(dict(self.initial))
+            ),
+            "teams_of": _source_field(),
+            "league": LeagueField(data, [league] if league else []),
+        }
+        lists = {"columns": ColumnsField, "rewards": RewardsField}
+        for name, schema in OPTION_SCHEMAS.items():
+            if name == "grouped":
+                continue
+            if name in lists:
+                self.fields[name] = lists[name](data, self.initial.get(name, ()))
+            field: Any = self.fields.get(name) or _field(name, schema)
+            self.fields[name] = field
+            field.not_for = [kind for kind, has in _OPTIONS_BY_KIND.items() if name not in has]
 
     def lock(self) -> None:
         """Disables all that a board's events have fixed."""
-        for name in FIXED_BY_EVENTS:
+        for name in self.fields.keys() & {"kind", *FIXED_BY_EVENTS}:
             self.fields[name].disabled = True
             self.fields[name].help_text = "Fixed, since the board has scores."
-        self._columns.rows = [row for row in self._columns.rows if row.initial]
-        for row in self._columns.rows:
-            for name in ("name", "order", "decimals"):
-                row.fields[name].disabled = True
-        if self._columns.rows:
-            self._columns.help_text = (
-                "Only labels and formats can change, since the board has scores."
-            )
+        cast(RowsField, self.fields["league"]).lock(*League.__struct_fields__)
+        columns = cast(RowsField, self.fields["columns"])
+        columns.lock("name", "order", "decimals")
+        if columns.rows:
+            columns.help_text = "Only labels and formats can change, since the board has scores."
         else:
-            self._columns.help_text = "None, and none can be added, since the board has scores."
+            columns.help_text = "None, and none can be added, since the board has scores."
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
+        kind = data.get("kind") or "plain"
+        for name in OPTION_SCHEMAS.keys() - _OPTIONS_BY_KIND[kind]:
+            self.errors.pop(name, None)
+        if kind == "teams" and "teams_of" in data and not data["teams_of"]:
+            self.add_error("teams_of", "Choose the board whose groups are the teams.")
         if not self.errors:
-            # An empty choice leaves the option to its default.
-            given = {
-                n: data[n] for n in OPTION_SCHEMAS if data[n] or "enum" not in OPTION_SCHEMAS[n]
-            }
             try:
-                data["options"] = msgspec.convert(given, BoardOptions)
+                data["options"] = msgspec.convert(self._given(kind), BoardOptions)
             except msgspec.ValidationError as error:
                 add_refusal(self, Refusal("invalid", str(error)))
         return data
+
+    def _given(self, kind: str) -> dict[str, Any]:
+        data = self.cleaned_data
+        # An empty choice leaves the option to its default.
+        given = {
+            name: data[name]
+            for name in _OPTIONS_BY_KIND[kind]
+            if data[name] or "enum" not in OPTION_SCHEMAS[name]
+        }
+        if kind == "teams":
+            return given | {"teams_of": data["teams_of"].slug}
+        return {"grouped": kind == "grouped", "teams_of": None, "league": None} | given

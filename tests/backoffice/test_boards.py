@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from rankings.backoffice import overview
-from rankings.backoffice.board_form import options_of
+from rankings.backoffice.board_form import kind_of, options_of
 from rankings.backoffice.templatetags.backoffice import badge
 from rankings.history.archive import archive_due
 from rankings.index.redis.generations import STATES
@@ -15,7 +15,9 @@ on_one_stack = pytest.mark.stack("sqlite")
 
 
 def fields_of(board, **changes):
-    return {n: v for n, v in (options_of(board) | changes).items() if v not in (None, [])}
+    options = options_of(board)
+    fields = options | {"kind": kind_of(options)} | changes
+    return {name: value for name, value in fields.items() if value not in (None, [])}
 
 
 def row_of(admin, board):

@@ -42,7 +42,7 @@ class AddBoard(ActionView):
     title = "Add a board"
     form_class = NewBoardForm
     button = "Create board"
-    fields_by_refusal = {"board": "slug"}
+    fields_by_refusal = {"board": "slug", "grouped": "kind"}
 
     def get_initial(self) -> dict[str, Any]:
         return options_of(Board(period=""))
@@ -62,6 +62,7 @@ class ChangeBoard(AboutBoard, ActionView):
     form_class = ChangeBoardForm
     preview_template = "board_changes"
     previews_the_form = True
+    fields_by_refusal = {"grouped": "kind"}
 
     def get_initial(self) -> dict[str, Any]:
         return options_of(self.board)
@@ -80,7 +81,7 @@ class ChangeBoard(AboutBoard, ActionView):
         changes = board_actions.preview_changes(self.board, data["options"])
         if not changes:
             raise nothing_to_do("The board already has these options.")
-        leaves_manual = self.board.period == "manual" != data["period"]
+        leaves_manual = any(change[:2] == ("period", "manual") for change in changes)
         return {"changes": changes, "dropped": self.schedule.seasons if leaves_manual else []}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:

@@ -8,7 +8,7 @@ from rankings.management.base import RostrumCommand
 
 
 class Command(RostrumCommand):
-    help = "Change a board's options. An empty value clears a bound or the score ranges."
+    help = "Change a board's options. An empty value clears one, as in --reward ''."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         board_flags.add_flags(parser)
