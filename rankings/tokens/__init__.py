@@ -1,0 +1,1 @@
+"""Players' tokens, with which a game that has no server writes its own scores."""
