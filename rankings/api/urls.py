@@ -46,7 +46,6 @@ urlpatterns = [
     path("players/<id:user_id>", players.PlayerView.as_view()),
     path("boards", boards.BoardsView.as_view()),
     path("boards/<str:slug>", boards.BoardView.as_view()),
-    path("boards/<str:slug>/seasons", boards.SeasonsView.as_view()),
     path("boards/<str:slug>/seasons/<str:season>/export", exports.ExportView.as_view()),
     path("events", moderation.EventsView.as_view()),
     path("events/<id:event_id>", moderation.EventView.as_view()),

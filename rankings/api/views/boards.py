@@ -1,22 +1,21 @@
-"""The routes for boards and their seasons."""
+"""The routes for boards."""
 
-from datetime import datetime
 from typing import Annotated
 
 from django.http import HttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings.api.access import PUBLIC, grant_of
+from rankings.api.access import PUBLIC, grant_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
-from rankings.core import catalog
+from rankings.core import catalog, visibility
 from rankings.core.refusals import Refusal
+from rankings.queries.boards import page_of_boards
 from seasons import clock
-from seasons.models import Season, State
-from seasons.options import BoardOptions
+from seasons.options import SLUG, BoardOptions
 from seasons.schedule import Schedule
 
 
@@ -38,22 +37,19 @@ class BoardChange(BoardOptions, kw_only=True):
     season: Annotated[str | None, Meta(description="Ignored")] | UnsetType = UNSET
 
 
+class BoardsQuery(Struct, frozen=True):
+    prefix: Annotated[str, Meta(max_length=50, description="Only slugs that start with it")] = ""
+    limit: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Every board if left out")
+    ] = None
+    cursor: Annotated[str, Meta(pattern=f"^({SLUG.pattern})?$")] = ""
+
+
 class Boards(Struct):
+    """In the order of their slugs."""
+
     data: list[BoardDetails]
-
-
-class SeasonDetails(Struct):
-    season: str
-    starts_at: datetime | None
-    ends_at: datetime | None
-    state: State
-    revision: int
-
-
-class Seasons(Struct):
-    """Newest first."""
-
-    data: list[SeasonDetails]
+    next_cursor: Annotated[str | None, Meta(description="Null on the last page")]
 
 
 def _board_details(schedule: Schedule) -> BoardDetails:
@@ -63,23 +59,33 @@ def _board_details(schedule: Schedule) -> BoardDetails:
     return BoardDetails(**options, slug=board.slug, season=season.slug if season else None)
 
 
-def season_details(season: Season) -> SeasonDetails:
-    state = season.state(clock.now())
-    return SeasonDetails(season.slug, season.starts_at, season.ends_at, state, season.revision)
+def manager_of(request: Request, slug: str) -> str:
+    """The actor, for the audit trail, of a request whose key must cover this board."""
+    grant = grant_of(request)
+    grant.require_board(slug)
+    return audit_trail.key_actor(grant.key_id)
 
 
 class BoardsView(ApiView):
-    @documented("list_boards", "Every board", tag="Boards", answers={200: Boards}, scopes=PUBLIC)
+    @documented(
+        "list_boards",
+        "Every board, or a page of them",
+        tag="Boards",
+        query=BoardsQuery,
+        answers={200: Boards},
+        scopes=PUBLIC,
+    )
     def get(self, request: Request) -> HttpResponse:
-        query_of(request, NoQuery)
-        return ok(Boards([_board_details(schedule) for schedule in catalog.all_current()]))
+        query = query_of(request, BoardsQuery)
+        page, after = page_of_boards(viewer_of(request), query.prefix, query.cursor, query.limit)
+        return ok(Boards([_board_details(schedule) for schedule in page], after))
 
 
 class BoardView(ApiView):
     @documented("get_board", "One board", tag="Boards", answers={200: BoardDetails}, scopes=PUBLIC)
     def get(self, request: Request, slug: str) -> HttpResponse:
         query_of(request, NoQuery)
-        return ok(_board_details(catalog.current(slug)))
+        return ok(_board_details(visibility.readable(slug, viewer_of(request))))
 
     @documented(
         "save_board",
@@ -90,20 +96,8 @@ class BoardView(ApiView):
         scopes=("manage",),
     )
     def put(self, request: Request, slug: str) -> HttpResponse:
-        grant = grant_of(request)
-        grant.require_board(slug)
-        change = body_of(request, BoardChange)
+        actor, change = manager_of(request, slug), body_of(request, BoardChange)
         if change.slug not in (UNSET, slug):
             raise Refusal("invalid", f"must be {slug!r}, as in the path, or be left out", "slug")
-        board_actions.save_board(slug, change, audit_trail.key_actor(grant.key_id))
+        board_actions.save_board(slug, change, actor)
         return ok(_board_details(catalog.current(slug)))
-
-
-class SeasonsView(ApiView):
-    @documented(
-        "list_seasons", "A board's seasons", tag="Boards", answers={200: Seasons}, scopes=PUBLIC
-    )
-    def get(self, request: Request, slug: str) -> HttpResponse:
-        query_of(request, NoQuery)
-        seasons = catalog.current(slug).newest_first(clock.now())
-        return ok(Seasons([season_details(season) for season in seasons]))

@@ -1,0 +1,21 @@
+"""The list of boards, in pages."""
+
+from rankings.core import catalog, visibility
+from rankings.core.visibility import Viewer
+from seasons.models import Board
+from seasons.schedule import Schedule
+
+# Sorts after every character of a slug.
+_LAST = "\x7f"
+
+
+def page_of_boards(
+    viewer: Viewer, prefix: str = "", cursor: str = "", limit: int | None = None
+) -> tuple[list[Schedule], str | None]:
+    """The boards that the viewer may find, by slug, and the next page's cursor if there is one."""
+    boards = Board.objects.filter(slug__gt=cursor, slug__gte=prefix, slug__lt=prefix + _LAST)
+    in_order = boards.filter(visibility.listed(viewer)).order_by("slug")
+    slugs = list(in_order.values_list("slug", flat=True)[: limit and limit + 1])
+    wanted = set(page := slugs[:limit])
+    found = [each for each in catalog.all_current() if each.board.slug in wanted]
+    return found, page[-1] if len(slugs) > len(page) else None
