@@ -19,6 +19,7 @@ import platformdirs
 from django.utils.translation import to_locale
 
 from leaderboard_site import database_options
+from rankings.core import kafka_urls
 from rankings.index.redis import address
 
 
@@ -101,7 +102,11 @@ def url(name: str, *schemes: str) -> str:
 
 
 def queue_url(name: str) -> str:
-    given = url(name, "amqp", "amqps")
+    given = url(name, "amqp", "amqps", *kafka_urls.SCHEMES)
+    if kafka_urls.is_kafka(given):
+        if _kafka_address(name, given).topic:
+            raise BadSetting(name, "must name no topic, which QUEUE_NAME does")
+        return given
     try:
         for each in given.split(";"):
             _ = urlsplit(each).port
@@ -110,9 +115,28 @@ def queue_url(name: str) -> str:
     return given
 
 
+def feed_url(name: str) -> str:
+    given = url(name, *kafka_urls.SCHEMES)
+    if given and not kafka_urls.is_topic(_kafka_address(name, given).topic):
+        raise BadSetting(name, "must end in a topic, like kafka://host:9092/rostrum.changes")
+    return given
+
+
+def _kafka_address(name: str, given: str) -> kafka_urls.Address:
+    if not find_spec("confluent_kafka"):
+        raise BadSetting(name, "names Kafka, which needs Rostrum's extra `kafka`")
+    try:
+        return kafka_urls.parse(given)
+    except ValueError as error:
+        raise BadSetting(name, str(error)) from None
+
+
 def queue_name(name: str, default: str) -> str:
     value = text(name, default)
-    if len(value.encode()) > 200 or value.startswith("amq."):
+    if kafka_urls.is_kafka(text("QUEUE_URL")):
+        if not kafka_urls.is_topic(value):
+            raise BadSetting(name, "must be a topic: up to 200 letters, digits, '.', '_' and '-'")
+    elif len(value.encode()) > 200 or value.startswith("amq."):
         raise BadSetting(name, "must fit 200 bytes, and not start with amq")
     return value
 

@@ -14,7 +14,8 @@ from rankings.core import catalog, sql
 from rankings.history import archive
 from rankings.index import journal
 from rankings.index.stores import rank_store
-from rankings.intake import broker, unpublished
+from rankings.intake import unpublished
+from rankings.intake.transports import queue_transport
 from seasons.models import Season
 
 
@@ -23,7 +24,7 @@ class Metrics(Collector):
         yield from request_metrics.collect()
         yield from _part("database", _database, sql.OUTAGES)
         if settings.QUEUE_URL:
-            yield from _part("queue", _queue, broker.OUTAGES)
+            yield from _part("queue", _queue, queue_transport().outages)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
@@ -72,8 +73,7 @@ def _redis() -> Iterator[Metric]:
 
 
 def _queue() -> Iterator[Metric]:
-    with broker.connected(timeout=broker.CONNECT_SECONDS) as queues:
-        waiting, dead = queues.measure(queues.name), queues.measure(queues.dead_name)
-    yield _gauge("queue_messages", "Messages that no consumer has taken yet", waiting.messages)
-    yield _gauge("queue_consumers", "Consumers connected", waiting.consumers)
-    yield _gauge("queue_dead_letters", "Messages set aside", dead.messages)
+    backlog = queue_transport().measure()
+    yield _gauge("queue_messages", "Messages that wait; on Kafka, the lag", backlog.messages)
+    yield _gauge("queue_consumers", "Consumers connected", backlog.consumers)
+    yield _gauge("queue_dead_letters", "Messages set aside", backlog.dead_letters)

@@ -1,1 +1,1 @@
-"""Scores that come through RabbitMQ, and the messages that are refused."""
+"""Scores that come through RabbitMQ or Kafka, and the messages that are refused."""

@@ -1,8 +1,4 @@
-"""What an operator can do with the messages that were set aside.
-
-No command hands a message back to the broker, which would count towards a quorum queue's delivery
-limit. Each goes once through the queue, and puts a copy of every message that stays at its back.
-"""
+"""What an operator can do with the messages that were set aside."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -11,16 +7,14 @@ from django.conf import settings
 from msgspec import structs
 
 from rankings.audit import audit_trail
-from rankings.intake import broker, counting, unpublished
-from rankings.intake.consumer import MESSAGES_IN_A_BATCH
-from rankings.intake.deduplication import MAYBE_COUNTED
-from rankings.intake.messages import Message
-from rankings.intake.publisher import Publisher
+from rankings.intake import counting, unpublished
+from rankings.intake.messages import MAYBE_COUNTED, Message
 from rankings.intake.redaction import without_erased_players
+from rankings.intake.transport import Review
+from rankings.intake.transports import queue_transport
 
 # Late results enter ended seasons as an import does, though there is no file to name.
 _NO_IMPORT_ID = 0
-_BYTES_AT_ONCE = 8 * 1024 * 1024
 
 
 def show_each(code: str | None, show: Callable[[Message], None]) -> None:
@@ -95,30 +89,16 @@ def _record(actor: str, action: str, which: str) -> None:
     audit_trail.record(actor, action, f"{settings.QUEUE_NAME}: {which}")
 
 
-def _review_all(review: unpublished.Review) -> None:
+def _review_all(review: Review) -> None:
     """Passes every dead letter through `review`, in chunks, with erased players cut out first."""
 
     def reviewed(messages: list[Message]) -> list[Message]:
         return review(without_erased_players(messages))
 
-    with broker.connected() as queues, Publisher() as publisher:
+    transport = queue_transport()
+    with transport.publisher() as publisher:
         unpublished.publish_some(publisher)
         in_database = list(unpublished.rows().values_list("pk", flat=True))
-        left, other_consumers = queues.measure(queues.dead_name)
-        while messages := queues.dead_letters(min(left, MESSAGES_IN_A_BATCH), _BYTES_AT_ONCE):
-            left -= len(messages)
-            kept = messages
-            try:
-                if any(message.is_near_delivery_limit for message in messages):
-                    # Earlier commands were killed over these, so they are made safe first.
-                    in_database += unpublished.store(without_erased_players(messages))
-                    kept = []
-                else:
-                    kept = reviewed(messages)
-            finally:
-                if not_published := publisher.set_aside(kept):
-                    unpublished.store(not_published)
-                queues.acknowledge(messages[-1], and_earlier=True)
-                queues.wait_for_acknowledgements(queues.dead_name, other_consumers)
+        in_database += transport.review_dead_letters(reviewed, publisher)
         unpublished.review_rows(in_database, reviewed)
         unpublished.publish_some(publisher)

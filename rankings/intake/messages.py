@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from hashlib import blake2s
 
+from django.conf import settings
 from msgspec import Raw, Struct
 
 from rankings.api import wire
@@ -12,12 +13,15 @@ from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.scoring.bodies import Batch, Game
 from rankings.scoring.scores import Submission
-from seasons import clock
 
-# The time for which RabbitMQ, by default, lets a consumer hold a message.
-LONGEST_HOLD = 1800 * clock.SECOND
+# The code of a dead letter that has no ids, and that a consumer may have counted before it died.
+MAYBE_COUNTED = "maybe_counted"
 # Well under RabbitMQ 4's limit of 20, since a policy can set a lower one that no client can read.
 _MOST_RETURNS = 2
+
+
+def dead_queue_name() -> str:
+    return f"{settings.QUEUE_NAME}.dead"
 
 
 class Origin(Struct, array_like=True):
@@ -31,6 +35,7 @@ class Origin(Struct, array_like=True):
 class Message(Struct):
     """One message from the broker, with its scores or the reason why it was refused."""
 
+    # Tells it from the others in hand: RabbitMQ's delivery tag, Kafka's offset, or a row's id.
     tag: int
     body: bytes
     message_id: str

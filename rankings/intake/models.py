@@ -6,7 +6,7 @@ from players.fields import BytesField, ExactTextField
 
 
 class SeenBody(models.Model):
-    """A message without ids that a consumer has set about counting. See `deduplication.py`."""
+    """A message without ids that a consumer has set about counting. See `rabbitmq/`."""
 
     digest = BytesField(max_length=16, primary_key=True)
     seen_at = models.BigIntegerField()
@@ -38,7 +38,7 @@ class LetterPart(models.Model):
 
 
 class QueueWatermark(models.Model):
-    """A time before which every message sent to a queue has been consumed. See `watermark.py`."""
+    """A time before which every message sent to a queue has been consumed. See `rabbitmq/`."""
 
     queue = ExactTextField(max_length=200, primary_key=True)
     time = models.BigIntegerField()

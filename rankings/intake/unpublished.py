@@ -5,7 +5,7 @@ that caused the alarm from draining.
 """
 
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from django.conf import settings
@@ -17,9 +17,7 @@ from rankings.core.refusals import Refusal
 from rankings.intake.messages import Message, Origin
 from rankings.intake.models import UnpublishedLetter
 from rankings.intake.publisher import Publisher
-
-# Gets some messages, and returns those that are to stay.
-Review = Callable[[list[Message]], list[Message]]
+from rankings.intake.transport import Review
 
 MESSAGES_AT_ONCE = 100
 _PART_BYTES = 1024 * 1024

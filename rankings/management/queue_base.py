@@ -1,10 +1,10 @@
-"""What the commands that use RabbitMQ share."""
+"""What the commands that use the queue share."""
 
 from typing import Any
 
 from django.core.management import CommandError
 
-from rankings.intake import broker
+from rankings.intake.transports import queue_transport
 from rankings.management.base import RostrumCommand
 
 
@@ -14,6 +14,6 @@ class QueueCommand(RostrumCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
-        except broker.OUTAGES as error:
+        except queue_transport().outages as error:
             reason = str(error).rstrip(".")
             raise CommandError(f"The broker cannot be used (see QUEUE_URL): {reason}.") from error

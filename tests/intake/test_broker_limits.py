@@ -7,8 +7,8 @@ from subprocess import PIPE, Popen
 import pytest
 from django.db import OperationalError
 
-from rankings.intake import broker as brokers
 from rankings.intake import counting, publisher, unpublished
+from rankings.intake.rabbitmq import broker as brokers
 from rankings.models import Event
 from rankings.scoring.write_probe import try_a_write
 from tests import servers

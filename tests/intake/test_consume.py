@@ -6,10 +6,11 @@ import time_machine
 from django.core.management import CommandError
 from django.db import connection
 
-from rankings.intake import broker as brokers
-from rankings.intake import counting, deduplication
+from rankings.intake import counting
 from rankings.intake.messages import Message
 from rankings.intake.models import SeenBody
+from rankings.intake.rabbitmq import broker as brokers
+from rankings.intake.rabbitmq import deduplication
 from rankings.models import Event
 from seasons.columns import Column
 from tests import servers

@@ -11,9 +11,9 @@ from django.conf import settings
 from django.db import Error
 
 from rankings.core import sql
-from rankings.intake.broker import Queues
-from rankings.intake.messages import LONGEST_HOLD, Message
+from rankings.intake.messages import Message
 from rankings.intake.models import QueueWatermark
+from rankings.intake.rabbitmq.broker import LONGEST_HOLD, Queues
 from seasons import clock
 
 _COUNT_EVERY_SECONDS = 0.25

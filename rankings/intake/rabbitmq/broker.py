@@ -12,13 +12,16 @@ from amqp.method_framing import frame_handler
 from django.conf import settings
 
 from rankings.core.refusals import Refusal
-from rankings.intake import properties
 from rankings.intake.connections import BrokerConnection
-from rankings.intake.messages import Message
+from rankings.intake.messages import Message, dead_queue_name
+from rankings.intake.rabbitmq import properties
+from seasons import clock
 
 OUTAGES = (AMQPError, OSError)
 CONNECT_SECONDS = 3
 HEARTBEAT_SECONDS = 15
+# The time for which RabbitMQ, by default, lets a consumer hold a message.
+LONGEST_HOLD = 1800 * clock.SECOND
 
 _PROPERTIES_FRAME = 2
 
@@ -30,10 +33,6 @@ class BrokerBlocked(ConnectionError):
 class Size(NamedTuple):
     messages: int
     consumers: int
-
-
-def dead_queue_name() -> str:
-    return f"{settings.QUEUE_NAME}.dead"
 
 
 @contextmanager

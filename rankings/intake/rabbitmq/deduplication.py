@@ -8,11 +8,11 @@ counts it. Only a redelivered message whose body is on record may be a repeat.
 from collections.abc import Sequence
 
 from rankings.core import sql
-from rankings.intake.messages import LONGEST_HOLD, Message
+from rankings.intake.messages import Message
 from rankings.intake.models import SeenBody
+from rankings.intake.rabbitmq.broker import LONGEST_HOLD
 from seasons import clock
 
-MAYBE_COUNTED = "maybe_counted"
 REASON = "It came again with no event_id or message_id, and may have been counted."
 
 
