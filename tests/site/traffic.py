@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from rankings.intake.broker import OUTAGES
 from tests.client import Api, ok
 from tests.servers import HOST
+from tests.servers.rabbitmq import OUTAGES
 
 PLAYERS = [f"p{number}" for number in range(1200)]
 # Each of the first four has one writer, and the rest have many.
