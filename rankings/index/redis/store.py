@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rankings.core.progress import Progress
+from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index.journal import JournalEntry, Position
 from rankings.index.redis import generations, reader, repair
@@ -93,18 +93,18 @@ class RedisStore:
     def start_serving(self) -> None:
         """There is nothing to load."""
 
-    def catch_up(self, *, overdue_only: bool = False) -> None:
+    def catch_up(self, *, overdue_only: bool = False, progress: Progress = no_progress) -> None:
         self.shards.connection.follow_failover()
         if reason := self.unfit_reason():
             with self.shards.connection.client() as server:
                 server.unlink(*[self.shards.key_of(shard(n)) for n in self.shards.numbers])
             raise CannotAnswer(reason)
-        self._follower.catch_up(overdue_only=overdue_only)
+        self._follower.catch_up(overdue_only=overdue_only, progress=progress)
 
-    def repair(self) -> None:
+    def repair(self, progress: Progress = no_progress) -> None:
         if self._follower.wants_repair and time.monotonic() >= self._next_repair_at:
             started = time.thread_time()
-            repair.repair(self.shards)
+            repair.repair(self.shards, progress)
             # While it waits for another process's rebuild, going over many boards adds up.
             self._next_repair_at = time.monotonic() + min(time.thread_time() - started, 1) * 5
 
