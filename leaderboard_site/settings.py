@@ -91,6 +91,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
     "csp.middleware.CSPMiddleware",
+    "rankings.api.middleware.no_store_with_credentials",
     # The admin's. They are lazy: a view that does not ask for the user costs no query or cookie.
     "rankings.backoffice.cookies.secure_over_https",
     "rankings.backoffice.idempotency.middleware.ActOnceMiddleware",
