@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "rankings.consistency",
     "rankings.jobs",
     "rankings.webhooks",
+    "rankings.tokens",
     "rankings.intake",
     "rankings.feed",
     "rankings.rewards",
@@ -104,6 +105,9 @@ MIDDLEWARE = [
 ]
 
 # --- The API ---
+
+TOKEN_WRITES_PER_MINUTE = environment.positive_integer("ROSTRUM_TOKEN_WRITES_PER_MINUTE", 120)
+GUESTS_PER_HOUR = environment.positive_integer("ROSTRUM_GUESTS_PER_HOUR", 100)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rankings.api.access.KeyAuthentication"],
