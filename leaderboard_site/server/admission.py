@@ -75,13 +75,17 @@ class Admission:
         elif exchange.label == "static":
             self._static.ask(exchange)
         elif path in _PUBLIC_POSTS:
-            self._public_bodies.read(exchange, partial(self._public.ask, exchange))
+            self.read_without_key(exchange, partial(self._public.ask, exchange))
         elif _needs_key(exchange.scope["method"], path):
             # Without its body, Django still tells a missing key from a wrong route or method.
             answer = partial(self._trusted.ask, exchange)
             self.read_with_key(exchange, answer, refuse=lambda _: self._public.ask(exchange))
         else:
             self._public.ask(exchange)
+
+    def read_without_key(self, exchange: Exchange, then: Then) -> None:
+        """Calls `then` with a body that anyone may send."""
+        self._public_bodies.read(exchange, then)
 
     def read_with_key(
         self, exchange: Exchange, then: Then, refuse: Callable[[wire.Answer], None]

@@ -12,6 +12,7 @@ from leaderboard_site.server.admission import Admission
 from leaderboard_site.server.batcher import RequestBatcher
 from leaderboard_site.server.exchange import Exchange
 from leaderboard_site.server.granian_hook import Message
+from rankings.api.friends import answer_friends
 from rankings.api.reads import answer_reads
 from rankings.api.wire import Answer, Call, database_away, problem
 from rankings.api.writes import BLOCKED, answer_writes
@@ -36,6 +37,8 @@ class Front:
         self._admission = admission
         self._watchdog = watchdog
         self._reads = RequestBatcher(answer_reads, workers=2, most_workers=4)
+        # Apart, so that a long list keeps no single rank waiting.
+        self._friends = RequestBatcher(answer_friends, workers=2, most_workers=2)
         self._polls = RequestBatcher(answer_polls, workers=1, most_workers=2)
         # SQLite has one writer at a time, and lets a second wait only by sleeping.
         workers, most_workers = (4, 6) if sql.MYSQL else (1, 1)
@@ -59,7 +62,9 @@ class Front:
             return
 
         exchange.label = request_metrics.label_of(path)
-        if self._watchdog.database_hangs and method in ("POST", "PUT", "DELETE"):
+        if method == "POST" and allowed and path == "/v1/friends":
+            self._admission.read_without_key(exchange, partial(self._read_friends, exchange))
+        elif self._watchdog.database_hangs and method in ("POST", "PUT", "DELETE"):
             exchange.answer(problem(database_away()))
         elif method == "POST" and allowed and path in _WRITE_ROUTES:
             write = partial(self._write, _WRITE_ROUTES[path], exchange)
@@ -69,9 +74,11 @@ class Front:
         else:
             self._admission.to_django(exchange, path)
 
+    def _read_friends(self, exchange: Exchange, body: bytes) -> None:
+        self._friends.ask(_call_with_body("friends", exchange, body), exchange)
+
     def _write(self, route: str, exchange: Exchange, body: bytes) -> None:
-        query = exchange.scope["query_string"].decode()
-        self._writes.ask(Call(route, "", query, exchange.header(b"authorization"), body), exchange)
+        self._writes.ask(_call_with_body(route, exchange, body), exchange)
 
     def _deliver_write(self, call: Call, exchange: Exchange, answer: Answer) -> None:
         """A write that needs a held lock tries again apart, where it keeps no other waiting."""
@@ -79,6 +86,11 @@ class Front:
             self._blocked_writes.ask(call, exchange)
         else:
             exchange.answer(answer)
+
+
+def _call_with_body(route: str, exchange: Exchange, body: bytes) -> Call:
+    query = exchange.scope["query_string"].decode()
+    return Call(route, "", query, exchange.header(b"authorization"), body)
 
 
 def _as_poll(exchange: Exchange, path: str, query: str) -> Call | None:

@@ -49,6 +49,7 @@ TABLE = [
     Row("GET", "v1/scores/<id:user_id>", PUBLIC, f"{ON_BOARD}&metadata=true"),
     Row("GET", "v1/scores/<id:user_id>/around", PUBLIC, ON_BOARD),
     Row("GET", "v1/scores/<id:user_id>/around", ANY_KEY, f"{ON_BOARD}&metadata=true"),
+    Row("POST", "v1/friends", PUBLIC, body={"board": "{board}", "user_ids": ["{player}"]}),
     Row("POST", "v1/scores", WRITE, body=SCORE, leaves=CHANGE),
     Row("POST", "v1/scores", MODERATE, body=SCORE | {"correction": "typo"}, leaves=ENTRY),
     Row("POST", "v1/batches", WRITE, body={"scores": [SCORE]}, leaves=CHANGE),

@@ -48,7 +48,7 @@ def test_every_read_route_refuses_offset_and_its_own_near_misses(api, board):
         ("/v1/scores/ann", "boad", "board"),
         ("/v1/scores/ann/around", "spn", "span"),
         ("/v1/players/ann", "curser", "cursor"),
-        ("/v1/boards", "offset", "no pages"),
+        ("/v1/boards", "prefx", "prefix"),
         ("/v1/boards/main/seasons", "offset", "no pages"),
         ("/v1/events", "offset", "cursor"),
         ("/v1/voids", "limt", "limit"),
