@@ -56,7 +56,7 @@ class Placer:
     def place(self, submission: Submission, number: int) -> list[PendingScore] | Refusal:
         scores = []
         # A queued message may come again with the same ids. An import is never run twice.
-        resubmits = self._retrying or (bool(submission.own_ids) and submission.import_id is None)
+        resubmits = self._retrying or (bool(submission.own_ids) and not submission.import_id)
         for item, score in enumerate(submission.scores):
             try:
                 schedule = catalog.remembered(score.board)
