@@ -11,6 +11,8 @@ missing_packages() {
     has nginx || echo nginx-light
     has chromium || has chromium-browser || echo chromium
     has wrk || echo wrk
+    has java || echo default-jre-headless
+    has mvn || echo maven
     # The rest is for building mysqlclient.
     has mariadb_config || has mysql_config || echo libmariadb-dev
     has pkg-config || echo pkg-config

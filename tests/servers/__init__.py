@@ -25,6 +25,7 @@ SETTING_PREFIXES = (
     "ALLOWED_HOSTS",
     "CELERY_",
     "DATABASE_URL",
+    "FEED_URL",
     "QUEUE_",
     "REDIS_",
     "ROSTRUM_",
