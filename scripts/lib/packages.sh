@@ -13,6 +13,13 @@ missing_packages() {
     has wrk || echo wrk
     has java || echo default-jre-headless
     has mvn || echo maven
+    # These are for the client libraries.
+    python3 -c 'import ensurepip' 2>/dev/null || echo python3-venv
+    has node || echo nodejs
+    has npm || echo npm
+    has go || echo golang-go
+    has mcs || echo mono-mcs libmono-system-net-http4.0-cil
+    has gendarme || echo gendarme
     # The rest is for building mysqlclient.
     has mariadb_config || has mysql_config || echo libmariadb-dev
     has pkg-config || echo pkg-config
@@ -69,7 +76,7 @@ prepare_packages() {
         echo "Installing $missing ..." >&2
         install_without_services $missing && return
     fi
-    echo "Could not install: $missing. Tests that need them will fail." >&2
+    echo "Could not install: $missing. Tests that need them will fail or be skipped." >&2
     echo "On Debian: sudo apt-get install $missing" >&2
     echo "Elsewhere, install the same programs with the system's package manager." >&2
 }

@@ -1,0 +1,3 @@
+module rostrum
+
+go 1.23
