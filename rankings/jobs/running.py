@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from typing import Any, Protocol
 
 from django.db import IntegrityError
 from django.db.models import Q
@@ -29,6 +29,12 @@ LONG_SLOTS, SHORT_SLOTS = 3, 4
 
 class Interrupted(BaseException):
     """Stops a job. It is no Exception, so a job that carries on after errors lets it through."""
+
+
+class Stopping(Protocol):
+    """Says when a runner must hand its run back. A `threading.Event` is one."""
+
+    def is_set(self) -> bool: ...
 
 
 def claimable_runs() -> list[Run]:
@@ -64,7 +70,7 @@ def update_if_still_ours(run: Run, **fields: Any) -> bool:
     return bool(Run.objects.filter(pk=run.pk, attempts=run.attempts).update(**fields))
 
 
-def run_here(run: Run, stopping: threading.Event | None = None) -> None:
+def run_here(run: Run, stopping: Stopping | None = None) -> None:
     """Carries out a run in this thread, unless another runner has claimed it."""
     if claim(run):
         JobRunner(run, stopping or threading.Event()).run_to_end()
@@ -97,7 +103,7 @@ class Slots:
 class JobRunner:
     """One attempt at a claimed run."""
 
-    def __init__(self, run: Run, stopping: threading.Event) -> None:
+    def __init__(self, run: Run, stopping: Stopping) -> None:
         self._run = run
         self._stopping = stopping
         self._lost = False
@@ -131,9 +137,9 @@ class JobRunner:
 
     def _note_progress(self, done: int, total: int) -> None:
         """Keeps progress for the heartbeat to save, since the job may be in a transaction."""
+        self._run.done, self._run.total = done, total
         if self._lost or self._stopping.is_set():
             raise Interrupted
-        self._run.done, self._run.total = done, total
 
     @contextmanager
     def _sending_heartbeats(self) -> Iterator[None]:

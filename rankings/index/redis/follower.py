@@ -125,6 +125,10 @@ class ShardFollower:
                 break
             # Until their owner shows that it is alive or gone. A command gets no later chance.
             time.sleep(0.1)
+        for number, state in inspection.states.items():
+            if state.is_being_replayed and not overdue_only:
+                # The other follower may stop short of what this caller must see.
+                self._shards.note_undelivered(number, due)
         if inspection.failure:
             raise inspection.failure
         self._heartbeats.append((started, min(s.followed_at for s in inspection.states.values())))
@@ -228,8 +232,9 @@ class ShardFollower:
         Inspection(self._shards)
 
     def _run(self, script: Script, calls: Sequence[Call]) -> bool:
-        """Says whether any of the calls took effect."""
-        return any(isinstance(each, list) for each in self._shards.run(script, calls, probing=True))
+        """Says whether any of the shards has moved, by these calls or by another follower's."""
+        replies = self._shards.run(script, calls, probing=True)
+        return any(isinstance(each, list) or str(each) == "moved" for each in replies)
 
 
 def _entries_after(position: Position, settled_up_to: int) -> list[Position] | None:
