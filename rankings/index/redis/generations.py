@@ -16,13 +16,16 @@ EVERYONE = "all"
 # From best to worst.
 STATES = ("ready", "behind", "building", "not ready", "unreachable")
 
-_BEGIN, _INSPECT, _WITHDRAW = map(Script, ("begin_build", "inspect_partition", "withdraw"))
+_BEGIN, _RESUME, _PAUSE = map(Script, ("begin_build", "resume_build", "pause_build"))
+_INSPECT, _WITHDRAW = Script("inspect_partition"), Script("withdraw")
 
 
 class PartitionState(NamedTuple):
     state: str
     # Those that are not served: one being built, or ones to be freed.
     spare_generations: int = 0
+    # How far the one being built has got; see rebuild.py.
+    checkpoint: bytes = b""
 
 
 def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, PartitionState]:
@@ -30,7 +33,7 @@ def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, 
     return {
         partition: PartitionState("unreachable")
         if isinstance(reply, CannotAnswer)
-        else PartitionState(reply[0].decode(), reply[1])
+        else PartitionState(reply[0].decode(), *reply[1:])
         for partition, reply in zip(partitions, replies, strict=True)
     }
 
@@ -38,13 +41,25 @@ def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, 
 def begin(
     shards: Shards, partitions: Collection[Partition], mode: str = "", players_in_each: int = 0
 ) -> str:
-    """Starts a generation in each, and returns its name. `lua/begin_build.lua` has the modes."""
+    """Starts a generation in each, and names its builder. `lua/begin_build.lua` has the modes."""
     name = secrets.token_hex(4)
     arguments = name, players_in_each // RECORDS_IN_A_BUCKET + 1, mode
     for reply in shards.run(_BEGIN, [(partition, arguments) for partition in partitions]):
         if isinstance(reply, CannotAnswer):
             raise reply
     return name
+
+
+def resume(shards: Shards, partitions: Collection[Partition], checkpoint: bytes) -> str:
+    """Takes over generations that were left at this checkpoint, and names their new builder."""
+    builder = secrets.token_hex(4)
+    shards.run_all(_RESUME, [(partition, (builder, checkpoint)) for partition in partitions])
+    return builder
+
+
+def pause(shards: Shards, partitions: Collection[Partition], builder: str) -> None:
+    """Lets another builder take over at once, where it would wait for this one's silence."""
+    shards.run(_PAUSE, [(partition, (builder,)) for partition in partitions])
 
 
 def withdraw(shards: Shards, partitions: Collection[Partition]) -> None:

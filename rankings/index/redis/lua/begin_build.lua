@@ -10,10 +10,12 @@ local since = call('ZRANGE', acks, -1, -1, 'WITHSCORES')[2] or format('%d', shar
 call('HSET', metadata, 'era', shard.era, 'buckets:' .. name, ARGV[5], 'records:' .. name, 0,
   'ranked:' .. name, 0, 'since:' .. name, since, 'begun_at', call('TIME')[1])
 if not partition.live then call('HDEL', metadata, 'live', 'writing') end
+call('HDEL', metadata, 'checkpoint')
 if mode == 'empty' then
   call('HSET', metadata, 'live', name)
 else
-  call('HSET', metadata, 'next', name, 'next_fed_at', call('TIME')[1], 'next_chunks', 0)
+  call('HSET', metadata, 'next', name, 'builder', name, 'next_fed_at', call('TIME')[1],
+    'next_chunks', 0)
   -- So that its keys are freed if the builder dies.
   ask_for_repair(false)
 end
