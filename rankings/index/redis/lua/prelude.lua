@@ -14,6 +14,7 @@
 --   era              the shard's, when the rest was written
 --   begun_at         when its newest generation was begun
 --   live, next       the generation that is served, and the one being built
+--   builder, checkpoint        who is building it, and how far its scan has got
 --   next_fed_at, next_chunks   when the builder was last heard from, and how often
 --   writing          there only if a script died half way
 --   buckets:G, records:G, ranked:G   the sizes of generation G
