@@ -42,6 +42,14 @@ def clean_id(value: str | int, field: str) -> str:
     return text
 
 
+def clean_group(value: str | int) -> str:
+    """A group's id has a player's form. It leaves one byte free, for the mark of its team."""
+    text = clean_id(value, "group")
+    if len(text) == LONGEST_ID and len(text.encode()) == 4 * LONGEST_ID:
+        raise ValueError(f"group must be shorter than {4 * LONGEST_ID} bytes")
+    return text
+
+
 def clean_line(text: str, field: str, longest: int) -> str:
     if len(text) > longest or _UNWRITABLE_CHARACTER.search(text):
         raise ValueError(f"{field} must be at most {longest} characters, with no control character")

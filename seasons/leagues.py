@@ -1,6 +1,7 @@
 """A league's rules: its tiers, the groups within them, and who goes up or down."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -11,6 +12,7 @@ LARGEST_GROUP = 1000
 Zone = Literal["promotion", "relegation"]
 
 _TIER = re.compile(r"[a-z0-9_-]{1,40}")
+_NUMBER = re.compile(r"[1-9][0-9]{0,11}")
 
 
 class League(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +42,11 @@ class League(Struct, frozen=True, forbid_unknown_fields=True):
         """The group of a tier's next seat. Groups fill one after another."""
         return f"{tier}-{seats_taken // self.size + 1}"
 
+    def has_group(self, group: str) -> bool:
+        """Whether a season with enough players would have this group."""
+        tier, _, number = group.rpartition("-")
+        return tier in self.tiers and bool(_NUMBER.fullmatch(number))
+
     def groups_for(self, seats: int) -> int:
         """How many groups a tier with so many seats has."""
         return -(-seats // self.size)
@@ -52,11 +59,20 @@ class League(Struct, frozen=True, forbid_unknown_fields=True):
             return "relegation" if tier != self.tiers[0] else None
         return None
 
+    def zones(self, tier: str, total: int) -> tuple[Zone | None, ...]:
+        """The zone of each position of a group."""
+        return _zones(self, tier, total)
+
     def next_tier(self, tier: str, position: int, total: int) -> str:
         """The tier of a player who ended a season at this position."""
         zone = self.zone(tier, position, total)
         step = 1 if zone == "promotion" else -1 if zone else 0
         return self.tiers[self.tiers.index(tier) + step]
+
+
+@lru_cache(1024)
+def _zones(league: League, tier: str, total: int) -> tuple[Zone | None, ...]:
+    return tuple(league.zone(tier, position, total) for position in range(1, total + 1))
 
 
 def tier_of(group: str) -> str:

@@ -49,7 +49,7 @@ class Board(models.Model):
     min_results = models.PositiveIntegerField(null=True, blank=True)
     max_results = models.PositiveIntegerField(null=True, blank=True)
     grouped = models.BooleanField(default=False)
-    teams_of = ExactTextField(max_length=50, null=True, blank=True, db_index=True)
+    teams_of = ExactTextField(max_length=50, null=True, blank=True, db_index=True)  # type: ignore[misc]
     league = LeagueField(default=None, blank=True)
     rewards = RewardsField(default=tuple, blank=True)
     visibility = _one_of(options.Visibility)
@@ -80,6 +80,10 @@ class Board(models.Model):
     def has_groups(self) -> bool:
         """Whether it is a table for each group, which its scores name or its league makes."""
         return self.grouped or self.league is not None
+
+    def team_boards(self) -> "models.QuerySet[Board]":
+        """The boards that rank this one's groups."""
+        return Board.objects.filter(teams_of=self.slug).order_by("slug")
 
     @property
     def calendar(self) -> Calendar:
@@ -135,6 +139,11 @@ class Season(models.Model):
     @property
     def archived(self) -> bool:
         return self.revision > 0
+
+    def freeze(self, board: Board) -> None:
+        """Stops it from taking results. Call it within `board_actions.changing`."""
+        self.frozen, self.final_ties, self.final_rewards = True, board.ties, board.rewards
+        self.save(update_fields=["frozen", "final_ties", "final_rewards"])
 
     def takes_results(self, now: int) -> bool:
         return not self.frozen and now < self.end + self.board.grace * clock.SECOND

@@ -36,7 +36,7 @@ class Result(Struct, frozen=True, gc=False, array_like=True):
 class Tally(Struct, frozen=True, gc=False):
     """A player's score, and all that a rule needs to fold one more result into it.
 
-    `rankings/scoring/tables.py` stores it. A new field goes there too, and old rows will lack it.
+    `rankings/models/tallies.py` stores it. A new field goes there too, and old rows will lack it.
     """
 
     score: int

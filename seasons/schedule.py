@@ -28,12 +28,26 @@ class Schedule:
         self.by_id = {season.pk: season for season in self.seasons}
         self._by_slug = {season.slug: season for season in self.seasons}
         self._last_found: Season | None = None
+        # The slugs of the boards that rank its groups.
+        self.team_boards = [each.slug for each in board.team_boards()] if board.grouped else []
 
     def season_at(self, at: int) -> Season | None:
         """The season at a time. None only on a manual board, between its seasons."""
         season = self._last_found
         if season is None or not season.start <= at < season.end:
             season = self._last_found = self._find(at)
+        return season
+
+    def league_season(self, now: int) -> Season | None:
+        """The season in which a league counts a live score.
+
+        Another server's clock may be ahead, and have shut the season or begun the next already.
+        """
+        season = self.season_at(now)
+        if season and season.frozen:
+            season = self._find(season.end)
+        if season and self.board.period != "manual" and self.seasons:
+            season = max(season, self.seasons[-1], key=lambda each: each.start)
         return season
 
     def current(self, now: int) -> Season | None:

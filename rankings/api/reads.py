@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from msgspec import UNSET, Meta, Struct
 from msgspec.structs import force_setattr
 
-from players.profiles import clean_country, clean_id
+from players.profiles import clean_country, clean_group, clean_id
 from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_query, ok, path_id, problem
 from rankings.core import catalog, sort_keys
@@ -16,6 +16,9 @@ from rankings.core.refusals import Refusal
 from rankings.index.windows import Around, Friends, Page, Window
 from rankings.queries.entries import (
     Entry,
+    ShownGroup,
+    ShownTier,
+    ShownZone,
     add_metadata,
     entries_of,
     percentile,
@@ -26,6 +29,7 @@ from rankings.queries.qualifying import results_needed
 from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
 from seasons.columns import ShownColumns
+from seasons.leagues import tier_of
 from seasons.models import DEFAULT_BOARD
 from seasons.options import JsonNumber
 
@@ -36,10 +40,15 @@ class SeasonQuery(Struct, frozen=True):
     board: str = DEFAULT_BOARD
     season: Annotated[str, Meta(description="The current one if left out")] = ""
     country: Annotated[str, Meta(description="Ranks and total are then within it")] = ""
+    group: Annotated[
+        str, Meta(description="Needed on a board with groups, except to read a player in a league")
+    ] = ""
 
     def __post_init__(self) -> None:
         if self.country:
             force_setattr(self, "country", clean_country(self.country))
+        if self.group:
+            clean_group(self.group)
 
 
 class _ManyQuery(SeasonQuery, frozen=True):
@@ -70,6 +79,8 @@ class Listing(Struct, gc=False):
     season: str
     total: int
     data: list[Entry]
+    group: ShownGroup = UNSET
+    tier: ShownTier = UNSET
 
 
 class PlayerStanding(Struct, gc=False):
@@ -86,6 +97,9 @@ class PlayerStanding(Struct, gc=False):
     avatar_url: str | None
     score: JsonNumber
     columns: ShownColumns = UNSET
+    group: ShownGroup = UNSET
+    tier: ShownTier = UNSET
+    zone: ShownZone = UNSET
 
 
 _QUERY_BY_ROUTE: dict[str, type[SeasonQuery]] = {
@@ -128,7 +142,7 @@ def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
         window = Friends(frozenset(query.user_id), query.country)
     else:
         window = Page.numbered(query.page, query.limit, query.country)
-    return RankQuery(query.board, query.season or None, [window])
+    return RankQuery(query.board, query.season or None, [window], query.group)
 
 
 def _require_metadata_access(call: Call, slug: str) -> None:
@@ -152,7 +166,9 @@ def _present(call: Call, query: SeasonQuery, result: RankResult) -> Answer:
     season, slices = result.season, result.slices
     if call.user_id and not slices[0].members:
         where = f"in season {season.slug} of board {season.board.slug!r}"
-        if needed := results_needed(season, call.user_id):
+        if query.group:
+            where = f"in group {query.group!r} {where}"
+        if needed := results_needed(season, call.user_id, query.group):
             where += f", and needs {needed:,} more result{pluralize(needed)}"
         raise Refusal("not_ranked", f"{call.user_id!r} is not ranked {where}", "user_id")
     if not isinstance(query, _ManyQuery):
@@ -165,14 +181,17 @@ def _present(call: Call, query: SeasonQuery, result: RankResult) -> Answer:
 
 def listing(result: RankResult) -> Listing:
     board, (slice_,) = result.season.board, result.slices
-    return Listing(board.slug, result.season.slug, slice_.total, entries_of(board, slice_))
+    found = Listing(board.slug, result.season.slug, slice_.total, entries_of(board, slice_))
+    if slice_.group:
+        found.group, found.tier = slice_.group, tier_of(slice_.group) if board.league else UNSET
+    return found
 
 
 def player_standing(result: RankResult) -> PlayerStanding:
     board, (slice_,) = result.season.board, result.slices
     (member,) = slice_.members
     user_id, user_name, country, avatar_url = sort_keys.details_of_all(board, slice_.members)
-    return PlayerStanding(
+    standing = PlayerStanding(
         board.slug,
         result.season.slug,
         slice_.total,
@@ -187,3 +206,8 @@ def player_standing(result: RankResult) -> PlayerStanding:
         shown_score(board, member),
         next(shown_columns_in(board, slice_.members)) if board.columns else UNSET,
     )
+    if slice_.group or board.teams_of:
+        (entry,) = entries_of(board, slice_)
+        for name in ("user_id", "user_name", "group", "tier", "zone"):
+            setattr(standing, name, getattr(entry, name))
+    return standing

@@ -10,6 +10,7 @@ from django.db.models import F
 from msgspec import UNSET
 
 from rankings.audit import audit_trail
+from rankings.boards import team_boards
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
 from rankings.index import journal
@@ -40,7 +41,8 @@ def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
         yield board
         board.save()
         kind: ChangeType = "split" if board.earlier_splits else "board"
-        entry = journal.append([*also, Change(kind, board.pk, revision=board.revision)])
+        own = Change(kind, board.pk, revision=board.revision)
+        entry = journal.append([*also, own, *team_boards.mirror(board)])
     publish(entry)
 
 
@@ -50,7 +52,8 @@ def create_board(slug: str, options: BoardOptions, actor: str) -> Board:
     _apply(board, options)
     chosen = [f"{name} {new}" for name, _, new in _differences(Board(period=""), board)]
     try:
-        with transaction.atomic():
+        # A team board gets its seasons and its totals as the change to its source ends.
+        with changing(board.teams_of) if board.teams_of else transaction.atomic():
             board.save()
             audit_trail.record(actor, "create board", f"{slug}: {', '.join(chosen)}")
     except IntegrityError:
@@ -120,8 +123,11 @@ def _apply(board: Board, options: BoardOptions) -> list[str]:
     given = {name: value for name in names if (value := getattr(options, name)) is not UNSET}
     split_before = [board.split_id, board.partitions, board.score_ranges]
     changed = [name for name, value in given.items() if value != getattr(board, name)]
+    if "teams_of" in changed and board.pk:
+        raise Refusal("board_conflict", "can be set only when a board is created", "teams_of")
     for name in changed:
         setattr(board, name, given[name])
+    _apply_grouping(board, options)
     for name in ("min_points", "max_points"):
         if (bound := getattr(board, name)) is not None:
             setattr(board, name, _as_score(board, bound, name))
@@ -141,6 +147,21 @@ def _apply(board: Board, options: BoardOptions) -> list[str]:
     if board.writers == "players" and None in (low, high):
         raise Refusal("invalid", "can be players only with min_points and max_points", "writers")
     return changed
+
+
+def _apply_grouping(board: Board, options: BoardOptions) -> None:
+    if board.teams_of:
+        team_boards.follow(board, options)
+    if board.league and board.grouped:
+        raise Refusal("invalid", "must be false in a league, which makes its own groups", "grouped")
+    if board.league and board.period == "none":
+        raise Refusal("invalid", "must not be none in a league, which needs seasons", "period")
+    if board.league and options.grace not in (UNSET, 0):
+        raise Refusal("invalid", "must be 0 in a league, whose seats cannot wait", "grace")
+    if board.league:
+        board.grace = 0
+    if board.has_groups and board.score_ranges:
+        raise Refusal("invalid", "would divide the board's groups; use partitions", "score_ranges")
 
 
 def _as_score(board: Board, number: Number, field: str) -> Number:
@@ -181,6 +202,9 @@ def open_season(*planned: Season) -> None:
     rank_store().create(seasons)
     slugs = {season.board.slug for season in seasons}
     with sql.atomic():
+        # Sources before their team boards, as in every transaction that locks both.
+        sources = Board.objects.filter(slug__in=slugs, teams_of=None).order_by("slug")
+        locked = list(sources.select_for_update())
         held = Board.objects.filter(slug__in=slugs).order_by("slug")
         calendars = set(held.select_for_update().values_list("pk", *Calendar._fields))
         among = Season.objects.filter(board__slug__in=slugs, slug__in={s.slug for s in seasons})
@@ -192,6 +216,9 @@ def open_season(*planned: Season) -> None:
             and (each.board_id, each.slug) not in opened
         ]
         Season.objects.bulk_create(new)
+        for board in locked:
+            if board.grouped:
+                team_boards.mirror(board)
         # It needs no journal entry: a reader that lacks the season asks the database anyway.
         held.update(revision=F("revision") + 1)
     in_use = {season.index_name for season in new}

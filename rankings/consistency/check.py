@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from players.models import Player
 from players.profiles import Profile
-from rankings.core import catalog, sql
+from rankings.consistency.teams import check_teams
+from rankings.core import catalog, sql, teams
 from rankings.core.progress import Progress, no_progress
 from rankings.history import archive, final_tables
 from rankings.index.store import Comparison
 from rankings.index.stores import rank_store
 from rankings.index.windows import Update
+from rankings.models.tallies import STANDING_COLUMNS, tally_from
 from rankings.scoring import tables
 from rankings.scoring.changes import change_players, fold, refold
 from rankings.scoring.state import LockedPlayer, LockedStanding
@@ -49,10 +51,11 @@ class Check:
         """Raises CannotAnswer if Redis cannot be reached."""
         store = rank_store()
         comparison = store.comparison(self._note)
-        total, done, after = Player.objects.count(), 0, b""
+        total, done, after = Player.objects.count(), 0, teams.ABOVE_ALL_TEAMS
         while user_ids := self._check_players_after(after, comparison):
             done, after = done + len(user_ids), user_ids[-1]
             self._progress(done, max(done, total))
+        self.standings_checked += check_teams(comparison, self._note, repair=self._repair)
         wrong_seasons = comparison.finish()
         self._check_final_tables()
         for season in wrong_seasons if self._repair else ():
@@ -109,13 +112,15 @@ class Check:
         sound: dict[int, list[Update]] = defaultdict(list)
         unsound = []
         for row in standing_rows:
-            season_id, raw_id, country, revision = row[:4]
+            season_id, raw_id, group, country, revision = row[:5]
             season, player = self._seasons[season_id], players.get(raw_id)
-            tally = tallies.pop((season_id, raw_id), None)
-            right = player and LockedStanding(season, player, tally, country, revision)
+            tally = tallies.pop((season_id, raw_id, group), None)
+            right = player and LockedStanding(
+                season, player, tally, country, revision, None, group.decode()
+            )
             if (
                 right
-                and tally == tables.tally_from(row[4:-1])
+                and tally == tally_from(row[5:-1])
                 and right.sort_key() == row[-1]
                 and (season.frozen or country == right.player.profile.country)
             ):
@@ -123,7 +128,7 @@ class Check:
             else:
                 unsound.append((season_id, raw_id.decode()))
         self.standings_checked += len(standing_rows)
-        unsound += [(season_id, raw_id.decode()) for season_id, raw_id in tallies]
+        unsound += [(season_id, raw_id.decode()) for season_id, raw_id, _ in tallies]
         return {self._seasons[season_id]: each for season_id, each in sound.items()}, unsound
 
 
@@ -141,8 +146,8 @@ def _with_few_enough_events(after: bytes, players: sql.Rows) -> sql.Rows:
 
 def _rows_of_players(after: bytes, last: bytes) -> list[sql.Rows]:
     among = "WHERE user_id > %s AND user_id <= %s"
-    events = f"SELECT season_id, user_id, {tables.RESULT_COLUMNS} FROM rankings_event"
-    standings = f"SELECT {','.join(tables.STANDING_COLUMNS)}, sort_key FROM rankings_standing"
+    events = f"SELECT season_id, user_id, group_id, {tables.RESULT_COLUMNS} FROM rankings_event"
+    standings = f"SELECT {','.join(STANDING_COLUMNS)}, sort_key FROM rankings_standing"
     return sql.run(
         sql.Statement(f"{events} {among} AND void_id IS NULL", [after, last]),
         sql.Statement(f"{standings} {among}", [after, last]),

@@ -177,7 +177,7 @@ def _joined_to_list(select: str, key: tuple[str, ...], is_integer: tuple[bool, .
     columns, _, table = select.partition(" FROM ")
     definitions, conditions = [], []
     for n, (name, integer) in enumerate(zip(key, is_integer, strict=True)):
-        kind = "BIGINT" if integer else "VARCHAR(64) CHARACTER SET utf8mb4"
+        kind = "BIGINT" if integer else "VARCHAR(256) CHARACTER SET utf8mb4"
         definitions.append(f"k{n} {kind} PATH '$[{n}]'")
         value = f"wanted.k{n}" if MYSQL else f"json_extract(wanted.value, '$[{n}]')"
         as_bytes = f"CAST({value} AS {'BINARY' if MYSQL else 'BLOB'})"
@@ -194,16 +194,18 @@ def insert(
     rows: Sequence[Sequence[Value]],
     *,
     replacing_by: int = 0,
+    adding: bool = False,
     keeping_existing: bool = False,
 ) -> Iterator[Statement]:
     """The statements that insert these rows.
 
-    With `replacing_by`, that many leading columns are a key, whose row may be updated.
+    With `replacing_by`, that many leading columns are a key, whose row may be updated. With
+    `adding` too, the other values are added to the row's.
     With `keeping_existing`, a row whose key is taken is left out.
     """
     if not rows:
         return
-    beginning, ending = _insert_around(table, tuple(columns), replacing_by)
+    beginning, ending = _insert_around(table, tuple(columns), replacing_by, adding)
     if keeping_existing:
         beginning = beginning.replace("INTO", "IGNORE INTO" if MYSQL else "OR IGNORE INTO", 1)
     row = marks(len(columns))
@@ -217,13 +219,16 @@ def insert(
 
 
 @cache
-def _insert_around(table: str, columns: tuple[str, ...], replacing_by: int) -> tuple[str, str]:
+def _insert_around(
+    table: str, columns: tuple[str, ...], replacing_by: int, adding: bool
+) -> tuple[str, str]:
     ending = ""
     key, rest = columns[:replacing_by], columns[replacing_by:]
+    settings = {c: f"{c}={c}+" if adding else f"{c}=" for c in rest}
     if key and MYSQL:
-        ending = " ON DUPLICATE KEY UPDATE " + ",".join([f"{c}=VALUES({c})" for c in rest])
+        ending = " ON DUPLICATE KEY UPDATE " + ",".join([f"{settings[c]}VALUES({c})" for c in rest])
     elif key:
-        updates = ",".join([f"{c}=excluded.{c}" for c in rest])
+        updates = ",".join([f"{settings[c]}excluded.{c}" for c in rest])
         ending = f" ON CONFLICT ({','.join(key)}) DO UPDATE SET {updates}"
     return f"INSERT INTO {table} ({','.join(columns)}) VALUES ", ending
 

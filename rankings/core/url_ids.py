@@ -16,7 +16,7 @@ from django.urls.converters import StringConverter
 
 # In place of an id, this says that the query has it: /v1/players/-?user_id=Ann/Bo.
 ID_IN_QUERY = "-"
-_ID_PARAMETERS = ("user_id", "event_id")
+_ID_PARAMETERS = ("user_id", "event_id", "group")
 _SLASH_IN_ID = "\x1c"
 
 

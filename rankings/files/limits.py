@@ -10,8 +10,8 @@ from rankings.files.lookups import StandingKey
 from rankings.files.models import Import
 from rankings.files.scratch import Row
 from rankings.models.ledger import unpack_columns
+from rankings.models.tallies import overflowing_field
 from rankings.scoring.changes import fold
-from rankings.scoring.state import overflowing_field
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 from seasons.rules import Result, Tally

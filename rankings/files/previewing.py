@@ -80,7 +80,7 @@ class _Outcome:
                     *(each.player.profile.user_name, each.player.profile.country),
                     (each.season.id, user_id) in were_ranked,
                 )
-                for (_, _, user_id), each in batch.standings.items()
+                for (_, _, user_id, _), each in batch.standings.items()
             ],
         )
 
@@ -91,7 +91,7 @@ class _Outcome:
         for season_id, user_id in stored:
             season, tally = self._by_id[season_id], tallies.get((season_id, user_id.encode()))
             standing = LockedStanding(season, batch.players[user_id], tally)
-            batch.standings[season.board_id, season.slug, user_id] = standing
+            batch.standings[season.board_id, season.slug, user_id, ""] = standing
         return batch
 
     def tables(self, rows_shown: int) -> list[SeasonPreview]:

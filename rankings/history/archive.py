@@ -25,7 +25,7 @@ from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
 from rankings.webhooks.announce import announce
 from seasons import clock
-from seasons.models import Board, Season, State
+from seasons.models import Season, State
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +85,8 @@ def is_any_due() -> bool:
 
 
 def _past_their_grace() -> list[Season]:
-    return [season for season in overdue() if not season.frozen]
+    """A team board's seasons are frozen with those of its source."""
+    return [season for season in overdue() if not (season.frozen or season.board.teams_of)]
 
 
 def overdue() -> list[Season]:
@@ -103,12 +104,15 @@ def unranked() -> QuerySet[Season]:
 
 def rerank_small(seasons: Collection[Season]) -> None:
     """Re-ranks the small archives among these now, after an edit. The job does the rest."""
-    frozen_ids = [season.pk for season in seasons if season.frozen]
-    if not frozen_ids:
+    frozen = [season for season in seasons if season.frozen]
+    if not frozen:
         return
+    touched = Q(pk__in=[season.pk for season in frozen])
+    if sources := {season.board.slug for season in frozen if season.board.grouped}:
+        touched |= Q(board__teams_of__in=sources, slug__in={season.slug for season in frozen})
     rows_left = ROWS_IN_A_REQUEST
     try:
-        for season in unranked().filter(pk__in=frozen_ids).order_by("-ends_at"):
+        for season in unranked().filter(touched).order_by("-ends_at"):
             rows = season.standings.all()[: max(rows_left, 0)].count() + _ROWS_FOR_A_SEASON
             if rows <= rows_left:
                 rows_left -= rows
@@ -125,13 +129,17 @@ def _freeze_if_due(season: Season) -> None:
         locked = board.seasons.filter(pk=season.pk, frozen=False).first()
         if locked is None or locked.takes_results(clock.now()):
             raise _NotDue
-        freeze(board, locked)
+        locked.freeze(board)
 
 
-def freeze(board: Board, season: Season) -> None:
-    """Stops a season from taking results. Call it within `board_actions.changing`."""
-    season.frozen, season.final_ties, season.final_rewards = True, board.ties, board.rewards
-    season.save(update_fields=["frozen", "final_ties", "final_rewards"])
+def freeze_before(season: Season) -> None:
+    """Shuts a league's earlier seasons, whatever the clock says, once their writes have ended."""
+    with suppress(_NotDue), board_actions.changing(season.board.slug) as board:
+        earlier = board.seasons.filter(frozen=False, starts_at__lt=season.starts_at)
+        if not earlier:
+            raise _NotDue
+        for each in earlier:
+            each.freeze(board)
 
 
 def rank_season(season: Season, actor: str | None, progress: Progress = no_progress) -> bool:
@@ -181,6 +189,8 @@ def _with_total(season: Season, progress: Progress) -> Progress:
 
 def _is_half_changed(season: Season) -> bool:
     """Whether a void or an import is under way. No table may show a part of one."""
+    if source := season.board.teams_of:
+        season = Season.objects.filter(board__slug=source, slug=season.slug).first() or season
     return any(answer for _, answer in checking_for_unfinished_changes.send(None, season=season))
 
 

@@ -9,7 +9,7 @@ from rankings.core import snapshots, sort_keys, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress
 from rankings.core.snapshots import Reader
-from rankings.history import tombstones
+from rankings.history import final_groups, tombstones
 from rankings.history.models import FinalTable
 from rankings.index.ties import RankCounter
 from seasons.models import Season
@@ -26,20 +26,20 @@ _COLUMNS = (
 def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
     """The rows after the table's last key. Moves the table on in memory, and saves nothing."""
     standings = sql.fetch(
-        "SELECT sort_key, country FROM rankings_standing WHERE season_id = %s AND sort_key > %s"
-        f" ORDER BY sort_key LIMIT {ROWS_IN_A_CHUNK}",
+        "SELECT sort_key, country, group_id FROM rankings_standing"
+        f" WHERE season_id = %s AND sort_key > %s ORDER BY sort_key LIMIT {ROWS_IN_A_CHUNK}",
         [table.season_id, bytes(table.last_key)],
     )
-    keys_by_country = {"": [key for key, _ in standings]} if standings else {}
-    for key, country in standings:
+    keys_by_country = {"": [row[0] for row in standings]} if standings else {}
+    for key, country, _ in standings:
         if country:
             keys_by_country.setdefault(country, []).append(key)
     places = {country: _count(table, country, keys) for country, keys in keys_by_country.items()}
     rows: list[tuple[sql.Value, ...]] = []
     parts = sort_keys.without_owner(table.season.board, keys_by_country.get("", ()))
-    for (user_id, place), (_, country) in zip(parts, standings, strict=True):
+    for (user_id, place), (_, country, group) in zip(parts, standings, strict=True):
         overall, in_country = next(places[""]), next(places[country]) if country else (0, 0)
-        rows.append((table.pk, *overall, user_id, place, country, *in_country, b""))
+        rows.append((table.pk, *overall, user_id, place, country, *in_country, group))
     if standings:
         table.last_key = standings[-1][0]
     return rows
@@ -77,6 +77,8 @@ def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
             kept = tombstones.mark_departed(table.season_id, rows) if is_behind else rows
             if kept:
                 sql.run(*sql.insert("history_finalrow", _COLUMNS, kept))
+            if table.season.board.has_groups:
+                final_groups.extend(table, rows)
             locked.save(update_fields=["totals", "last_key", "last_ties"])
         progress(locked.totals[""], 0)
         if len(rows) < ROWS_IN_A_CHUNK:
@@ -86,7 +88,7 @@ def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
 
 def matches_standings(table: FinalTable, read: Reader = snapshots.now) -> bool:
     """Ranks afresh and compares every row. The answer holds only if the table is still current."""
-    fresh = FinalTable(pk=table.pk, season=table.season)
+    fresh, groups = FinalTable(pk=table.pk, season=table.season), final_groups.Comparison(table)
     while True:
         after = fresh.totals.get("", 0)
         rows = read(partial(_rank_next_chunk, fresh))
@@ -97,6 +99,8 @@ def matches_standings(table: FinalTable, read: Reader = snapshots.now) -> bool:
             [table.pk, after, HIGHEST_SCORE if is_last else after + ROWS_IN_A_CHUNK],
         )
         if list(stored) != rows and not _differ_only_in_tombstones(table, stored, rows):
+            return False
+        if table.season.board.has_groups and not groups.agrees(rows, is_last=is_last):
             return False
         if is_last:
             totals = FinalTable.objects.filter(pk=table.pk).values_list("totals", flat=True)
@@ -138,6 +142,7 @@ def delete(table: FinalTable) -> None:
             if first_kept is None:
                 table.rows.all().delete()
                 table.tombstones.all().delete()
+                table.groups.all().delete()
                 FinalTable.objects.filter(pk=table.pk).delete()
                 return
             table.rows.filter(position__lt=first_kept).delete()

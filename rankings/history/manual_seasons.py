@@ -110,7 +110,7 @@ def close_season(
         season.ends_at = clock.to_datetime(min(season.end, now))
         season.save(update_fields=["ends_at"])
         if skip_grace or not season.board.grace:
-            archive.freeze(season.board, season)
+            season.freeze(season.board)
         audit_trail.record(actor, "close season", str(season), reason)
     archive.rerank_small([season])
     return Season.objects.get(pk=season.pk)
@@ -146,6 +146,9 @@ def _require_not_frozen(season: Season) -> None:
 
 
 def _require_manual(board: Board) -> None:
+    if board.teams_of:
+        reason = f"{board.slug!r} has the seasons of {board.teams_of!r}, so change them there"
+        raise Refusal("board_conflict", reason, "board")
     if board.period != "manual":
         reason = f"{board.slug!r} has the period {board.period}, so the calendar sets its seasons"
         raise Refusal("board_conflict", reason, "board")

@@ -4,7 +4,7 @@ A moderator and a chunk of a table in the making both lock the season's row. So 
 moderator finds the player's row, or the chunk finds the player gone.
 """
 
-from rankings.core import sql
+from rankings.core import sql, teams
 from rankings.history.models import FinalRow, Tombstone
 from rankings.models import Standing
 from seasons.models import Season
@@ -50,6 +50,7 @@ def mark_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
             [season_id, *(row[3] for row in rows)],
         )
     )
+    is_banned.update((row[3], False) for row in rows if row[3] < teams.ABOVE_ALL_TEAMS)
     Tombstone.objects.bulk_create(
         Tombstone(table_id=table, position=position, country=country, country_position=in_country)
         for table, position, _, user_id, _, country, in_country, *_ in rows

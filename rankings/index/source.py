@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from rankings.core import catalog, sort_keys, sql
 from rankings.index.journal import Change
-from rankings.index.windows import Update
+from rankings.index.windows import Update, standing_id
 from seasons.models import Season
 
 T = TypeVar("T")
@@ -14,41 +14,61 @@ T = TypeVar("T")
 ROWS_IN_A_CHUNK = 5000
 _PLAYERS_IN_A_QUERY = 900
 
+# For a standing or a final row called `s`. A team's has no player.
+PROFILE = "COALESCE(p.user_name, ''), s.country, COALESCE(p.avatar_url, '')"
+WITH_PLAYER = "LEFT JOIN players_player p ON p.user_id = s.user_id"
+
 # One statement, so that a revision always comes with the name that it had.
 _SELECT = (
-    "SELECT s.user_id, s.revision, s.sort_key, p.user_name, s.country, p.avatar_url{more}"
-    f" FROM rankings_standing s {sql.ORDERED_JOIN} players_player p ON p.user_id = s.user_id"
+    f"SELECT s.user_id, s.group_id, s.revision, s.sort_key, {PROFILE}{{more}}"
+    f" FROM rankings_standing s {WITH_PLAYER}"
 )
 
 
 def _update(
-    user_id: bytes, revision: int, key: bytes | None, name: str, country: str, avatar_url: str
+    user_id: bytes,
+    group: bytes,
+    revision: int,
+    key: bytes | None,
+    name: str,
+    country: str,
+    avatar_url: str,
 ) -> Update:
     member = sort_keys.member(key, name, country, avatar_url) if key else b""
-    return Update(user_id.decode(), revision, country, member)
+    return Update(user_id.decode(), revision, country, member, None, group.decode())
 
 
-def whole_season(season: Season) -> Iterator[list[Update]]:
-    """Every standing, a chunk at a time. Each chunk is read from a snapshot of its own."""
+def whole_season(season: Season, after: str = "") -> Iterator[list[Update]]:
+    """Every standing `after` a `standing_id`, a chunk at a time, each from its own snapshot."""
     text = (
-        f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id > %s"
-        f" ORDER BY s.user_id LIMIT {ROWS_IN_A_CHUNK}"
+        f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id >= %s"
+        " AND (s.user_id > %s OR s.group_id > %s)"
+        f" ORDER BY s.user_id, s.group_id LIMIT {ROWS_IN_A_CHUNK}"
     )
-    after = b""
-    while rows := sql.fetch(text, [season.pk, after]):
+    user_id, _, group = after.encode().partition(b"\0")
+    while rows := sql.fetch(text, [season.pk, user_id, user_id, group]):
         yield [_update(*row) for row in rows]
-        after = rows[-1][0]
+        user_id, group = rows[-1][:2]
 
 
-def of_players_in(season_id: int, user_ids: Collection[str]) -> dict[str, Update]:
-    """The standings that these players have in a season, by user id."""
+def of_standings(season_id: int, standing_ids: Collection[str]) -> dict[str, Update]:
+    """Those of these standings that a season has, by `standing_id`."""
+    select, found = _SELECT.format(more=""), {}
+    for part in _in_parts(standing_ids):
+        keys = [(season_id, *each.partition(b"\0")[::-2]) for each in part]
+        statement = sql.select_by_key(select, ("s.season_id", "s.group_id", "s.user_id"), keys)
+        for row in sql.fetch(*statement):
+            update = _update(*row)
+            found[update.standing_id] = update
+    return found
+
+
+def of_players(season_id: int, user_ids: Collection[str]) -> Iterator[Update]:
+    """The standings that these players have in a season, in any group."""
     select = f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id IN "
-    updates = (
-        _update(*row)
-        for part in _in_parts(user_ids)
-        for row in sql.fetch(select + sql.marks(len(part)), [season_id, *part])
-    )
-    return {update.user_id: update for update in updates}
+    for part in _in_parts(user_ids):
+        for row in sql.fetch(select + sql.marks(len(part)), [season_id, *part]):
+            yield _update(*row)
 
 
 def updates_for(changes: Sequence[Change]) -> dict[int, list[Update]]:
@@ -59,13 +79,13 @@ def updates_for(changes: Sequence[Change]) -> dict[int, list[Update]]:
     touched: dict[int, dict[str, int]] = defaultdict(dict)
     for change in changes:
         if change.user_id:
-            touched[change.season_id][change.user_id] = change.revision
+            touched[change.season_id][standing_id(change.user_id, change.group)] = change.revision
     found = _in_live_seasons(touched.pop(0, {}))
     for season_id, revisions in touched.items():
-        stored = of_players_in(season_id, revisions)
-        for user_id, revision in revisions.items():
+        stored = of_standings(season_id, revisions)
+        for each, revision in revisions.items():
             # A player who has no standing any more was erased.
-            found[season_id][user_id] = stored.get(user_id) or Update(user_id, revision)
+            found[season_id][each] = stored.get(each) or Update.removal(each, revision)
     return {season_id: list(updates.values()) for season_id, updates in found.items()}
 
 
@@ -84,11 +104,11 @@ def _in_live_seasons(user_ids: Collection[str]) -> dict[int, dict[str, Update]]:
     for part in _in_parts(user_ids):
         for *row, season_id in sql.fetch(select + sql.marks(len(part)), part):
             update = _update(*row)
-            found[season_id][update.user_id] = update
+            found[season_id][update.standing_id] = update
     return found
 
 
-def _in_parts(user_ids: Collection[str]) -> Iterator[list[bytes]]:
-    ordered = sorted(user_id.encode() for user_id in user_ids)
+def _in_parts(ids: Collection[str]) -> Iterator[list[bytes]]:
+    ordered = sorted(each.encode() for each in ids)
     for start in range(0, len(ordered), _PLAYERS_IN_A_QUERY):
         yield ordered[start : start + _PLAYERS_IN_A_QUERY]

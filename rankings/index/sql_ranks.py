@@ -10,17 +10,16 @@ from django.db import OperationalError
 
 from rankings.core import sort_keys, sql
 from rankings.core.refusals import CannotAnswer
-from rankings.index.windows import Around, Contiguous, Page, Slice, Window, read_by_country
+from rankings.index.source import PROFILE, WITH_PLAYER
+from rankings.index.windows import Around, Contiguous, Page, Slice, Window, read_by_ranking
 from seasons.models import Season
 
-_MEMBERS = (
-    "SELECT s.sort_key, p.user_name, s.country, p.avatar_url FROM ({standings}) s"
-    f" {sql.ORDERED_JOIN} players_player p ON p.user_id = s.user_id"
-)
+_MEMBERS = f"SELECT s.sort_key, {PROFILE} FROM ({{standings}}) s {WITH_PLAYER}"
 _IN_ORDER = f"FROM rankings_standing{sql.using('standing_in_order')} WHERE season_id = %s"
 _BY_PLAYER = f"FROM rankings_standing{sql.using('PRIMARY')} WHERE season_id = %s"
 _COLUMNS = "SELECT user_id, sort_key, country"
 _STANDINGS = f"{_COLUMNS} {_IN_ORDER}"
+_BETWEEN = "sort_key >= %s AND sort_key < %s"
 
 
 class SqlRanks:
@@ -28,8 +27,9 @@ class SqlRanks:
 
     def read(self, season: Season, windows: Sequence[Window]) -> list[Slice]:
         with sql.snapshot(brief=True):
-            return read_by_country(
-                windows, lambda country, wanted: self._slices(_Table(season, country), wanted)
+            return read_by_ranking(
+                windows,
+                lambda group, country, wanted: self._slices(_Table(season, group, country), wanted),
             )
 
     def _slices(self, table: "_Table", windows: Sequence[Contiguous]) -> list[Slice]:
@@ -37,8 +37,8 @@ class SqlRanks:
         board = table.season.board
         first_keys = {each[0]: sort_keys.key_of(each[0]) for each in found if each}
         prefixes = {key: sort_keys.tie_prefix(board, key) for key in first_keys.values()}
-        below = self._count_below(table, {*prefixes, *prefixes.values(), sort_keys.ABOVE_ALL})
-        slices = [Slice(below[sort_keys.ABOVE_ALL], members=each) for each in found]
+        below = self._count_below(table, {*prefixes, *prefixes.values(), table.high})
+        slices = [Slice(below[table.high], members=each) for each in found]
         for slice_ in slices:
             if slice_.members:
                 key = first_keys[slice_.members[0]]
@@ -66,7 +66,7 @@ class SqlRanks:
 
     def _pages(self, table: "_Table", pages: Sequence[Page]) -> dict[Page, list[bytes]]:
         """SQL finds an offset only by counting, so each page goes on from the one before."""
-        found, key, offset = {}, sort_keys.BELOW_ALL, 0
+        found, key, offset = {}, table.low, 0
         for page in sorted(pages, key=lambda page: page.offset):
             found[page] = self._fetch_members(table.page(key, page.offset - offset, page.limit))
             if found[page]:
@@ -81,7 +81,7 @@ class SqlRanks:
     def _count_below(self, table: "_Table", bounds: Iterable[bytes]) -> dict[bytes, int]:
         """Counts the rows between the bounds, so that any number of ranks costs one scan."""
         ordered = sorted(bounds)
-        ranges = [table.count(*each) for each in pairwise([sort_keys.BELOW_ALL, *ordered])]
+        ranges = [table.count(*each) for each in pairwise([table.low, *ordered])]
         counts = accumulate(rows[0][0] for rows in self._run(ranges))
         return dict(zip(ordered, counts, strict=True))
 
@@ -129,11 +129,12 @@ class SqlFallback(SqlRanks):
 
 
 class _Table:
-    """Statements over the ranked standings of one season, or of one country in it."""
+    """Statements over the ranked standings of one season, or of a group or a country in it."""
 
-    def __init__(self, season: Season, country: str) -> None:
+    def __init__(self, season: Season, group: str, country: str) -> None:
         self.season = season
-        self._country = country
+        self.low, self.high = sort_keys.group_range(group)
+        self._group, self._country = group, country
 
     def _select(
         self, start: str, condition: str, values: Sequence[sql.Value], ending: str = ""
@@ -144,21 +145,24 @@ class _Table:
 
     def of_players(self, user_ids: set[str]) -> sql.Statement:
         # LENGTH keeps the planner on the primary key, and off a scan of the ordered index.
-        condition = f"user_id IN {sql.marks(len(user_ids))} AND LENGTH(sort_key) > 0"
-        return self._select(f"{_COLUMNS} {_BY_PLAYER}", condition, [u.encode() for u in user_ids])
+        condition = (
+            f"user_id IN {sql.marks(len(user_ids))} AND group_id = %s AND LENGTH(sort_key) > 0"
+        )
+        values = [each.encode() for each in (*user_ids, self._group)]
+        return self._select(f"{_COLUMNS} {_BY_PLAYER}", condition, values)
 
     def page(self, start: bytes, offset: int, limit: int) -> sql.Statement:
         ending = f"ORDER BY sort_key LIMIT {limit:d} OFFSET {offset:d}"
-        return self._select(_STANDINGS, "sort_key >= %s", [start], ending)
+        return self._select(_STANDINGS, _BETWEEN, [start, self.high], ending)
 
     def beside(self, key: bytes, span: int) -> tuple[sql.Statement, sql.Statement]:
         above = f"ORDER BY sort_key DESC LIMIT {span:d}"
         own_and_below = f"ORDER BY sort_key LIMIT {span + 1:d}"
         return (
-            self._select(_STANDINGS, "sort_key < %s", [key], above),
-            self._select(_STANDINGS, "sort_key >= %s", [key], own_and_below),
+            self._select(_STANDINGS, _BETWEEN, [self.low, key], above),
+            self._select(_STANDINGS, _BETWEEN, [key, self.high], own_and_below),
         )
 
     def count(self, low: bytes, high: bytes) -> sql.Statement:
         start = f"SELECT COUNT(*) {_IN_ORDER}"
-        return self._select(start, "sort_key >= %s AND sort_key < %s", [low, high])
+        return self._select(start, _BETWEEN, [low, high])

@@ -11,7 +11,7 @@ from seasons.models import Season
 
 SeasonWindows = tuple[Season, Sequence[Window]]
 Updates = Mapping[Season, Sequence[Update]]
-# By season and user id. A player who is not ranked has 0.
+# By season and `standing_id`. A player who is not ranked has 0.
 Ranks = dict[Season, dict[str, int]]
 # Takes a season, what differs in it, and the user id if that is about one player.
 Report = Callable[[Season, str, str], None]

@@ -54,5 +54,5 @@ def publish(entry: JournalEntry, known: Updates | None = None, *, ranked: bool =
 
 
 def _newest(known: Sequence[Update], read: Sequence[Update]) -> list[Update]:
-    """One update for each player: what was read after the commit is never the older."""
-    return list({update.user_id: update for update in (*known, *read)}.values())
+    """One update for each standing: what was read after the commit is never the older."""
+    return list({update.standing_id: update for update in (*known, *read)}.values())

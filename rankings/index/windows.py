@@ -14,12 +14,19 @@ _FINDING_WORK = 10
 _PAST_ANY_END = 4_000_000_000
 
 
+def standing_id(user_id: str, group: str) -> str:
+    """What tells a season's standings apart. A player may have one in each group."""
+    return f"{user_id}\0{group}" if group else user_id
+
+
 class Page(Struct, frozen=True, gc=False):
     """Up to `limit` players, after the best `offset`."""
 
     offset: int
     limit: int
     country: str = ""
+    # In every window: its offsets, ranks, positions and total are within this group.
+    group: str = ""
 
     @classmethod
     def numbered(cls, page: int, limit: int, country: str = "") -> "Page":
@@ -36,6 +43,7 @@ class Around(Struct, frozen=True, gc=False):
     user_id: str
     span: int = 0
     country: str = ""
+    group: str = ""
     # From a writer, who needs only the slice's rank: the member that it has just sent.
     written: bytes = b""
 
@@ -49,13 +57,14 @@ class Friends(Struct, frozen=True, gc=False):
 
     user_ids: frozenset[str]
     country: str = ""
+    group: str = ""
 
     @property
     def work(self) -> int:
         return 2 * _FINDING_WORK * len(self.user_ids)
 
     def one_by_one(self) -> list[Around]:
-        return [Around(user_id, 0, self.country) for user_id in self.user_ids]
+        return [Around(user_id, 0, self.country, self.group) for user_id in self.user_ids]
 
 
 Contiguous = Page | Around
@@ -71,6 +80,9 @@ class Slice(Struct, gc=False):
     members: Sequence[bytes] = ()
     # From Redis, around a player: the revision of what it holds of them.
     revision: int = 0
+    # On a board with groups, the queries add which was read, and in which country.
+    group: str = ""
+    country: str = ""
 
     def places(self, tie_bytes: int) -> tuple[Sequence[int], Sequence[int]]:
         """The members' ranks, and their positions."""
@@ -107,6 +119,17 @@ class Update(Struct, gc=False):
     member: bytes = b""
     # Says which score range to take them from. Empty if they were in none; None if not known.
     previous_key: bytes | None = None
+    group: str = ""
+
+    @property
+    def standing_id(self) -> str:
+        return standing_id(self.user_id, self.group) if self.group else self.user_id
+
+    @classmethod
+    def removal(cls, standing_id: str, revision: int) -> "Update":
+        """For a standing that no longer exists."""
+        user_id, _, group = standing_id.partition("\0")
+        return cls(user_id, revision, group=group)
 
 
 class RankReader(Protocol):
@@ -133,13 +156,14 @@ def assemble(windows: Sequence[Window], found: Mapping[Contiguous, Slice]) -> li
     return [scattered(each) if isinstance(each, Friends) else found[each] for each in windows]
 
 
-def read_by_country(
-    windows: Sequence[Window], read: Callable[[str, list[Contiguous]], list[Slice]]
+def read_by_ranking(
+    windows: Sequence[Window], read: Callable[[str, str, list[Contiguous]], list[Slice]]
 ) -> list[Slice]:
-    """A slice for each window, from one call of `read` for each country that they name."""
-    parts = contiguous_parts(windows)
+    """A slice for each window, from one call of `read` for each group and country they name."""
+    by_ranking: dict[tuple[str, str], list[Contiguous]] = {}
+    for window in contiguous_parts(windows):
+        by_ranking.setdefault((window.group, window.country), []).append(window)
     found: dict[Contiguous, Slice] = {}
-    for country in {window.country for window in parts}:
-        wanted = [window for window in parts if window.country == country]
-        found.update(zip(wanted, read(country, wanted), strict=True))
+    for (group, country), wanted in by_ranking.items():
+        found.update(zip(wanted, read(group, country, wanted), strict=True))
     return assemble(windows, found)

@@ -13,11 +13,12 @@ from players.models import Player
 from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.models import Event, Standing
+from rankings.models.tallies import TALLY_COLUMNS, tally_from
 from rankings.moderation.ledger import LedgerEvent, ledger_events, seasons_by_id
 from rankings.privacy.personal_data import lock_player, rows_about
 from rankings.queries.careers import finishes_of, unknown_player
+from rankings.queries.entries import ShownGroup
 from rankings.scoring.scores import encode_json
-from rankings.scoring.tables import TALLY_COLUMNS, tally_from
 from seasons.columns import ShownColumns, shown_columns
 from seasons.points import from_scaled
 
@@ -31,6 +32,7 @@ class PlayerSeason(Struct):
     rank: Annotated[int | None, Meta(description="Null if they are not ranked")]
     country: str | None
     columns: ShownColumns = UNSET
+    group: ShownGroup = UNSET
 
 
 class _Summary(Struct):
@@ -68,18 +70,22 @@ def export_player(user_id: str, actor: str, reason: str = "") -> Iterator[bytes]
 
 
 def _standings(user_id: str) -> list[PlayerSeason]:
-    ranks = {finish.season.pk: finish.entry.rank for finish in finishes_of(user_id)}
-    standings = Standing.objects.filter(player=user_id).order_by("season")
-    rows = list(standings.values_list("season", "country", *TALLY_COLUMNS))
+    ranks = {(f.season.pk, f.entry.group or ""): f.entry.rank for f in finishes_of(user_id)}
+    standings = Standing.objects.filter(player=user_id).order_by("season", "group")
+    rows = list(standings.values_list("season", "group", "country", *TALLY_COLUMNS))
     seasons = {season.pk: season for season in seasons_by_id({row[0] for row in rows})}
     shown = []
-    for season_id, country, *stored in rows:
+    for season_id, group, country, *stored in rows:
         season, tally = seasons[season_id], tally_from(stored)
         board = season.board
         points = from_scaled(tally.score, board.decimals) if tally else None
         columns = shown_columns(board.columns, tally.columns if tally else ())
-        rank = ranks.get(season_id)
-        shown.append(PlayerSeason(board.slug, season.slug, points, rank, country or None, columns))
+        rank = ranks.get((season_id, group))
+        shown.append(
+            PlayerSeason(
+                board.slug, season.slug, points, rank, country or None, columns, group or UNSET
+            )
+        )
     return shown
 
 

@@ -12,6 +12,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event
 from rankings.models.ledger import given_event_id, stored_event_id, unpack_columns
+from rankings.queries.entries import ShownGroup
 from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
 from seasons.columns import ShownColumns, shown_columns
@@ -29,6 +30,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
 
     board: str | None = None
     season: Annotated[str | None, Meta(description="Needs board")] = None
+    group: Id | None = None
     user_id: Id | None = None
     event_id: Annotated[Id | None, Meta(description="As the game sent it")] = None
     key: Annotated[str | None, Meta(description="The name of the key that sent it")] = None
@@ -41,7 +43,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
     ] = ()
 
     def __post_init__(self) -> None:
-        for field in ("user_id", "event_id"):
+        for field in ("group", "user_id", "event_id"):
             if (value := getattr(self, field)) is not None:
                 clean_id(value, field)
         clean_name(self.key or "", "key")
@@ -57,6 +59,7 @@ class LedgerEvent(Struct, gc=False, kw_only=True):
     id: int
     board: str
     season: str
+    group: ShownGroup = UNSET
     user_id: str
     event_id: Annotated[str | None, Meta(description="Null if it came without one")]
     points: JsonNumber
@@ -104,6 +107,7 @@ def matching(wanted: EventFilter, within: Collection[str] | None = None) -> Quer
         "event_id": wanted.event_id
         if wanted.event_id is None
         else stored_event_id(str(wanted.event_id)),
+        "group": wanted.group if wanted.group is None else str(wanted.group),
         "key": wanted.key_id,
         "import_id": wanted.import_id,
         "received_at__gte": wanted.since and clock.from_datetime(wanted.since),
@@ -138,6 +142,7 @@ def _shown(event: Event, season: Season, key_name: str | None) -> LedgerEvent:
         id=event.pk,
         board=season.board.slug,
         season=season.slug,
+        group=event.group or UNSET,
         user_id=event.player_id,
         event_id=given_event_id(event.event_id),
         points=from_scaled(event.points, season.board.decimals),

@@ -95,16 +95,22 @@ def void_match(
     actor: str,
     reason: str = "",
     *,
+    group: str | None = None,
     within: Collection[str] | None = None,
 ) -> tuple[Void, int]:
     """Voids one match, and counts the events newly void. A repeat makes no second void."""
-    wanted = EventFilter(board=board, event_id=event_id, user_id=user_id)
-    void_ids = list(ledger.matching(wanted).values_list("void_id", flat=True))
-    if not void_ids:
+    wanted = EventFilter(board=board, event_id=event_id, user_id=user_id, group=group)
+    found = list(ledger.matching(wanted).values_list("void_id", "group"))
+    if not found:
         raise _not_on_board(wanted, within)
+    if catalog.remembered(board).board.grouped and len({each for _, each in found}) > 1:
+        reason = f"is needed, since several groups have an event {event_id!r}"
+        raise Refusal("invalid", f"{reason}. To void them all, use POST /v1/voids", "group")
+    void_ids = [void_id for void_id, _ in found]
     newly_void = void_ids.count(None)
     holders = Void.objects.filter(pk__in=set(void_ids), state=Void.State.VOIDED)
-    same = holders.filter(filters={"board": board, "event_id": event_id}, player=user_id).first()
+    filters = {"board": board} | ({"group": group} if group else {}) | {"event_id": event_id}
+    same = holders.filter(filters=filters, player=user_id).first()
     if same and not newly_void:
         return same, 0
     return finish(void_events(wanted, actor, reason)), newly_void

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from rankings.core import sort_keys, sql
 from rankings.models import Standing
+from rankings.models.tallies import tally_of
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.models import DayQuantiles, RankSample
 from rankings.pages.quantiles import estimate_rank
 from rankings.pages.wording import count_text, score_text
-from rankings.scoring.tables import RESULT_COLUMNS, result_from, tally_of
+from rankings.scoring.tables import RESULT_COLUMNS, result_from
 from seasons import clock
 from seasons.models import Season
 from seasons.rules import Tally

@@ -10,6 +10,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.history.final_ranks import final_places
 from rankings.index.windows import Around, Slice
+from rankings.models import Standing
 from rankings.queries.entries import Entry, entries_of
 from rankings.queries.ranks import RankQuery, read_many
 from seasons import clock
@@ -49,37 +50,41 @@ def finishes_of(user_id: str) -> Iterator[Finish]:
 
 def page_of_finishes(user_id: str, cursor: str, limit: int) -> tuple[list[Finish], str | None]:
     """Newest first, with the next page's cursor if there is more."""
-    played = Season.objects.filter(_after(cursor), standings__player=user_id)
-    in_order = played.order_by("-starts_at", "board__slug")
-    names = list(in_order.values_list("board__slug", "pk")[: limit + 1])
-    catalog.refresh({slug for slug, _ in names})
-    seasons: list[Season] = []
+    standings = Standing.objects.filter(_after(cursor), player=user_id)
+    in_order = standings.order_by("-season__starts_at", "season__board__slug", "group")
+    names = list(in_order.values_list("season__board__slug", "season", "group")[: limit + 1])
+    catalog.refresh({slug for slug, _, _ in names})
+    played: list[tuple[Season, str]] = []
     live = 0
-    for slug, season_id in names:
-        if len(seasons) == limit or live == MOST_LIVE_FINISHES:
-            return finishes_in(user_id, seasons), _cursor_of(seasons[-1])
-        seasons.append(catalog.remembered(slug).by_id[season_id])
-        live += not seasons[-1].archived
-    return finishes_in(user_id, seasons), None
+    for slug, season_id, group in names:
+        if len(played) == limit or live == MOST_LIVE_FINISHES:
+            return _finishes(user_id, played), _cursor_of(*played[-1])
+        season = catalog.remembered(slug).by_id[season_id]
+        played.append((season, group))
+        live += not season.archived
+    return _finishes(user_id, played), None
 
 
-def _cursor_of(season: Season) -> str:
-    return f"{season.start if season.starts_at else ''}.{season.board.slug}"
+def _cursor_of(season: Season, group: str) -> str:
+    cursor = f"{season.start if season.starts_at else ''}.{season.board.slug}"
+    return f"{cursor}.{group.encode().hex()}" if group else cursor
 
 
 def _after(cursor: str) -> Q:
-    """The seasons that follow a cursor. A season with no start comes last."""
+    """The standings that follow a cursor. A season with no start comes last."""
     if not cursor:
         return Q()
-    start, _, slug = cursor.partition(".")
-    if not start:
-        return Q(starts_at=None, board__slug__gt=slug)
     try:
-        starts_at = clock.to_datetime(int(start))
+        start, slug, group, *_ = *cursor.split("."), ""
+        starts_at = clock.to_datetime(int(start)) if start else None
+        group = bytes.fromhex(group).decode()
     except (ValueError, OverflowError):
         raise Refusal("invalid", "must be the next_cursor of an earlier page", "cursor") from None
-    as_old = Q(starts_at=starts_at, board__slug__gt=slug)
-    return as_old | Q(starts_at__lt=starts_at) | Q(starts_at=None)
+    later = Q(season__board__slug__gt=slug) | Q(season__board__slug=slug, group__gt=group)
+    as_old = Q(season__starts_at=starts_at) & later
+    if starts_at is None:
+        return as_old
+    return as_old | Q(season__starts_at__lt=starts_at) | Q(season__starts_at=None)
 
 
 def finishes_in(
@@ -87,17 +92,48 @@ def finishes_in(
 ) -> list[Finish]:
     """The finishes in these seasons of the catalog. In a live one, it is the standing so far.
 
-    Only a player's neighbours show a tie, so `with_ties` takes a read for each archived season too.
+    A grouped board's season has one for each of the player's groups, up to MOST_FINISHES in all.
     """
-    one_by_one = [season for season in seasons if with_ties or not season.archived]
-    slices = final_places(user_id, set(seasons).difference(one_by_one))
+    groups: dict[int, list[str]] = {each.pk: [] for each in seasons if each.board.has_groups}
+    if groups:
+        standings = Standing.objects.filter(player=user_id, season__in=[pk for pk in groups if pk])
+        in_order = standings.order_by("-season", "group").values_list("season", "group")
+        for season_id, group in in_order[:MOST_FINISHES]:
+            groups[season_id].append(group)
+    played = [
+        (season, group)
+        for season in seasons
+        for group in (groups[season.pk] if season.board.has_groups else [""])
+    ]
+    return _finishes(user_id, played, with_ties=with_ties, may_lag=may_lag)
+
+
+def _finishes(
+    user_id: str,
+    played: Sequence[tuple[Season, str]],
+    *,
+    with_ties: bool = False,
+    may_lag: bool = False,
+) -> list[Finish]:
+    """Only neighbours show a tie, so `with_ties` takes a read for each archived season too."""
+    archived = {s for s, _ in played if s.archived and not (with_ties or s.board.teams_of)}
+    slices = final_places(user_id, archived)
+    for (_, group), slice_ in slices.items():
+        slice_.group = group
     windows = [Around(user_id, span=1 if with_ties else 0)]
-    queries = [RankQuery(season.board.slug, season.slug, windows) for season in one_by_one]
-    for outcome in read_many(queries, may_lag=may_lag):
+    one_by_one = [
+        (season, group) for season, group in played if not (season.archived and season in archived)
+    ]
+    queries = [RankQuery(each.board.slug, each.slug, windows, group) for each, group in one_by_one]
+    for query, outcome in zip(queries, read_many(queries, may_lag=may_lag), strict=True):
         if isinstance(outcome, Refusal):
             raise outcome
-        (slices[outcome.season.pk],) = outcome.slices
-    found = (finish_of(user_id, each, slices[each.pk]) for each in seasons if each.pk in slices)
+        (slices[outcome.season.pk, query.group],) = outcome.slices
+    found = (
+        finish_of(user_id, season, slices[season.pk, group])
+        for season, group in played
+        if (season.pk, group) in slices
+    )
     return [finish for finish in found if finish]
 
 

@@ -4,7 +4,7 @@ from rankings.models import Event
 from seasons.models import Season
 
 
-def results_needed(season: Season, user_id: str) -> int:
+def results_needed(season: Season, user_id: str, group: str = "") -> int:
     """How many more results would rank the player. 0 if none would, or if they have none yet.
 
     A banned player has none, so that the answer does not tell them from one who never played.
@@ -13,5 +13,5 @@ def results_needed(season: Season, user_id: str) -> int:
     if not least or season.pk is None:
         return 0
     events = Event.objects.filter(player=user_id, player__banned=False, season=season, void_id=None)
-    results = events[:least].count()
+    results = (events.filter(group=group) if group else events)[:least].count()
     return results and least - results

@@ -10,6 +10,7 @@ from rankings.history.final_ranks import FinalRanks
 from rankings.index.sql_ranks import SqlFallback
 from rankings.index.stores import rank_store
 from rankings.index.windows import RankReader, Slice, Window
+from rankings.queries import locating
 from seasons import clock
 from seasons.models import Season
 
@@ -23,6 +24,8 @@ class RankQuery(Struct, gc=False):
     board: str
     season: str | None
     windows: Sequence[Window]
+    # Needed on a board with groups, unless each window has one or is around a player in a league.
+    group: str = ""
 
 
 class RankResult(Struct, gc=False):
@@ -47,7 +50,7 @@ def read_many(queries: Sequence[RankQuery], *, may_lag: bool = False) -> list[Ou
     # The store itself says if our copy of a board is out of date.
     held = {n: each for n, each in enumerate(queries) if catalog.remembers(each.board)}
     try:
-        _ask_store(_group(held, {}), outcomes, may_lag=may_lag)
+        _ask_store(_by_season(held, {}), outcomes, may_lag=may_lag)
     except sql.OUTAGES:
         sql.disconnect()
     if len(outcomes) < len(queries):
@@ -59,44 +62,54 @@ def read_many(queries: Sequence[RankQuery], *, may_lag: bool = False) -> list[Ou
     return [outcomes.get(number, unanswered) for number in range(len(queries))]
 
 
-class _Group:
+class _SeasonRead:
     """Queries about one season that are read in one call."""
 
     def __init__(self, season: Season) -> None:
         self.season = season
         self.windows: list[Window] = []
         self.work = 0
+        self.is_plain = not (season.board.has_groups or season.board.teams_of)
         self._shares: list[tuple[int, int, int]] = []
 
-    def add(self, number: int, windows: Sequence[Window]) -> None:
-        start = len(self.windows)
+    def add(self, number: int, query: RankQuery) -> None:
+        start, windows = len(self.windows), query.windows
+        if query.group or not self.is_plain:
+            windows = locating.located(self.season.board, query.group, windows)
         self.windows += windows
         self._shares.append((number, start, len(self.windows)))
         for window in windows:
             self.work += window.work
 
+    @property
+    def has_queries(self) -> bool:
+        return bool(self._shares)
+
     def share_out(self, slices: Sequence[Slice], outcomes: dict[int, Outcome]) -> None:
+        if self.season.board.has_groups:
+            locating.label(self.windows, slices)
         for number, start, end in self._shares:
             outcomes[number] = RankResult(self.season, slices[start:end])
 
 
-def _group(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> list[_Group]:
+def _by_season(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> list[_SeasonRead]:
     now = clock.now()
-    groups: list[_Group] = []
-    filling: dict[tuple[str, str | None], _Group] = {}
+    reads: list[_SeasonRead] = []
+    filling: dict[tuple[str, str | None], _SeasonRead] = {}
     for number, query in queries.items():
         about = query.board, query.season
-        group = filling.get(about)
-        if group is None or group.work > _WORK_IN_A_CALL:
-            try:
-                season = _season_of(query, now)
-            except Refusal as refusal:
-                refused[number] = refusal
-                continue
-            group = filling[about] = _Group(season)
-            groups.append(group)
-        group.add(number, query.windows)
-    return groups
+        read = filling.get(about)
+        try:
+            if read is None or read.work > _WORK_IN_A_CALL:
+                read = filling[about] = _SeasonRead(_season_of(query, now))
+                reads.append(read)
+            read.add(number, query)
+        except Refusal as refusal:
+            refused[number] = refusal
+    for read in reads:
+        if read.season.board.league:
+            read.windows = locating.seated(read.season, read.windows)
+    return [read for read in reads if read.has_queries]
 
 
 def _season_of(query: RankQuery, now: int) -> Season:
@@ -104,17 +117,17 @@ def _season_of(query: RankQuery, now: int) -> Season:
 
 
 def _ask_store(
-    groups: Sequence[_Group], outcomes: dict[int, Outcome], *, may_lag: bool = False
-) -> list[_Group]:
-    """Returns the groups that it could not answer."""
-    live = [group for group in groups if group.season.id and not group.season.archived]
-    wanted, answered = [(group.season, group.windows) for group in live], set()
+    reads: Sequence[_SeasonRead], outcomes: dict[int, Outcome], *, may_lag: bool = False
+) -> list[_SeasonRead]:
+    """Returns the reads that it could not answer."""
+    live = [read for read in reads if read.season.id and not read.season.archived]
+    wanted, answered = [(read.season, read.windows) for read in live], set()
     replies = rank_store().read(wanted, may_lag=may_lag) if live else []
-    for group, slices in zip(live, replies, strict=True):
+    for read, slices in zip(live, replies, strict=True):
         if not isinstance(slices, CannotAnswer):
-            group.share_out(slices, outcomes)
-            answered.add(group)
-    return [group for group in groups if group not in answered]
+            read.share_out(slices, outcomes)
+            answered.add(read)
+    return [read for read in reads if read not in answered]
 
 
 @sql.reconnecting
@@ -122,13 +135,13 @@ def _read_the_rest(queries: Sequence[RankQuery], outcomes: dict[int, Outcome]) -
     """Tries the store again with current copies of the boards, and then the database."""
     rest = {number: each for number, each in enumerate(queries) if number not in outcomes}
     catalog.refresh({query.board for query in rest.values()})
-    groups = _group(rest, outcomes)
-    groups = _ask_store(groups, outcomes)
+    reads = _by_season(rest, outcomes)
+    reads = _ask_store(reads, outcomes)
     fallback = SqlFallback()
-    for group in groups:
+    for read in reads:
         try:
-            reader = _reader_for(group.season, fallback)
-            group.share_out(reader.read(group.season, group.windows), outcomes)
+            reader = _reader_for(read.season, fallback)
+            read.share_out(reader.read(read.season, read.windows), outcomes)
         except CannotAnswer:
             continue
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from rankings.core import teams
 from rankings.core.refusals import Refusal
 from rankings.index.journal import JournalEntry
+from rankings.models.tallies import overflowing_field
 from rankings.scoring.pending import (
     PendingScore,
     TooManyDecimals,
@@ -14,6 +16,7 @@ from rankings.scoring.pending import (
     scaled_points,
 )
 from rankings.scoring.scores import Receipt, Submission
+from rankings.scoring.seats import Newcomers
 from rankings.scoring.state import (
     NEVER,
     EventKey,
@@ -21,8 +24,8 @@ from rankings.scoring.state import (
     LockedPlayer,
     LockedStanding,
     StandingKey,
-    overflowing_field,
 )
+from rankings.scoring.teams import LockedTeams
 from seasons import rules
 from seasons.columns import shown_columns
 from seasons.models import Board, Season
@@ -46,7 +49,7 @@ class _Draft:
 
     def __init__(self) -> None:
         self.known: dict[EventKey, KnownEvent] = {}
-        self.tallies: dict[StandingKey, rules.Tally] = {}
+        self.tallies: dict[StandingKey, rules.Tally | None] = {}
         self.events: list[NewEvent] = []
         self.receipts: list[tuple[Receipt, LockedStanding]] = []
 
@@ -56,6 +59,7 @@ class WriteBatch:
 
     def __init__(self, now: int) -> None:
         self.now = now
+        self.teams = LockedTeams({}, ())
         self.players: dict[str, LockedPlayer] = {}
         self.standings: dict[StandingKey, LockedStanding] = {}
         self.known: dict[EventKey, KnownEvent] = {}
@@ -89,15 +93,17 @@ class WriteBatch:
             columns = scaled_columns(pending) if board.columns or score.columns else ()
         except TooManyDecimals as refusal:
             raise refusal.with_advice() from None
-        event_key = board.id, user_id, pending.event_id
+        event_key = board.id, user_id, pending.event_id, pending.group
         known = draft.known.get(event_key) or self.known.get(event_key)
         if known:
             _check_repeat(pending, points, columns, known)
         season = known.season if known else admit(pending, submission, self.now)
-        key = board.id, season.slug, user_id
+        key = board.id, season.slug, user_id, pending.group
         standing = self.standings.get(key)
         if standing is None:
-            standing = LockedStanding(season, self.players[user_id], stored_key=b"")
+            standing = LockedStanding(
+                season, self.players[user_id], stored_key=b"", group=pending.group
+            )
             self.standings[key] = standing
         if known:
             # The first copy's writer may have died before the store heard where the player was.
@@ -111,6 +117,10 @@ class WriteBatch:
                 points, pending.at, score.version, bool(score.correction), metadata_id, columns
             )
             result, after = _fold(pending.schedule, season, before, sent)
+            if board.league and not standing.group:
+                _require_open_season(pending.schedule, season, self.now)
+            elif pending.schedule.team_boards:
+                self._move_teams(standing, before, after, draft)
             draft.tallies[key] = after
             draft.known[event_key] = KnownEvent(season, points, columns)
 
@@ -122,6 +132,17 @@ class WriteBatch:
             if submission.must_change and not receipt.changed:
                 _require_needed_result(board, before, receipt)
             draft.events.append(NewEvent(pending, submission, season, result, receipt, standing))
+
+    def _move_teams(
+        self, member: LockedStanding, before: rules.Tally | None, after: rules.Tally, draft: _Draft
+    ) -> None:
+        ranked = member.if_ranked(before), member.if_ranked(after)
+        for team in self.teams.of(member):
+            key = team.season.board_id, team.season.slug, team.player.user_id, ""
+            self.standings[key] = team
+            tally = draft.tallies[key] = teams.moved(draft.tallies.get(key, team.tally), *ranked)
+            if tally and (field := overflowing_field(team.season.board, tally)):
+                raise Refusal("out_of_range", "would take the team's sum past 64 bits", field)
 
     def _predates_erasure(
         self, pending: PendingScore, submission: Submission, key: EventKey
@@ -164,8 +185,36 @@ class WriteBatch:
 
     def seasons_without_rows(self) -> list[Season]:
         """The seasons that get their first score here, and so must be created first."""
-        seasons = (event.season for event in self.new_events if event.season.id is None)
+        seasons = [event.season for event in self.new_events if event.season.id is None]
+        if seasons:
+            seasons += [
+                t.season
+                for e in self.new_events
+                for t in self.teams.of(e.standing)
+                if t.season.id is None
+            ]
         return list({(season.board_id, season.slug): season for season in seasons}.values())
+
+    def newcomers(self) -> Newcomers:
+        """The standings in leagues that have no seat yet."""
+        waiting: dict[tuple[Schedule, str], dict[str, LockedStanding]] = {}
+        for event in self.new_events:
+            schedule = event.pending.schedule
+            if schedule.board.league and not event.standing.group:
+                queue = waiting.setdefault((schedule, event.season.slug), {})
+                queue[event.pending.user_id] = event.standing
+        return {key: list(queue.values()) for key, queue in waiting.items()}
+
+    def changed_teams(self) -> list[LockedStanding]:
+        return [each for key, each in self.changed.items() if key[2][0] == teams.MARK]
+
+
+def _require_open_season(schedule: Schedule, season: Season, now: int) -> None:
+    """A seat in another would change the tiers that later seats were given by."""
+    seating = schedule.league_season(now)
+    if seating is None or seating.slug != season.slug or seating.frozen:
+        reason = f"has no seat in season {season.slug}, and a league seats only in its current one"
+        raise Refusal("season_closed", reason, "user_id")
 
 
 def _fold(

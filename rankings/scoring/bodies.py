@@ -87,11 +87,14 @@ class Game(Struct, forbid_unknown_fields=True):
     board: Annotated[str, Meta(description="One with the rule latest; or time_control")] = ""
     time_control: Annotated[str, Meta(description="Another name for board")] = ""
     at: OptionalTime = None
+    group: Annotated[Id | None, Meta(description="Needed on a grouped board")] = None
 
     def __post_init__(self) -> None:
         profiles.clean_id(self.game_id, "game_id")
         if len({self.board, self.time_control} - {""}) != 1:
             raise ValueError("board or time_control must name the game's one board")
+        if self.group is not None:
+            self.group = profiles.clean_group(self.group)
         if self.at is not None:
             self.at = values.clean_moment(self.at)
 
@@ -108,6 +111,7 @@ class Game(Struct, forbid_unknown_fields=True):
                 each.games,
                 each.user_name,
                 columns=each.columns,
+                group=self.group,
             )
             for each in self.players
         ]
@@ -115,7 +119,9 @@ class Game(Struct, forbid_unknown_fields=True):
 
     @staticmethod
     def path_to(field: str, item: int) -> str:
-        names = {"board": "board or time_control", "points": f"players[{item}].rating", "at": "at"}
+        names = {"board": "board or time_control", "points": f"players[{item}].rating"}
+        if field in ("at", "group"):
+            return field
         if field.startswith(("columns", "user_id")):
             return f"players[{item}].{field}"
         return names.get(field, f"game_id (for players[{item}])")

@@ -1,21 +1,23 @@
 """Changes to players other than new scores: a new profile, or standings recomputed."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import Error
 
 from players.models import erasure_key
 from players.profiles import Profile, clean_user_name
-from rankings.core import catalog, sql
+from rankings.core import catalog, sql, teams
 from rankings.core.refusals import Refusal
 from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish
+from rankings.models.tallies import STANDING_COLUMNS, overflowing_field, tally_from
 from rankings.scoring import tables
 from rankings.scoring.players import add_players, boards_played, lock_players
 from rankings.scoring.scores import BoardFilter
-from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated, overflowing_field
+from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
+from rankings.scoring.teams import LockedTeams, team_schedules
 from seasons import clock, rules
 from seasons.models import Season
 
@@ -89,11 +91,11 @@ def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
     raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
 
 
-def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[int, bytes], rules.Tally]:
-    """Tallies from rows of season id, user id and RESULT_COLUMNS."""
-    tallies: dict[tuple[int, bytes], rules.Tally] = {}
+def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[Any, ...], rules.Tally]:
+    """Tallies from rows of a key, which starts with the season id, and then RESULT_COLUMNS."""
+    tallies: dict[tuple[Any, ...], rules.Tally] = {}
     for row in event_rows:
-        key, result = (row[0], row[1]), tables.result_from(row[2:])
+        key, result = tuple(row[:-6]), tables.result_from(row[-6:])
         tallies[key] = seasons[row[0]].board.scoring.fold(tallies.get(key), result)
     return tallies
 
@@ -103,43 +105,79 @@ def refold(
 ) -> list[Season]:
     """Within `change_players`, recomputes these standings (season id, user id) from the ledger.
 
-    Returns the seasons that they are in.
+    That is in each of the player's groups, and moves their teams. Returns the seasons touched.
     """
     if not wanted:
         return []
-    seasons = _lock_seasons({season_id for season_id, _ in wanted})
+    seasons = lock_seasons({season_id for season_id, _ in wanted})
     keys = [(user_id.encode(), season_id) for season_id, user_id in wanted]
     events = sql.select_by_key(
-        f"SELECT season_id, user_id, {tables.RESULT_COLUMNS} FROM rankings_event",
+        f"SELECT season_id, user_id, group_id, {tables.RESULT_COLUMNS} FROM rankings_event",
         ("user_id", "season_id"),
         keys,
     )
     event_rows, standing_rows = sql.run(
         sql.Statement(f"{events.text} AND void_id IS NULL", events.values),
         sql.select_by_key(
-            "SELECT season_id, user_id, country, revision FROM rankings_standing",
+            f"SELECT {','.join(STANDING_COLUMNS)}, sort_key FROM rankings_standing",
             ("user_id", "season_id"),
             keys,
         ),
     )
     tallies = fold(event_rows, seasons)
-    stored = {(row[0], row[1]): row[2:] for row in standing_rows}
-    standings, now = [], clock.now()
-    for user_id, season_id in keys:
-        key, player = (season_id, user_id), players[user_id.decode()]
-        standing = LockedStanding(
-            seasons[season_id], player, tallies.get(key), *stored.get(key, ())
-        )
-        if standing.tally and overflowing_field(standing.season.board, standing.tally):
-            raise Refusal("out_of_range", f"The sum for {player.user_id!r} would pass 64 bits.")
+    stored = {row[:3]: row for row in standing_rows}
+    members: list[tuple[LockedStanding, rules.Tally | None]] = []
+    for key in sorted({*stored, *tallies}):
+        season_id, user_id, group = key
+        standing = LockedStanding(seasons[season_id], players[user_id.decode()], tallies.get(key))
+        standing.group, before = group.decode(), None
+        _require_fit(standing)
+        if row := stored.get(key):
+            standing.country, standing.revision = row[3:5]
+            held = tally_from(row[5:-1])
+            before = held if row[-1] else None
+            is_untouched = (held, row[-1]) == (standing.tally, standing.sort_key())
+            if is_untouched and standing.season.board.grouped and why in ("void", "restore"):
+                continue
+        members.append((standing, before))
+    moved_teams = _move_teams(members)
+    standings, now = [*(standing for standing, _ in members), *moved_teams], clock.now()
+    for standing in standings:
         standing.revise(now)
-        standings.append(standing)
-        player.changes += (standing.change(why),)
-    sql.run(*tables.save_standings(standings))
+        # A team has no place of its own among the players.
+        owner = players.get(standing.player.user_id) or standings[0].player
+        owner.changes += (standing.change(why),)
+    if standings:
+        sql.run(*tables.save_standings(standings))
     return list(seasons.values())
 
 
-def _lock_seasons(season_ids: set[int]) -> dict[int, Season]:
+def _require_fit(standing: LockedStanding) -> None:
+    if standing.tally and overflowing_field(standing.season.board, standing.tally):
+        owner = teams.shown_id(standing.player.user_id)
+        raise Refusal("out_of_range", f"The sum for {owner!r} would pass 64 bits.")
+
+
+def _move_teams(members: list[tuple[LockedStanding, rules.Tally | None]]) -> list[LockedStanding]:
+    """From each member and the tally with which they were ranked. Returns the teams that change."""
+    grouped = [standing for standing, _ in members if standing.season.board.grouped]
+    sources = {catalog.remembered(each.season.board.slug) for each in grouped}
+    locked = LockedTeams(team_schedules(sources), ((each.season, each.group) for each in grouped))
+    if statements := list(locked.statements()):
+        locked.read(sql.run(*statements))
+    held: dict[int, tuple[LockedStanding, rules.Tally | None]] = {}
+    for member, before in members:
+        for team in locked.of(member):
+            held.setdefault(id(team), (team, team.tally))
+            team.tally = teams.moved(team.tally, before, member.if_ranked(member.tally))
+    locked.settle_times(grouped)
+    changed = [team for team, tally in held.values() if team.tally != tally]
+    for team in changed:
+        _require_fit(team)
+    return changed
+
+
+def lock_seasons(season_ids: set[int]) -> dict[int, Season]:
     """Keeps these seasons from being frozen, or their boards changed, until the commit."""
     slugs = set(Season.objects.filter(pk__in=season_ids).values_list("board__slug", flat=True))
     boards = catalog.revisions_of(slugs)

@@ -1,5 +1,8 @@
 """The second half of a write's transaction: one round trip that saves and commits."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from rankings.core import sql
 from rankings.index import journal
 from rankings.index.journal import Change
@@ -23,12 +26,20 @@ def commit(batch: WriteBatch) -> None:
     }
     new = [player for player in players.values() if player.stored_profile is None]
     renamed = [player for player in players.values() if player.has_new_profile]
+    new_groups = _add_groups(batch)
+    if teams := batch.changed_teams():
+        batch.teams.settle_times(batch.changed.values())
     for standing in batch.changed.values():
         standing.revise(batch.now)
     profiles = [Change("profile", user_id=player.user_id) for player in renamed]
-    batch.entry.changes = [*map(_change, batch.new_events), *profiles]
+    batch.entry.changes = [
+        *map(_change, batch.new_events),
+        *(team.change("score") for team in teams),
+        *profiles,
+    ]
     results = sql.run(
         *add_players(new),
+        *new_groups,
         *sql.insert(
             "rankings_event", _EVENT_COLUMNS, [_row(each, batch.now) for each in batch.new_events]
         ),
@@ -40,6 +51,24 @@ def commit(batch: WriteBatch) -> None:
     )
     if batch.receipts:
         batch.entry.id = results[-2][0][0]
+
+
+def _add_groups(batch: WriteBatch) -> list[sql.Statement]:
+    """Adds the groups that have their first score. One that has teams is ours only if we add it."""
+    firsts = {
+        (board_id, group)
+        for (board_id, _, _, group), standing in batch.changed.items()
+        if group and not standing.revision
+    }
+    if not firsts:
+        return []
+    locks = firsts & batch.teams.missing_groups
+    return [*_insert_groups(locks), *_insert_groups(firsts - locks, keeping_existing=True)]
+
+
+def _insert_groups(groups: set[tuple[int, str]], **how: Any) -> Iterator[sql.Statement]:
+    rows = [(board_id, group.encode(), "") for board_id, group in sorted(groups)]
+    return sql.insert("rankings_group", ("board_id", "group_id", "name"), rows, **how)
 
 
 def _change(event: NewEvent) -> Change:
@@ -63,5 +92,5 @@ def _row(event: NewEvent, received_at: int) -> tuple[sql.Value, ...]:
         submission.key_id,
         submission.import_id,
         received_at,
-        b"",
+        event.standing.group.encode(),
     )

@@ -6,6 +6,7 @@ from players.models import erasure_digest, erasure_key
 from rankings.core import sql
 from rankings.models import ErasedEvent
 from rankings.scoring.state import EventKey
+from seasons.models import Season
 
 _EVENTS_IN_A_CHUNK = 5000
 
@@ -42,22 +43,27 @@ def require_never_erased(user_ids: Sequence[str]) -> list[sql.Statement]:
 
 
 def _event_digest(event: EventKey) -> bytes:
-    board_id, user_id, event_id = event
-    return erasure_digest(f"{board_id}\n{user_id}\n{event_id}", erasure_key())
+    """Without a group, it is of the other three alone."""
+    return erasure_digest("\n".join(map(str, event)).removesuffix("\n"), erasure_key())
 
 
 def remember_events(user_id: str) -> None:
     """Stores a hash of each of a locked player's events, before an erasure deletes them."""
     of_player = f"FROM rankings_event{sql.using('event_by_player')} WHERE user_id = %s"
     for (season_id,) in sql.fetch(f"SELECT DISTINCT season_id {of_player}", [user_id.encode()]):
-        last_id = 0
+        last_id, names_group = 0, Season.objects.filter(pk=season_id, board__grouped=True).exists()
         while rows := sql.fetch(
-            f"SELECT id, board_id, event_id {of_player} AND season_id = %s AND id > %s"
-            " ORDER BY id LIMIT %s",
+            f"SELECT id, board_id, event_id, group_id {of_player} AND season_id = %s"
+            " AND id > %s ORDER BY id LIMIT %s",
             [user_id.encode(), season_id, last_id, _EVENTS_IN_A_CHUNK],
         ):
             last_id = rows[-1][0]
-            digests = (_event_digest((board, user_id, each.decode())) for _, board, each in rows)
+            digests = (
+                _event_digest(
+                    (board, user_id, each.decode(), group.decode() if names_group else "")
+                )
+                for _, board, each, group in rows
+            )
             events = [ErasedEvent(digest) for digest in sorted(digests)]
             ErasedEvent.objects.bulk_create(events, ignore_conflicts=True)
 

@@ -1,21 +1,24 @@
 """The first half of a write's transaction: one round trip that locks and reads."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from players.models import erasure_key
 from rankings.core import catalog, sql
 from rankings.models.ledger import unpack_columns
-from rankings.scoring import tables
+from rankings.models.tallies import STANDING_COLUMNS, tally_from
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.erasures import erased_among
 from rankings.scoring.pending import PendingScore
 from rankings.scoring.players import boards_played, lock_erasures, players_from, select_players
 from rankings.scoring.state import KnownEvent, LockedPlayer, LockedStanding, Outdated
+from rankings.scoring.teams import LockedTeams, team_schedules
 from seasons.models import Season
 from seasons.schedule import Schedule
 
 _NOTHING = sql.Statement("")
+_STANDINGS = f"SELECT {','.join(STANDING_COLUMNS)} FROM rankings_standing{sql.using('PRIMARY')}"
 
 
 class WriteAttempt(NamedTuple):
@@ -36,34 +39,44 @@ def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBa
     erasure_key()
     schedules = {pending.schedule for pending in scores}
     seasons = {pending.season.id: pending.season for pending in scores if pending.season}
-    wanted = {(pending.season.id, pending.user_id) for pending in scores if pending.season}
+    wanted = {(each.season.id, each.group, each.user_id) for each in scores if each.season}
     user_ids = {pending.user_id for pending in scores}
     boards = catalog.revisions_of({schedule.board.slug for schedule in schedules})
+    teams = LockedTeams(
+        team_schedules(schedules), ((s.season, s.group) for s in scores if s.group and s.season)
+    )
 
-    _, player_rows, board_rows, standing_rows, event_rows = _run_those_needed(
-        sql.BEGIN,
-        # Players first, as in every change of state. The rest cannot move while they are held.
-        sql.time_capped(select_players(user_ids), lock_timeout),
-        # Shared, so that freezing a season or changing a board waits for the writes in flight.
-        sql.time_capped(sql.Statement(boards.text + sql.FOR_SHARE, boards.values), lock_timeout),
-        _select_standings(wanted),
-        _select_events(scores),
+    _, player_rows, board_rows, standing_rows, group_rows, event_rows, *team_rows = (
+        _run_those_needed(
+            sql.BEGIN,
+            # Players first, as in every change of state. The rest cannot move while they are held.
+            sql.time_capped(select_players(user_ids), lock_timeout),
+            # Shared, so that freezing a season or changing a board waits for the writes in flight.
+            sql.time_capped(
+                sql.Statement(boards.text + sql.FOR_SHARE, boards.values), lock_timeout
+            ),
+            *_select_standings(wanted),
+            _select_events(scores),
+            *(sql.time_capped(statement, lock_timeout) for statement in teams.statements()),
+        )
     )
     if not catalog.still_hold([schedule.board for schedule in schedules], board_rows):
         raise Outdated
+    teams.read(team_rows)
 
     batch = WriteBatch(attempt.now)
+    batch.teams = teams
     batch.players = players_from(user_ids, player_rows)
-    _read_standings(batch, standing_rows, seasons)
+    _read_standings(batch, [*standing_rows, *group_rows], seasons)
     if event_rows:
         elsewhere = _read_events(batch, event_rows, schedules)
-        (rows,) = _run_those_needed(_select_standings(elsewhere - wanted))
+        rows = list(chain(*_run_those_needed(*_select_standings(elsewhere - wanted))))
         _read_standings(batch, rows, {each.season.id: each.season for each in batch.known.values()})
     if not attempt.optimistic:
         lock_erasures(batch.players.values(), lock_timeout)
     if erased := {user_id for user_id, player in batch.players.items() if player.was_erased}:
         batch.erased = erased_among(
-            (pending.schedule.board.id, pending.user_id, pending.event_id)
+            (pending.schedule.board.id, pending.user_id, pending.event_id, pending.group)
             for pending in scores
             if pending.may_be_known and pending.user_id in erased
         )
@@ -91,11 +104,18 @@ def _run_those_needed(*statements: sql.Statement) -> list[sql.Rows]:
     return [() if statement is _NOTHING else next(results) for statement in statements]
 
 
-def _select_standings(wanted: Collection[tuple[int | None, str]]) -> sql.Statement:
-    keys = [(season_id, user_id) for season_id, user_id in wanted if season_id]
-    select = f"SELECT {','.join(tables.STANDING_COLUMNS)} FROM rankings_standing"
-    select += sql.using("PRIMARY")
-    return sql.select_by_key(select, ("season_id", "user_id"), keys) if keys else _NOTHING
+def _select_standings(
+    wanted: Collection[tuple[int | None, str, str]],
+) -> tuple[sql.Statement, sql.Statement]:
+    """Of season id, group and user id: those that name no group, and those that do."""
+    plain = [(season, user_id) for season, group, user_id in wanted if season and not group]
+    grouped = [key for key in wanted if key[0] and key[1]]
+    return (
+        sql.select_by_key(_STANDINGS, ("season_id", "user_id"), plain) if plain else _NOTHING,
+        sql.select_by_key(_STANDINGS, ("season_id", "group_id", "user_id"), grouped)
+        if grouped
+        else _NOTHING,
+    )
 
 
 def _select_events(scores: Sequence[PendingScore]) -> sql.Statement:
@@ -104,8 +124,8 @@ def _select_events(scores: Sequence[PendingScore]) -> sql.Statement:
         for pending in scores
         if pending.may_be_known
     ]
-    select = "SELECT board_id, user_id, event_id, season_id, points, columns FROM rankings_event"
-    select += sql.using("event_once")
+    select = "SELECT board_id, user_id, event_id, group_id, season_id, points, columns"
+    select += f" FROM rankings_event{sql.using('event_once')}"
     return (
         sql.select_by_key(select, ("event_id", "board_id", "user_id"), keys) if keys else _NOTHING
     )
@@ -125,22 +145,25 @@ def _read_standings(batch: WriteBatch, rows: sql.Rows, seasons: dict[int, Season
     }
     for row in rows:
         season, player = seasons[row[0]], _stored_player(batch, row[1])
-        standing = LockedStanding(season, player, tables.tally_from(row[4:]), row[2], row[3])
+        group = row[2].decode()
+        standing = LockedStanding(season, player, tally_from(row[5:]), row[3], row[4], None, group)
         if season.id in by_range:
             standing.stored_key = standing.sort_key() or b""
-        batch.standings[season.board_id, season.slug, player.user_id] = standing
+        named = group if group and season.board.grouped else ""
+        batch.standings[season.board_id, season.slug, player.user_id, named] = standing
 
 
 def _read_events(
     batch: WriteBatch, rows: sql.Rows, schedules: set[Schedule]
-) -> set[tuple[int, str]]:
+) -> set[tuple[int, str, str]]:
     """Returns the standings that these events went to: a duplicate answers from its own season."""
     by_board = {schedule.board.id: schedule for schedule in schedules}
     standings = set()
-    for board_id, raw_user_id, event_id, season_id, points, columns in rows:
+    for board_id, raw_user_id, event_id, group, season_id, points, columns in rows:
         user_id = _stored_player(batch, raw_user_id).user_id
         season = by_board[board_id].by_id[season_id]
         known = KnownEvent(season, points, unpack_columns(columns))
-        batch.known[board_id, user_id, event_id.decode()] = known
-        standings.add((season_id, user_id))
+        named = group.decode() if season.board.grouped else ""
+        batch.known[board_id, user_id, event_id.decode(), named] = known
+        standings.add((season_id, named, user_id))
     return standings

@@ -8,6 +8,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX, stored_event_id
 from rankings.scoring.scores import Score, Submission
+from rankings.scoring.state import Outdated
 from seasons import clock
 from seasons.models import Board, Season
 from seasons.points import Number, from_scaled, to_scaled
@@ -41,6 +42,8 @@ class PendingScore(Struct, gc=False):
     may_be_known: bool
     # Whether it brings a name, a country or an avatar, from a key that is limited to some boards.
     sets_profile_within_limits: bool = False
+    # The group that it names.
+    group: str = ""
 
 
 class Placer:
@@ -60,6 +63,7 @@ class Placer:
         for item, score in enumerate(submission.scores):
             try:
                 schedule = catalog.remembered(score.board)
+                group = _named_group(schedule.board, score)
             except Refusal as refusal:
                 refusal.item = item
                 return refusal
@@ -71,10 +75,15 @@ class Placer:
                 given_id = submission.own_ids[item] if submission.own_ids else ""
             event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
             may_be_known = score.event_id is not None or resubmits
-            season = schedule.season_at(at)
+            if schedule.board.league and not score.correction and submission.import_id is None:
+                season = schedule.league_season(self._now)
+            else:
+                season = schedule.season_at(at)
             limited = submission.profile_boards is not None and score.has_profile()
             scores.append(
-                PendingScore(score, user_id, schedule, season, at, event_id, may_be_known, limited)
+                PendingScore(
+                    score, user_id, schedule, season, at, event_id, may_be_known, limited, group
+                )
             )
         return scores
 
@@ -82,6 +91,22 @@ class Placer:
         """A player's later score in a list is later in time too, as a `latest` board expects."""
         offset = self._undated[board, user_id] = self._undated.get((board, user_id), -1) + 1
         return self._now + offset
+
+
+def _named_group(board: Board, score: Score) -> str:
+    """Refuses a score that this kind of board cannot take."""
+    if board.grouped == (score.group is not None) and not board.teams_of:
+        return str(score.group) if board.grouped else ""
+    # Our copy of the board may be from before it had these options.
+    if catalog.current(board.slug).board.revision != board.revision:
+        raise Outdated
+    if board.teams_of:
+        reason = f"{board.slug!r} ranks the teams of {board.teams_of!r}, so send the score there"
+        raise Refusal("invalid", reason, "board")
+    if board.grouped:
+        raise Refusal("invalid", f"is needed, since board {board.slug!r} is grouped", "group")
+    why = "is a league, which seats its players" if board.league else "is not grouped"
+    raise Refusal("invalid", f"must be left out, since board {board.slug!r} {why}", "group")
 
 
 def scaled_points(pending: PendingScore) -> int:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
@@ -45,12 +45,15 @@ class Score(Struct, forbid_unknown_fields=True, gc=False):
     metadata: Annotated[Any, Meta(description="Any JSON, up to 2 KiB")] = None
     correction: Annotated[str | None, Meta(description="A reason; needs the scope moderate")] = None
     columns: SentColumns = None
+    group: Annotated[Id | None, Meta(description="Needed on a grouped board")] = None
 
     def __post_init__(self) -> None:
         self.user_id = profiles.clean_id(self.user_id, "user_id")
         self.points = values.clean_number(self.points, "points")
         if self.columns:
             self.columns = clean_columns(self.columns)
+        if self.group is not None:
+            self.group = profiles.clean_group(self.group)
         if self.event_id is not None:
             self.event_id = profiles.clean_id(self.event_id, "event_id")
         if self.at is not None:
@@ -147,6 +150,8 @@ class Receipt(Struct, gc=False, omit_defaults=True):
         bool, Meta(description="Nothing was added: it is a repeat, or from before an erasure")
     ]
     columns: ShownColumns = UNSET
+    group: Annotated[str, Meta(description="On a board with groups")] | UnsetType = UNSET
+    tier: Annotated[str, Meta(description="In a league")] | UnsetType = UNSET
     results_needed: Annotated[int, Meta(description="Present while short of min_results")] = 0
     profile_ignored: Annotated[
         bool, Meta(description="Present if the score counted, but this key may not set the profile")

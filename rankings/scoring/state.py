@@ -6,28 +6,21 @@ from players.profiles import Profile
 from rankings.core import sort_keys
 from rankings.index.journal import Change, ChangeType
 from rankings.index.windows import Update
-from seasons.models import Board, Season
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.models import Season
+from seasons.points import LOWEST_SCORE
 from seasons.rules import Tally
 
-# Board id, user id, event id.
-EventKey = tuple[int, str, str]
-# Board id, season slug, user id: a season has no id until its first score is accepted.
-StandingKey = tuple[int, str, str]
+# In both keys the group is the one that the score names, so in a league it is empty.
+# Board id, user id, event id, group.
+EventKey = tuple[int, str, str, str]
+# Board id, season slug, user id, group: a season has no id until its first score is accepted.
+StandingKey = tuple[int, str, str, str]
 # Earlier than any time.
 NEVER = LOWEST_SCORE
 
 
 class Outdated(Exception):
     """Something that the transaction relied on has changed, and it must start again."""
-
-
-def overflowing_field(board: Board, tally: Tally) -> str | None:
-    """The field of a score whose sum does not fit in 64 bits, if there is one."""
-    for number, value in enumerate(tally.columns):
-        if not LOWEST_SCORE <= value <= HIGHEST_SCORE:
-            return f"columns.{board.columns[number].name}"
-    return None if LOWEST_SCORE <= tally.score <= HIGHEST_SCORE else "points"
 
 
 class LockedPlayer(Struct, gc=False):
@@ -68,21 +61,26 @@ class LockedStanding(Struct, gc=False):
     revision: int = 0
     # Its sort key before the transaction: empty if it had none, and None if that is not known.
     stored_key: bytes | None = None
+    # In a league, it is empty until the player has a seat.
+    group: str = ""
     # The last sort key made, with the tally that it is for. The commit and the store both need it.
     _made: tuple[Tally, bytes] | None = None
 
+    def if_ranked(self, tally: Tally | None) -> Tally | None:
+        """The tally, if the player would be ranked with it."""
+        if tally is None or self.player.banned:
+            return None
+        return tally if tally.results >= (self.season.board.min_results or 0) else None
+
     def sort_key(self) -> bytes | None:
         """None while the player is not ranked."""
-        tally, player = self.tally, self.player
-        if tally is None or player.banned:
-            return None
-        if self._made and self._made[0] is tally:
+        if self._made and self._made[0] is self.tally:
             return self._made[1]
-        board = self.season.board
-        if tally.results < (board.min_results or 0):
+        if (tally := self.if_ranked(self.tally)) is None:
             return None
+        board, user_id = self.season.board, self.player.user_id
         key = sort_keys.sort_key(
-            board, tally.score, tally.decider.at, player.user_id, tally.columns
+            board, tally.score, tally.decider.at, user_id, tally.columns, self.group
         )
         self._made = tally, key
         return key
@@ -100,10 +98,13 @@ class LockedStanding(Struct, gc=False):
         season, tally, user_id = self.season, self.tally, self.player.user_id
         score, at = (tally.score, tally.decider.at) if tally else (None, None)
         whose = season.board_id, season.id, user_id, self.revision
-        return Change(kind, *whose, score, at, points, event_id, tally.columns if tally else ())
+        columns = tally.columns if tally else ()
+        return Change(kind, *whose, score, at, points, event_id, columns, self.group)
 
     def update(self) -> Update:
         """The standing as a rank store takes it."""
         key, (name, _, avatar_url) = self.sort_key(), self.player.profile
         member = sort_keys.member(key, name, self.country, avatar_url) if key else b""
-        return Update(self.player.user_id, self.revision, self.country, member, self.stored_key)
+        return Update(
+            self.player.user_id, self.revision, self.country, member, self.stored_key, self.group
+        )

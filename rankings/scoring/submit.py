@@ -17,7 +17,8 @@ from rankings.history.final_ranks import FinalRanks
 from rankings.index import journal
 from rankings.index.store import Ranks, Updates
 from rankings.index.stores import publish
-from rankings.index.windows import Around
+from rankings.index.windows import Around, standing_id
+from rankings.scoring import seats
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.commit import commit
 from rankings.scoring.load import WriteAttempt, load_batch
@@ -26,6 +27,7 @@ from rankings.scoring.pending import PendingScore, Placer
 from rankings.scoring.scores import Receipt, Submission
 from rankings.scoring.state import LockedStanding, Outdated
 from seasons import clock
+from seasons.leagues import tier_of
 from seasons.models import Season
 
 logger = logging.getLogger(__name__)
@@ -59,7 +61,7 @@ def submit_scores(
     by_season_id = {season.id: each for season, each in ranks.items()}
     for receipt, standing in batch.receipts if ranked else ():
         if standing.revision and (by_player := by_season_id.get(standing.season.id)):
-            receipt.rank = by_player.get(receipt.user_id) or None
+            receipt.rank = by_player.get(standing_id(receipt.user_id, standing.group)) or None
     return outcomes
 
 
@@ -131,19 +133,35 @@ def _attempt(
             scores if isinstance(scores, Refusal) else batch.enter(submission, scores)
             for submission, scores in zip(submissions, pending, strict=True)
         ]
-        new_seasons = batch.seasons_without_rows()
-        if attempt.saving and not new_seasons:
+        new_seasons, newcomers = batch.seasons_without_rows(), batch.newcomers()
+        too_early = seats.with_open_past(newcomers)
+        if attempt.saving and not (new_seasons or too_early):
+            if newcomers:
+                seats.give_seats(newcomers)
+            _show_groups(batch)
             _answer_as_first_committed(outcomes, sent)
             sent.append((outcomes, batch))
             commit(batch)
             return outcomes, batch
         sql.roll_back()
     if not attempt.saving:
+        _show_groups(batch)
         return outcomes, batch
     # Only now, so that a score that is refused, or dropped for an erasure, leaves no season behind.
     if not attempt.optimistic:
-        board_actions.open_season(*new_seasons)
+        for season in too_early:
+            archive.freeze_before(season)
+        if new_seasons:
+            board_actions.open_season(*new_seasons)
     raise Outdated
+
+
+def _show_groups(batch: WriteBatch) -> None:
+    for receipt, standing in batch.receipts:
+        if standing.group:
+            receipt.group = standing.group
+            if standing.season.board.league:
+                receipt.tier = tier_of(standing.group)
 
 
 def _answer_as_first_committed(outcomes: Sequence[Outcome], sent: Sequence[_Judged]) -> None:
@@ -161,10 +179,10 @@ def _answer_as_first_committed(outcomes: Sequence[Outcome], sent: Sequence[_Judg
 def _live_updates(batch: WriteBatch) -> Updates:
     """Updates for the rank store. Duplicates have one too, as their first writer may have died."""
     # By id, since hashing a model costs as much as making an update does.
-    by_season: dict[int, dict[str, LockedStanding]] = defaultdict(dict)
-    for receipt, standing in batch.receipts:
+    by_season: dict[int, dict[int, LockedStanding]] = defaultdict(dict)
+    for standing in [*(standing for _, standing in batch.receipts), *batch.changed_teams()]:
         if standing.revision:
-            by_season[standing.season.id][receipt.user_id] = standing
+            by_season[standing.season.id][id(standing)] = standing
     return {
         season: [standing.update() for standing in standings.values()]
         for standings in by_season.values()
@@ -174,15 +192,15 @@ def _live_updates(batch: WriteBatch) -> Updates:
 
 def _final_ranks(standings: Sequence[LockedStanding]) -> Ranks:
     """Ranks in archived seasons. A correction has none until its season has been re-ranked."""
-    keys: dict[Season, dict[str, bytes | None]] = defaultdict(dict)
-    for standing in standings:
-        keys[standing.season][standing.player.user_id] = standing.sort_key()
+    keys: dict[Season, dict[Around, bytes | None]] = defaultdict(dict)
+    for each in standings:
+        keys[each.season][Around(each.player.user_id, group=each.group)] = each.sort_key()
     ranks = {}
-    for season, by_player in keys.items():
-        slices = FinalRanks().read(season, [Around(user_id) for user_id in by_player])
+    for season, by_window in keys.items():
+        slices = FinalRanks().read(season, list(by_window))
         ranks[season] = {
-            user_id: slice_.rank
-            for (user_id, key), slice_ in zip(by_player.items(), slices, strict=True)
+            standing_id(window.user_id, window.group): slice_.rank
+            for (window, key), slice_ in zip(by_window.items(), slices, strict=True)
             if slice_.members and sort_keys.key_of(slice_.members[0]) == key
         }
     return ranks

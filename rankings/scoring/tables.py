@@ -1,19 +1,15 @@
-"""The rows of players, standings and events, to and from their forms in memory."""
+"""Saves players and standings, and reads results from the ledger's rows."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-import msgspec
-
 from players.words import search_keys
 from rankings.core import sql
-from rankings.models import Standing
 from rankings.models.ledger import unpack_columns
+from rankings.models.tallies import STANDING_COLUMNS, tally_row
 from rankings.scoring.state import LockedPlayer, LockedStanding
-from seasons.rules import Result, Tally
+from seasons.rules import Result
 
-TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id", "details")
-STANDING_COLUMNS = ("season_id", "user_id", "country", "revision", *TALLY_COLUMNS)
 RESULT_COLUMNS = (
     "points, at, version, correction <> '',"
     " CASE WHEN metadata IS NULL THEN x'' ELSE event_id END, columns"
@@ -27,32 +23,6 @@ _PLAYER_COLUMNS = (
     "banned",
     "erased_at",
 )
-_NO_TALLY = (None,) * len(TALLY_COLUMNS)
-# A tally's columns, those of its deciding result, its count of results, and its best ones.
-_Details = tuple[tuple[int, ...], tuple[int, ...], int, tuple[Result, ...]]
-_NO_DETAILS: _Details = (), (), 0, ()
-_decode_details = msgspec.msgpack.Decoder(_Details).decode
-
-
-def tally_from(row: Sequence[Any]) -> Tally | None:
-    """From TALLY_COLUMNS."""
-    score, points, at, version, is_correction, event_id, details = row
-    if score is None:
-        return None
-    columns, its_columns, results, best = _decode_details(details) if details else _NO_DETAILS
-    decider = Result(points, at, version, bool(is_correction), event_id.decode(), its_columns)
-    return Tally(score, columns, decider, results, best)
-
-
-def tally_of(standing: Standing | None) -> Tally | None:
-    return tally_from([getattr(standing, name) for name in TALLY_COLUMNS]) if standing else None
-
-
-def _tally_row(tally: Tally) -> tuple[sql.Value, ...]:
-    r = tally.decider
-    details = tally.columns, r.columns, tally.results, tally.best
-    packed = None if details == _NO_DETAILS else msgspec.msgpack.encode(details)
-    return tally.score, r.points, r.at, r.version, r.is_correction, r.event_id.encode(), packed
 
 
 def result_from(row: Sequence[Any]) -> Result:
@@ -66,14 +36,10 @@ def result_from(row: Sequence[Any]) -> Result:
 def save_standings(standings: Collection[LockedStanding]) -> Iterator[sql.Statement]:
     rows = []
     for each in standings:
-        tally = _tally_row(each.tally) if each.tally else _NO_TALLY
-        key = each.season.id, each.player.user_id.encode(), b""
-        rows.append((*key, each.country, each.revision, *tally, each.sort_key()))
+        key = each.season.id, each.player.user_id.encode(), each.group.encode()
+        rows.append((*key, each.country, each.revision, *tally_row(each.tally), each.sort_key()))
     yield from sql.insert(
-        "rankings_standing",
-        (*STANDING_COLUMNS[:2], "group_id", *STANDING_COLUMNS[2:], "sort_key"),
-        rows,
-        replacing_by=3,
+        "rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows, replacing_by=3
     )
     # Tells the archiver that a final table made from the earlier standings is out of date.
     if frozen := sorted({each.season.id for each in standings if each.season.frozen}):

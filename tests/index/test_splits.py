@@ -14,7 +14,7 @@ from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
 from rankings.index.journal import JournalEntry
 from rankings.index.redis.layout import layouts_of
-from rankings.index.source import of_players_in
+from rankings.index.source import of_standings
 from rankings.index.stores import rank_store
 from rankings.index.windows import Around, Page, Update
 from rankings.scoring.scores import Score, Submission
@@ -126,7 +126,7 @@ def test_a_write_that_arrives_after_a_rebuild_cannot_undo_a_move(site):
     board = PlayedBoard(score_ranges=[10])
     board.play(1, players=1, points=(5, 5))
     first = journal.head()
-    late: Update = of_players_in(board.season.pk, ["p0"])["p0"]
+    late: Update = of_standings(board.season.pk, ["p0"])["p0"]
     late.previous_key = b""
     board.play(1, players=1, points=(20, 20))
     rank_store().rebuild(board.season, no_progress)
@@ -187,7 +187,7 @@ def test_an_abandoned_rebuild_is_freed(site, redis_client):
 def test_a_write_that_was_overtaken_is_given_the_later_rank(site, split, ties):
     board = PlayedBoard(ties=ties, **split)
     board.play(100, players=40)
-    overtaken = of_players_in(board.season.pk, list(board.held))
+    overtaken = of_standings(board.season.pk, list(board.held))
     board.play(60, players=40)
 
     updates = {board.season: list(overtaken.values())}

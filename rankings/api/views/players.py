@@ -15,7 +15,7 @@ from rankings.api.views.moderation import Why, about_a_player, for_moderators, n
 from rankings.api.wire import path_id
 from rankings.moderation.erasure import erase_player
 from rankings.queries.careers import MOST_FINISHES, Finish, page_of_finishes, visible_player
-from rankings.queries.entries import percentile
+from rankings.queries.entries import ShownGroup, ShownTier, ShownZone, percentile
 from rankings.scoring.changes import set_profile
 from seasons import clock
 from seasons.columns import ShownColumns
@@ -57,11 +57,16 @@ class SeasonFinish(Struct):
     percentile: float
     score: JsonNumber
     columns: ShownColumns = UNSET
+    group: ShownGroup = UNSET
+    tier: ShownTier = UNSET
+    zone: ShownZone = UNSET
 
 
 class CareerQuery(Struct, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=MOST_FINISHES)] = 100
-    cursor: Annotated[str, Meta(pattern=r"^(-?[0-9]{0,18}\.[a-z0-9_-]{1,50})?$")] = ""
+    cursor: Annotated[
+        str, Meta(pattern=r"^(-?[0-9]{0,18}\.[a-z0-9_-]{1,50}(\.[0-9a-f]{2,512})?)?$")
+    ] = ""
 
 
 class Career(PlayerProfile):
@@ -87,6 +92,9 @@ def season_finish(finish: Finish) -> SeasonFinish:
         percentile=percentile(entry.rank, total),
         score=entry.score,
         columns=entry.columns,
+        group=entry.group,
+        tier=entry.tier,
+        zone=entry.zone,
     )
 
 

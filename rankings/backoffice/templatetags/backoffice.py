@@ -11,8 +11,8 @@ from rankings.backoffice.audit_access import readable_actor
 from rankings.jobs.registry import all_jobs
 from rankings.models import Event, Standing
 from rankings.models.ledger import given_event_id, unpack_columns
+from rankings.models.tallies import tally_of
 from rankings.pages.wording import column_texts, columns_line, rescaled, score_text
-from rankings.scoring.tables import tally_of
 from seasons import clock
 from seasons.models import Board, Season
 from seasons.points import Number, to_scaled

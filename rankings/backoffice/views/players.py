@@ -16,11 +16,11 @@ from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import Standing
+from rankings.models.tallies import tally_of
 from rankings.moderation import bans, erasure
 from rankings.pages.wording import shortfall_text
 from rankings.queries.careers import finishes_in
 from rankings.queries.search import search_players
-from rankings.scoring.tables import tally_of
 
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 

@@ -24,7 +24,7 @@ class MemoryFollower:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        # Both by season id. A table that is being loaded has the players who changed meanwhile.
+        # Both by season id. A table that is being loaded has the standings that changed meanwhile.
         self.tables: dict[int, Table] = {}
         self.loading: dict[int, set[str]] = {}
         # By board id, the newest revision that is known.
@@ -127,7 +127,7 @@ class MemoryFollower:
             if season_id in self.tables:
                 self.tables[season_id].apply(each)
             elif season_id in self.loading:
-                self.loading[season_id].update(update.user_id for update in each)
+                self.loading[season_id].update(update.standing_id for update in each)
         for change in changes:
             if change.user_id:
                 continue

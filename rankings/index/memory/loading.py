@@ -72,8 +72,8 @@ def _install(follower: MemoryFollower, season: Season, table: Table, changed: se
     with follower.lock:
         # Otherwise it was dropped meanwhile, and has missed changes since.
         if follower.loading.get(season.pk) is changed:
-            stored = source.of_players_in(season.pk, changed)
-            table.apply(stored.get(user_id) or Update(user_id, 0) for user_id in changed)
+            stored = source.of_standings(season.pk, changed)
+            table.apply(stored.get(each) or Update.removal(each, 0) for each in changed)
             follower.note_board(board.pk, board.revision)
             follower.tables[season.pk] = table
             del follower.loading[season.pk]

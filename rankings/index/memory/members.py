@@ -6,6 +6,8 @@ from itertools import accumulate, repeat
 
 from sortedcontainers import SortedList
 
+from rankings.core.sort_keys import group_range
+
 _MEMBERS_IN_A_SUBLIST = 1000
 # Adding up the lengths of this many sublists takes as long as the library takes for one position.
 _SUBLISTS_FOR_A_KEY = 40
@@ -47,6 +49,11 @@ class SortedMembers(SortedList[bytes]):
                 self.known_ranks.clear()
             rank = self.known_ranks[tie_prefix] = self.bisect_left(tie_prefix) + 1
         return rank
+
+    def range_of(self, group: str) -> tuple[int, int]:
+        """The index of a group's first member, and the one after its last."""
+        low, high = group_range(group)
+        return self.rank_of(low) - 1, self.rank_of(high) - 1
 
     def positions_of(self, keys: Sequence[bytes]) -> list[int]:
         """Where each key is or would be, from 1. None of them may be after the last member."""

@@ -15,7 +15,7 @@ from rankings.index.memory.follower import MemoryFollower
 from rankings.index.memory.loading import load
 from rankings.index.sql_ranks import SqlRanks
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
-from rankings.index.windows import Around, Slice, Window
+from rankings.index.windows import Around, Slice, Update, Window
 from seasons.models import Season
 
 IDLE_SECONDS = 30 * 60
@@ -60,17 +60,14 @@ class MemoryStore:
         if not ranked:
             return {}
         self._load(list(updates))
-        return {
-            season: self._ranks(season, [update.user_id for update in each])
-            for season, each in updates.items()
-        }
+        return {season: self._ranks(season, each) for season, each in updates.items()}
 
-    def _ranks(self, season: Season, user_ids: Sequence[str]) -> dict[str, int]:
+    def _ranks(self, season: Season, updates: Sequence[Update]) -> dict[str, int]:
         with self._follower.lock:
             if (table := self._follower.tables.get(season.pk)) is not None:
-                return table.ranks(season.board, user_ids)
-        slices = SqlRanks().read(season, [Around(user_id) for user_id in user_ids])
-        return {user_id: slice_.rank for user_id, slice_ in zip(user_ids, slices, strict=True)}
+                return table.ranks(season.board, updates)
+        slices = SqlRanks().read(season, [Around(u.user_id, group=u.group) for u in updates])
+        return {u.standing_id: slice_.rank for u, slice_ in zip(updates, slices, strict=True)}
 
     def _load(self, seasons: Sequence[Season]) -> None:
         for season in seasons if self._is_serving else ():

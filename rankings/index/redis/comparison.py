@@ -112,8 +112,8 @@ class RedisComparison:
                 break
             time.sleep(pause)
             suspects = self._not_held(season, suspects)
-            stored = source.of_players_in(season.pk, [update.user_id for update in suspects])
-            suspects = [update for update in suspects if stored.get(update.user_id) == update]
+            stored = source.of_standings(season.pk, [update.standing_id for update in suspects])
+            suspects = [update for update in suspects if stored.get(update.standing_id) == update]
         return suspects
 
 
@@ -125,9 +125,10 @@ def _without_standing(
     season: Season, number: int, country: str, found: Sequence[bytes]
 ) -> Iterator[bytes]:
     """The members that no standing puts in that partition's set for that country."""
-    stored = source.of_players_in(season.pk, [_owner(season, member) for member in found])
+    owners = {_owner(season, member) for member in found}
+    stored = {update.member: update for update in source.of_players(season.pk, owners)}
     for member in found:
-        update = stored.get(_owner(season, member))
-        is_current = update and update.member == member and country in ("", update.country)
+        update = stored.get(member)
+        is_current = update and update.member and country in ("", update.country)
         if not (update and is_current and next(homes(layouts_of(season)[0], update))[0] == number):
             yield member

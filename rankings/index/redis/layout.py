@@ -1,4 +1,4 @@
-"""How a season's players are split over partitions: by a hash of the id, or at scores."""
+"""How a season is split over partitions: by a hash of the player or the group, or at scores."""
 
 from binascii import crc_hqx
 from bisect import bisect_left
@@ -37,9 +37,12 @@ class Layout:
             for number in range(size)
         ]
 
-    def digest(self, user_id: bytes) -> bytes:
-        """A player's key: short enough for a listpack, and all that a removed one leaves."""
-        return blake2s(self._salt + user_id, digest_size=12).digest()
+    def digest(self, standing_id: bytes) -> bytes:
+        """A standing's key: short enough for a listpack, and all that a removed one leaves."""
+        return blake2s(self._salt + standing_id, digest_size=12).digest()
+
+    def number_for_group(self, group: str) -> int:
+        return int.from_bytes(sort_keys.group_range(group)[0][:4]) % len(self.partitions)
 
     def number_for_digest(self, digest: bytes) -> int:
         # Its first bytes choose the bucket.

@@ -26,19 +26,27 @@ _WIDEST_MARGIN = 40
 
 
 def first_query(layout: Layout, window: Window) -> bytes:
-    """The query for a window, which is the only one that an unsplit board needs."""
+    """The query for a window, which is the only one that an unsplit board or a group needs."""
     if isinstance(window, Page):
-        return queries.page(window.offset, window.limit, window.country)
+        return queries.page(window.offset, window.limit, window.country, window.group)
     if isinstance(window, Friends):
-        return queries.friends(layout.digest, map(str.encode, window.user_ids), window.country)
-    user_id = window.user_id.encode()
-    return queries.around(layout.digest(user_id), user_id, window.span, window.country)
+        return queries.friends(layout.digest, window.user_ids, window.country, window.group)
+    return queries.around(layout.digest, window.user_id, window.span, window.country, window.group)
 
 
 def plan_for(board: Board, layout: Layout, window: Contiguous) -> Plan:
+    if window.group:
+        return _in_group(layout, window)
     if isinstance(window, Around):
         return (_rank_as_written if window.written else _around)(board, layout, window)
     return (_page_by_score if layout.by_score else _page_by_hash)(board, layout, window)
+
+
+def _in_group(layout: Layout, window: Contiguous) -> Plan:
+    """A group lies in one partition."""
+    home, query = layout.number_for_group(window.group), first_query(layout, window)
+    slices = yield [query if number == home else None for number in range(len(layout.partitions))]
+    return slices[home]
 
 
 def _around(board: Board, layout: Layout, window: Around) -> Plan:

@@ -18,7 +18,7 @@ from rankings.index.redis.shards import Declined, Shards, shard
 from rankings.index.redis.writer import UPDATES_IN_A_CALL, ShardDelivery
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
 from rankings.index.wakeup import store_is_behind
-from rankings.index.windows import Around, Slice
+from rankings.index.windows import Around, Slice, standing_id
 from seasons.models import Season
 
 
@@ -63,7 +63,13 @@ class RedisStore:
 
     def _read_ranks(self, updates: Updates) -> Ranks:
         wanted = [
-            (season, [Around(u.user_id, written=u.member) for u in each[n : n + UPDATES_IN_A_CALL]])
+            (
+                season,
+                [
+                    Around(u.user_id, group=u.group, written=u.member)
+                    for u in each[n : n + UPDATES_IN_A_CALL]
+                ],
+            )
             for season, each in updates.items()
             for n in range(0, len(each), UPDATES_IN_A_CALL)
         ]
@@ -71,7 +77,8 @@ class RedisStore:
         for (season, windows), slices in zip(wanted, self.read(wanted), strict=True):
             if isinstance(slices, list):
                 found = (
-                    (w.user_id, slice_.rank) for w, slice_ in zip(windows, slices, strict=True)
+                    (standing_id(w.user_id, w.group), slice_.rank)
+                    for w, slice_ in zip(windows, slices, strict=True)
                 )
                 ranks.setdefault(season, {}).update(found)
         return ranks

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from rankings.core.refusals import CannotAnswer
-from rankings.core.sort_keys import tie_bytes
+from rankings.core.sort_keys import group_bytes, tie_bytes
 from rankings.index.journal import Change, Position
 from rankings.index.redis.acks import write_acks
 from rankings.index.redis.layout import Layout, layouts_of
@@ -45,13 +45,14 @@ class ShardDelivery:
         self.failed: dict[int, CannotAnswer] = {}
 
     def _add(self, season: Season, layout: Layout, updates: Sequence[Update], ranked: bool) -> None:
-        ties = 0
+        ranking = 0, 0
         if ranked and len(layout.partitions) == 1 and 0 < len(updates) <= UPDATES_IN_A_CALL:
-            self._ranked_by_call[len(self._arrivals)], ties = season, tie_bytes(season.board)
+            self._ranked_by_call[len(self._arrivals)] = season
+            ranking = tie_bytes(season.board), group_bytes(season.board)
         for number, packed in route(layout, updates).items():
-            self._arrivals += [(layout.partitions[number], (ties, p)) for p in in_parts(packed)]
+            self._arrivals += [(layout.partitions[number], (*ranking, p)) for p in in_parts(packed)]
         for number, packed in _route_departures(layout, updates).items():
-            self._departures += [(layout.partitions[number], (0, p)) for p in in_parts(packed)]
+            self._departures += [(layout.partitions[number], (0, 0, p)) for p in in_parts(packed)]
 
     def limit_to(self, shard_numbers: Collection[int]) -> None:
         for calls in (self._arrivals, self._departures, self._boards):
@@ -85,7 +86,7 @@ class ShardDelivery:
             send_round(_WRITE, self._departures)
             send_round(_BOARD, self._boards)
         return {
-            season: dict(zip([u.user_id for u in self._updates[season]], reply, strict=True))
+            season: dict(zip([u.standing_id for u in self._updates[season]], reply, strict=True))
             for number, season in self._ranked_by_call.items()
             if isinstance(reply := replies[number], list)
         }
@@ -119,9 +120,11 @@ def _pack(layout: Layout, digest: bytes, user_id: bytes, update: Update, member:
 def homes(layout: Layout, update: Update) -> Iterator[tuple[int, bytes]]:
     """The numbers of the partitions that hold an update, each with its packed form."""
     user_id = update.user_id.encode()
-    digest = layout.digest(user_id)
+    digest = layout.digest(update.standing_id.encode() if update.group else user_id)
     packed = _pack(layout, digest, user_id, update, update.member)
-    if not layout.by_score:
+    if update.group:
+        yield layout.number_for_group(update.group), packed
+    elif not layout.by_score:
         yield layout.number_for_digest(digest), packed
     elif update.member:
         yield layout.number_for_key(update.member), packed

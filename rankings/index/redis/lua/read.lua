@@ -1,6 +1,6 @@
 -- Arguments: the board's id, the revision of the caller's copy of it, the tie bytes, the oldest
--- `followed_at` that will do on a replica ('' on a primary), and the packed queries: a kind, a
--- country, two numbers and some bytes.
+-- `followed_at` that will do on a replica ('' on a primary), and the packed queries: a kind, two
+-- numbers, a country, the two bounds of a group or nothing, and some bytes.
 --   P  a page:           offset, limit
 --   A  around a player:  how many before, how many from them on; a digest and the user id
 --   N  near a sort key:  how many before, how many from it on; the key
@@ -25,26 +25,30 @@ end
 
 local tie_bytes, pack, ranks_by_set = tonumber(ARGV[6]), struct.pack, {}
 
-local function rank_at(set, key, position)
+-- What the query in hand ranks: `total` members of `set`, which follow `skipped` of other groups.
+local set, skipped, total
+
+local function rank_at(key, position)
   if position == 1 or tie_bytes >= #key then return position end
   ranks_by_set[set] = ranks_by_set[set] or {}
-  return rank_of(set, key, tie_bytes, ranks_by_set[set])
+  return rank_of(set, key, tie_bytes, ranks_by_set[set]) - skipped
 end
 
-local function slice_from(set, total, first, last, first_key, revision)
+local function slice_from(first, last, first_key, revision)
   local slice = {}
-  if first <= last and first < total then
-    slice = call('ZRANGE', set, format('%d', first), format('%d', last))
+  if last >= total then last = total - 1 end
+  if first <= last then
+    slice = call('ZRANGE', set, format('%d', skipped + first), format('%d', skipped + last))
   end
   local key = slice[1] or first_key
-  local rank = key and rank_at(set, key, first + 1) or first + 1
+  local rank = key and rank_at(key, first + 1) or first + 1
   slice[#slice + 1] = pack('>I4I4I4I8', total, first + 1, rank, revision or 0)
   return slice
 end
 
-local function slice_near(set, total, key, before, onwards, revision)
-  local own = count_below(set, key)
-  return slice_from(set, total, own > before and own - before or 0, own + onwards - 1, key, revision)
+local function slice_near(key, before, onwards, revision)
+  local own = count_below(set, key) - skipped
+  return slice_from(own > before and own - before or 0, own + onwards - 1, key, revision)
 end
 
 local function is_listed(record, country)
@@ -52,7 +56,7 @@ local function is_listed(record, country)
 end
 
 -- Two searches of the set for each friend, the second along the path that the first has just read.
-local function friends(set, total, country, packed)
+local function friends(country, packed)
   local slice, numbers, at = {}, {pack('>I4I4I4I8', total, 0, 0, 0)}, 1
   while at <= #packed do
     local digest, user_id
@@ -61,37 +65,41 @@ local function friends(set, total, country, packed)
     if is_listed(record, country) then
       local key = key_of(record, user_id)
       local member = call('ZRANGEBYLEX', set, '[' .. key, '+', 'LIMIT', '0', '1')[1]
-      local position = call('ZRANK', set, member) + 1
+      local position = call('ZRANK', set, member) + 1 - skipped
       slice[#slice + 1] = member
-      numbers[#numbers + 1] = pack('>I4I4', rank_at(set, key, position), position)
+      numbers[#numbers + 1] = pack('>I4I4', rank_at(key, position), position)
     end
   end
   slice[#slice + 1] = table.concat(numbers)
   return slice
 end
 
-local function answer(kind, country, first, second, bytes)
-  local set, total = gen.all, gen.ranked
+local function answer(kind, first, second, country, bounds, bytes)
+  set, skipped, total = gen.all, 0, gen.ranked
   if country ~= '' then
     set = gen.prefix .. country
     total = call('ZCARD', set)
   end
-  if kind == 'P' then return slice_from(set, total, first, first + second - 1) end
-  if kind == 'N' then return slice_near(set, total, bytes, first, second) end
-  if kind == 'F' then return friends(set, total, country, bytes) end
+  if bounds ~= '' then
+    skipped = count_below(set, sub(bounds, 1, #bounds / 2))
+    total = count_below(set, sub(bounds, #bounds / 2 + 1)) - skipped
+  end
+  if kind == 'P' then return slice_from(first, first + second - 1) end
+  if kind == 'N' then return slice_near(bytes, first, second) end
+  if kind == 'F' then return friends(country, bytes) end
   local digest = sub(bytes, 1, 12)
   local record = call('HGET', bucket_of(gen, digest), digest)
   local revision = record and revision_of(record) or 0
   if is_listed(record, country) then
-    return slice_near(set, total, key_of(record, sub(bytes, 13)), first, second, revision)
+    return slice_near(key_of(record, sub(bytes, 13)), first, second, revision)
   end
   return {pack('>I4I4I4I8', total, 0, 0, revision)}
 end
 
 local slices, queries, at = {}, ARGV[8], 1
 while at <= #queries do
-  local kind, country, first, second, bytes
-  kind, first, second, country, bytes, at = unpack_bytes('>c1I4I4Bc0Hc0', queries, at)
-  slices[#slices + 1] = answer(kind, country, first, second, bytes)
+  local kind, first, second, country, bounds, bytes
+  kind, first, second, country, bounds, bytes, at = unpack_bytes('>c1I4I4Bc0Bc0I4c0', queries, at)
+  slices[#slices + 1] = answer(kind, first, second, country, bounds, bytes)
 end
 return slices

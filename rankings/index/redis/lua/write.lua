@@ -1,6 +1,7 @@
--- Arguments: the id of the journal entry, an ack for it, the tie bytes (0 for no ranks), and the
--- packed updates. Returns each player's rank afterwards (0 if none), or why not.
-local entry, tie_bytes, updates = tonumber(ARGV[4]), tonumber(ARGV[6]), ARGV[7]
+-- Arguments: the id of the journal entry, an ack for it, the tie bytes (0 for no ranks), the group
+-- bytes, and the packed updates. Returns each player's rank afterwards (0 if none), or why not.
+local entry, updates = tonumber(ARGV[4]), ARGV[8]
+local tie_bytes, group_bytes = tonumber(ARGV[6]), tonumber(ARGV[7])
 
 -- Before `read_shard`, after which a full Redis might let the updates in.
 if undelivered ~= 0 then call('HSETNX', shard_key, 'repairs', 0) end
@@ -16,8 +17,9 @@ local function ranks_in(gen, records)
   for digest, _, user_id in each_update(updates) do
     local number = #ranks + 1
     local record = records and records[number] or call('HGET', bucket_of(gen, digest), digest)
-    ranks[number] = is_ranked(record) and rank_of(gen.all, key_of(record, user_id), tie_bytes, known)
-      or 0
+    local key = is_ranked(record) and key_of(record, user_id)
+    local before = key and group_bytes > 0 and rank_of(gen.all, key, group_bytes, known) - 1 or 0
+    ranks[number] = key and rank_of(gen.all, key, tie_bytes, known) - before or 0
   end
   return ranks
 end

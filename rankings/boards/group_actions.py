@@ -1,0 +1,43 @@
+"""Naming a board's groups."""
+
+from django.db import transaction
+
+from players.profiles import clean_group, clean_name
+from rankings.audit import audit_trail
+from rankings.core import catalog, sql
+from rankings.core.refusals import Refusal
+from rankings.models import Group
+from seasons.models import Board
+
+
+def require_groups(board: Board) -> None:
+    if not board.has_groups:
+        advice = f"; its teams are the groups of {board.teams_of!r}" if board.teams_of else ""
+        raise Refusal("invalid", f"{board.slug!r} has no groups{advice}", "board")
+
+
+def name_group(slug: str, group: str, name: str, actor: str, reason: str = "") -> Group:
+    """Sets the name that pages and team boards show. An empty one goes back to the group's id.
+
+    The group need not have a score yet, since a clan is named when it is founded.
+    """
+    board = catalog.current(slug).board
+    require_groups(board)
+    try:
+        group, name = clean_group(group), clean_name(name.strip(), "name")
+    except ValueError as error:
+        raise Refusal("invalid", str(error)) from None
+    if board.league and not board.league.has_group(group):
+        example = board.league.group_for(board.league.tiers[0], 0)
+        raise Refusal("invalid", f"must be a tier and a number, such as {example}", "group")
+    with transaction.atomic():
+        before = Group.objects.filter(board=board, group=group).values_list("name", flat=True)
+        if before.first() != name:
+            row = board.pk, group.encode(), name
+            sql.run(
+                *sql.insert(
+                    "rankings_group", ("board_id", "group_id", "name"), [row], replacing_by=2
+                )
+            )
+            audit_trail.record(actor, "name group", f"{slug} {group}: {name or 'no name'}", reason)
+    return Group(board=board, group=group, name=name)

@@ -1,0 +1,65 @@
+"""Compares each team's standing with the sum of its ranked members."""
+
+from collections.abc import Iterator
+
+from rankings.boards.team_totals import totals
+from rankings.core import catalog, sql, teams
+from rankings.index import journal, source
+from rankings.index.store import Comparison, Report
+from rankings.index.stores import publish
+from rankings.models.tallies import TALLY_COLUMNS, tally_from
+from rankings.scoring import tables
+from rankings.scoring.changes import lock_seasons
+from rankings.scoring.teams import LockedTeams, team_standing
+from seasons import clock
+from seasons.models import Season
+
+_STORED = f"SELECT user_id, sort_key, {','.join(TALLY_COLUMNS)} FROM rankings_standing"
+
+
+def check_teams(comparison: Comparison, report: Report, *, repair: bool) -> int:
+    """Checks every team board, gives `comparison` their standings, and counts those."""
+    checked = 0
+    for season, members in _team_seasons():
+        with sql.snapshot():
+            wrong = list(_wrong_teams(season, members))
+        for group in wrong:
+            report(season, "the team's standing differs from its members'", group)
+            if repair:
+                _sum_afresh(season, members, group)
+        for chunk in source.whole_season(season):
+            comparison.compare({season: chunk})
+            checked += len(chunk)
+    return checked
+
+
+def _team_seasons() -> Iterator[tuple[Season, Season]]:
+    """Each season of a team board, with that of its source."""
+    for schedule in catalog.all_current():
+        for season in schedule.seasons if schedule.board.teams_of else ():
+            if members := catalog.current(str(schedule.board.teams_of)).named(season.slug):
+                yield season, members
+
+
+def _wrong_teams(season: Season, members: Season) -> Iterator[str]:
+    rows = sql.fetch(f"{_STORED} WHERE season_id = %s", [season.pk])
+    stored = {teams.shown_id(row[0].decode()): row for row in rows}
+    for group, tally in totals(members):
+        row, right = stored.pop(group, None), team_standing(season, group, tally)
+        if row is None or (row[1], tally_from(row[2:])) != (right.sort_key(), tally):
+            yield group
+    yield from (group for group, row in stored.items() if row[1] or tally_from(row[2:]))
+
+
+def _sum_afresh(season: Season, members: Season, group: str) -> None:
+    with sql.atomic():
+        (members,) = lock_seasons({members.pk}).values()
+        schedules = {members.board_id: [catalog.current(season.board.slug)]}
+        locked = LockedTeams(schedules, [(members, group)])
+        locked.read(sql.run(*locked.statements()))
+        (team,) = locked.standings()
+        team.tally = dict(totals(members, group)).get(group)
+        team.revise(clock.now())
+        sql.run(*tables.save_standings([team]))
+        entry = journal.append([team.change("repair")])
+    publish(entry)

@@ -1,0 +1,2 @@
+from tests.history.fixtures import *  # noqa: F403
+from tests.index.conftest import memory  # noqa: F401
