@@ -1,7 +1,13 @@
-"""Fills a new generation from the database while the old one, if any, goes on serving."""
+"""Fills a new generation from the database while the old one, if any, goes on serving.
+
+Each chunk leaves a checkpoint in Redis, from which the repair of a missing table can go on.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
 
 from rankings.core import catalog
 from rankings.core.progress import Progress
@@ -15,6 +21,11 @@ from seasons.models import Season
 _FILL, _FINISH = Script("updates", "fill"), Script("finish_build")
 
 
+class _Checkpoint(NamedTuple):
+    done: int = 0
+    standing_id: str = ""
+
+
 def rebuild(
     shards: Shards, season: Season, progress: Progress, missing: Collection[Partition] = ()
 ) -> int:
@@ -26,48 +37,69 @@ def rebuild(
     building = {
         n: each for n, each in enumerate(layout.partitions) if not missing or each in missing
     }
-    even_share = 0 if layout.by_score else total // len(layout.partitions)
-    name = generations.begin(shards, building.values(), "defer" if missing else "", even_share)
+    if missing and (stored := _common_checkpoint(shards, [*building.values()])):
+        start = msgspec.msgpack.decode(stored, type=_Checkpoint)
+        builder = generations.resume(shards, building.values(), stored)
+    else:
+        start, even_share = _Checkpoint(), 0 if layout.by_score else total // len(layout.partitions)
+        mode = "defer" if missing else ""
+        builder = generations.begin(shards, building.values(), mode, even_share)
     # Each write is now either committed, and in the scan, or will be fed to the new generation.
     journal.settled_head()
     for partition in building.values():
         generations.free_unused(shards, partition)
-    filling = _Filling(shards, name, building)
-    done = filling.fill(season, lambda done: progress(done, max(done, total)))
+    filling = _Filling(shards, builder, building)
+    try:
+        done = filling.fill(season, start, lambda done: progress(done, max(done, total)))
+    except BaseException:
+        generations.pause(shards, building.values(), builder)
+        raise
 
     now = catalog.current(season.board.slug).by_id.get(season.pk)
     if now is None or now.archived or season.board.splits[-1] not in now.board.splits:
         generations.free(shards, building.values())
         return done
     board = now.board.pk, now.board.revision
-    shards.run_all(_FINISH, [(p, (name, filling.chunks[p], *board)) for p in building.values()])
+    shards.run_all(_FINISH, [(p, (builder, filling.chunks[p], *board)) for p in building.values()])
     for partition in building.values():
         generations.free_unused(shards, partition)
     return done
 
 
-class _Filling:
-    def __init__(self, shards: Shards, generation: str, building: Mapping[int, Partition]) -> None:
-        self.chunks: Counter[Partition] = Counter()
-        self._shards, self._generation, self._building = shards, generation, building
+def _common_checkpoint(shards: Shards, partitions: Sequence[Partition]) -> bytes:
+    """Empty unless they all have the same, as one scan fills them all."""
+    found = {each.checkpoint for each in generations.inspect(shards, partitions).values()}
+    return found.pop() if len(found) == 1 else b""
 
-    def fill(self, season: Season, advance: Callable[[int], None]) -> int:
-        done = 0
+
+class _Filling:
+    def __init__(self, shards: Shards, builder: str, building: Mapping[int, Partition]) -> None:
+        self.chunks: Counter[Partition] = Counter()
+        self._shards, self._builder, self._building = shards, builder, building
+
+    def fill(self, season: Season, start: _Checkpoint, advance: Callable[[int], None]) -> int:
+        done = start.done
         with overlapping(self._send) as send:
-            for chunk in source.whole_season(season):
-                send(self._calls(writer.route(layouts_of(season)[-1], chunk)))
+            for chunk in source.whole_season(season, start.standing_id):
                 done += len(chunk)
+                reached = _Checkpoint(done, chunk[-1].standing_id)
+                send(self._calls(writer.route(layouts_of(season)[-1], chunk), reached))
                 advance(done)
         return done
 
-    def _calls(self, routed: Mapping[int, list[bytes]]) -> list[Call]:
-        calls: list[Call] = []
-        for number, partition in self._building.items():
-            # Even with no updates, so that the partition knows that its builder is alive.
-            for part in writer.in_parts(routed[number] or [b""]):
-                self.chunks[partition] += 1
-                calls.append((partition, (self._generation, self.chunks[partition], part)))
-        return calls
+    def _calls(self, routed: Mapping[int, list[bytes]], reached: _Checkpoint) -> list[Call]:
+        calls = [
+            self._call(partition, part)
+            for number, partition in self._building.items()
+            for part in writer.in_parts(routed[number])
+        ]
+        # Last and together, so that a builder that is killed leaves them all at one checkpoint.
+        checkpoint = msgspec.msgpack.encode(reached)
+        return calls + [self._call(each, b"", checkpoint) for each in self._building.values()]
+
+    def _call(self, partition: Partition, *arguments: bytes) -> Call:
+        self.chunks[partition] += 1
+        return partition, (self._builder, self.chunks[partition], *arguments)
 
     def _send(self, calls: Sequence[Call]) -> None:
         # Two at a time: Redis would run a longer pipeline through before it served anyone else.
