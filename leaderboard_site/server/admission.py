@@ -19,6 +19,9 @@ from leaderboard_site.server.django_pool import DjangoPool
 from leaderboard_site.server.exchange import Exchange
 from rankings.api import keys, wire
 from rankings.core.refusals import Refusal
+from rankings.tokens import signing
+
+Refuse = Callable[[wire.Answer], None]
 
 _KIB, _MIB = 1024, 1024 * 1024
 # What a form adds to its file.
@@ -60,11 +63,14 @@ class Admission:
         self._public_bodies = BodyReader(
             largest=wire.LARGEST_BODY, seconds=BODY_SECONDS, budget=16 * _MIB
         )
+        self._token_bodies = BodyReader(
+            largest=wire.LARGEST_TOKEN_BODY, seconds=BODY_SECONDS, budget=16 * _MIB
+        )
         self._login_bodies = BodyReader(largest=_FORM_BYTES, seconds=BODY_SECONDS, budget=4 * _MIB)
 
     def end_overdue_bodies(self) -> None:
-        readers = self._key_bodies, self._admin_bodies, self._public_bodies, self._login_bodies
-        for reader in readers:
+        strangers = self._public_bodies, self._token_bodies, self._login_bodies
+        for reader in (self._key_bodies, self._admin_bodies, *strangers):
             reader.end_overdue()
 
     def to_django(self, exchange: Exchange, path: str) -> None:
@@ -77,37 +83,42 @@ class Admission:
         elif path in _PUBLIC_POSTS:
             self.read_without_key(exchange, partial(self._public.ask, exchange))
         elif _needs_key(exchange.scope["method"], path):
-            # Without its body, Django still tells a missing key from a wrong route or method.
-            answer = partial(self._trusted.ask, exchange)
-            self.read_with_key(exchange, answer, refuse=lambda _: self._public.ask(exchange))
+            self._to_api(exchange)
         else:
             self._public.ask(exchange)
+
+    def _to_api(self, exchange: Exchange) -> None:
+        def refuse(_: wire.Answer) -> None:
+            """Without its body, Django still tells a missing key from a wrong route or method."""
+            self._public.ask(exchange)
+
+        if token := keys.token_in(exchange.header(b"authorization")):
+            self.read_with_token(token, exchange, partial(self._public.ask, exchange), refuse)
+        else:
+            self.read_with_key(exchange, partial(self._trusted.ask, exchange), refuse)
 
     def read_without_key(self, exchange: Exchange, then: Then) -> None:
         """Calls `then` with a body that anyone may send."""
         self._public_bodies.read(exchange, then)
 
-    def read_with_key(
-        self, exchange: Exchange, then: Then, refuse: Callable[[wire.Answer], None]
-    ) -> None:
+    def read_with_key(self, exchange: Exchange, then: Then, refuse: Refuse) -> None:
         """Calls `then` with the body if the key is valid, and otherwise `refuse` with the 401."""
         authorization = exchange.header(b"authorization")
         if keys.was_valid_lately(authorization):
             self._key_bodies.read(exchange, then)
         elif digest := keys.digest_in(authorization):
-            self._checks.run(partial(self._check_key, exchange, then, refuse), digest, exchange)
+            check = partial(_read_if_valid, self._key_bodies, exchange, then, refuse)
+            self._checks.run(check, digest, exchange)
         else:
-            self._check_key(exchange, then, refuse)
+            _read_if_valid(self._key_bodies, exchange, then, refuse)
 
-    def _check_key(
-        self, exchange: Exchange, then: Then, refuse: Callable[[wire.Answer], None]
-    ) -> None:
-        try:
-            keys.authenticate(exchange.header(b"authorization"))
-        except Refusal as refusal:
-            refuse(wire.problem(refusal))
+    def read_with_token(self, token: str, exchange: Exchange, then: Then, refuse: Refuse) -> None:
+        """As `read_with_key`. A token's signature is enough, since guests are strangers anyway."""
+        if signing.verify_without_query(token):
+            self._token_bodies.read(exchange, then)
         else:
-            self._key_bodies.read(exchange, then)
+            check = partial(_read_if_valid, self._token_bodies, exchange, then, refuse)
+            self._checks.run(check, token, exchange)
 
     def _to_admin(self, exchange: Exchange) -> None:
         session_key = parse_cookie(exchange.header(b"cookie")).get(settings.SESSION_COOKIE_NAME)
@@ -131,6 +142,15 @@ class Admission:
             exchange.answer(_LOG_IN_FIRST)
         else:
             self._login_bodies.read(exchange, partial(self._logins.ask, exchange))
+
+
+def _read_if_valid(bodies: BodyReader, exchange: Exchange, then: Then, refuse: Refuse) -> None:
+    try:
+        keys.authenticate_writer(exchange.header(b"authorization"))
+    except Refusal as refusal:
+        refuse(wire.problem(refusal))
+    else:
+        bodies.read(exchange, then)
 
 
 def _needs_key(method: str, path: str) -> bool:

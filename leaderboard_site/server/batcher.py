@@ -60,10 +60,11 @@ class RequestBatcher:
             threading.Thread(target=self._work, args=[wakeup], daemon=True).start()
         threading.Thread(target=self._watch_for_delays, daemon=True).start()
 
-    def ask(self, call: Call, exchange: Exchange) -> None:
-        """Queues a request, or answers that the server is overloaded."""
+    def ask(self, call: Call, exchange: Exchange, share: float = 1) -> None:
+        """Queues a request, or answers "overloaded" if the queue is fuller than its `share`."""
         with self._lock:
-            if len(self._waiting) < MOST_WAITING and self._bytes_waiting < MOST_BYTES_WAITING:
+            has_room = self._bytes_waiting < share * MOST_BYTES_WAITING
+            if has_room and len(self._waiting) < share * MOST_WAITING:
                 self._waiting.append((call, exchange))
                 self._bytes_waiting += len(call.body)
                 self._wake_if_worthwhile()

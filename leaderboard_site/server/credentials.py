@@ -17,7 +17,7 @@ from rankings.core import sql
 
 _FRESH_SECONDS = 1.0
 
-# The digest of an API key, or the key of a session.
+# The digest of an API key, the key of a session, or a token, which is never a known one.
 Credential = bytes | str
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
+from msgspec.structs import replace
 
 from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.server.admission import Admission
@@ -13,6 +14,7 @@ from leaderboard_site.server.batcher import RequestBatcher
 from leaderboard_site.server.exchange import Exchange
 from leaderboard_site.server.granian_hook import Message
 from rankings.api.friends import answer_friends
+from rankings.api.keys import token_in
 from rankings.api.reads import answer_reads
 from rankings.api.wire import Answer, Call, database_away, problem
 from rankings.api.writes import BLOCKED, answer_writes
@@ -28,6 +30,8 @@ _READ_ROUTE = re.compile(rf"/v1/scores(?:/{_ID}(/around)?)?")
 _PAGE_ROUTE = re.compile(rf"/leaderboards/([^/]+)(?:/players/{_ID})?")
 # As the pages spell it. Django gives any other spelling the same answer.
 _POLL = ("part=rows", "part=pin", "part=top")
+# Of the queue of writes. Anyone can be a guest, and guests must not crowd out game servers.
+_SHARE_FOR_TOKENS = 0.25
 
 
 class Front:
@@ -67,8 +71,7 @@ class Front:
         elif self._watchdog.database_hangs and method in ("POST", "PUT", "DELETE"):
             exchange.answer(problem(database_away()))
         elif method == "POST" and allowed and path in _WRITE_ROUTES:
-            write = partial(self._write, _WRITE_ROUTES[path], exchange)
-            self._admission.read_with_key(exchange, write, exchange.answer)
+            self._admit_write(_WRITE_ROUTES[path], exchange)
         elif method == "GET" and allowed and (poll := _as_poll(exchange, path, query)):
             self._polls.ask(poll, exchange)
         else:
@@ -77,13 +80,21 @@ class Front:
     def _read_friends(self, exchange: Exchange, body: bytes) -> None:
         self._friends.ask(_call_with_body("friends", exchange, body), exchange)
 
-    def _write(self, route: str, exchange: Exchange, body: bytes) -> None:
-        self._writes.ask(_call_with_body(route, exchange, body), exchange)
+    def _admit_write(self, route: str, exchange: Exchange) -> None:
+        if token := token_in(exchange.header(b"authorization")):
+            write = partial(self._write, route, _SHARE_FOR_TOKENS, exchange)
+            self._admission.read_with_token(token, exchange, write, exchange.answer)
+        else:
+            write = partial(self._write, route, 1, exchange)
+            self._admission.read_with_key(exchange, write, exchange.answer)
+
+    def _write(self, route: str, share: float, exchange: Exchange, body: bytes) -> None:
+        self._writes.ask(_call_with_body(route, exchange, body), exchange, share)
 
     def _deliver_write(self, call: Call, exchange: Exchange, answer: Answer) -> None:
         """A write that needs a held lock tries again apart, where it keeps no other waiting."""
         if answer is BLOCKED and not exchange.is_overdue():
-            self._blocked_writes.ask(call, exchange)
+            self._blocked_writes.ask(replace(call, is_retry=True), exchange)
         else:
             exchange.answer(answer)
 

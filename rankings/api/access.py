@@ -1,6 +1,6 @@
 """Who may call a view. These are DRF's defaults, so a view that does not say is closed.
 
-They call `keys.authenticate` and `Grant`, as the server's fast routes do.
+They call `keys.authenticate_bearer` and `Grant`, as the server's fast routes do.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from rankings.core.visibility import Viewer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A key needs one of these. None asks for no key at all.
+# A key needs one of these, and a token `keys.TOKEN`. None asks for no key at all.
 Scopes = tuple[str, ...] | None
 PUBLIC: Scopes = None
 ANY_KEY: Scopes = keys.SCOPES
@@ -49,10 +49,10 @@ def grant_of(request: Request) -> keys.Grant:
 
 
 class KeyAuthentication(BaseAuthentication):
-    """Sets `request.auth` to the key's `Grant`, or refuses with 401. A key has no user."""
+    """Sets `request.auth` to the key's or token's `Grant`, or refuses with 401. It has no user."""
 
     def authenticate(self, request: Request) -> tuple[None, keys.Grant]:
-        return None, keys.authenticate(authorization_of(request))
+        return None, keys.authenticate_bearer(authorization_of(request))
 
 
 class HasScope(BasePermission):

@@ -69,10 +69,10 @@ class ApiView(APIView):
 
     @allow(PUBLIC)
     def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        """Lets pages of any origin read. Writes are for game servers, which can keep a secret."""
+        """Lets pages of any origin read, and write with a token. No cookie counts in the API."""
         headers = {
             "Access-Control-Allow-Origin": "*",
-            "Access-Control-Allow-Methods": "GET",
+            "Access-Control-Allow-Methods": "GET, POST, PUT",
             "Access-Control-Allow-Headers": "Authorization, *",
             "Access-Control-Max-Age": "86400",
         }

@@ -1,4 +1,4 @@
-"""API keys: making them, and checking them without a query for each request."""
+"""API keys: making them, and checking them and their tokens without a query for each request."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import transaction
@@ -18,24 +18,39 @@ from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import ANONYMOUS, Viewer
 from rankings.models import ApiKey
+from rankings.tokens import signing
+from rankings.tokens.issuing import last_erasure, require_not_erased
+from rankings.tokens.signing import Token
+from seasons import clock
 from seasons.models import Board
 
 SCOPES = ("write", "moderate", "manage", "profile", "read", "reward", "feed")
+# What a player's token has in place of a scope. No key can be given it.
+TOKEN = "token"
 # Well inside the two seconds in which a revoked key must stop working.
 _TRUSTED_SECONDS = 1.0
 _LATELY_SECONDS = 10.0
 _BEARER = re.compile(r"(?i:bearer) (rk_[\w-]{43})", re.ASCII)
+_TOKEN_BEARER = re.compile(
+    rf"(?i:bearer) ({signing.PREFIX}[\w.-]{{1,{signing.LONGEST}}})", re.ASCII
+)
 _BOARD_PATTERN = re.compile(r"[a-z0-9_*?-]{1,50}")
 
 
 class Grant(NamedTuple):
-    """What a valid key may do."""
+    """What a valid key may do; or a token, within its key's boards."""
 
+    # 0 for a guest.
     key_id: int
     scopes: Sequence[str]
     boards: Sequence[str]
+    token: Token | None = None
+    # Whether it may set the profiles of players who are also on other boards.
+    any_profile: bool = False
 
     def require_scope(self, scope: str) -> None:
+        if self.token and scope != TOKEN:
+            raise _needs_key()
         if scope not in self.scopes:
             raise Refusal("forbidden", f"This key does not have the scope {scope}.")
 
@@ -45,10 +60,13 @@ class Grant(NamedTuple):
     @property
     def profile_boards(self) -> Callable[[str], bool] | None:
         """Allows the boards of the players whose profiles this key may set. None allows all."""
-        return self.allows_board if self.boards and "profile" not in self.scopes else None
+        return self.allows_board if self.boards and not self.any_profile else None
 
     @property
     def viewer(self) -> Viewer:
+        """A token is in a player's hands, so it is shown no board that it does not ask for."""
+        if self.token:
+            return ANONYMOUS if self.token.is_guest else Viewer(self.allows_board, ANONYMOUS.finds)
         return Viewer(covers=self.allows_board, finds=self.allows_board)
 
     def require_board(self, slug: str, item: int | None = None) -> None:
@@ -127,18 +145,66 @@ def valid_digests() -> set[bytes]:
 
 
 def authenticate(authorization: str) -> Grant:
-    """What the key in an Authorization header may do. A missing or bad one is refused."""
+    """What the key in an Authorization header may do. Anything else is refused, even a token."""
+    grant = authenticate_bearer(authorization)
+    if grant.token:
+        raise _needs_key()
+    return grant
+
+
+def authenticate_bearer(authorization: str) -> Grant:
+    """What the key or the token in an Authorization header may do."""
+    grant = authenticate_writer(authorization)
+    if grant.token:
+        require_not_erased(grant.token, last_erasure(grant.token.user_id))
+    return grant
+
+
+def authenticate_writer(authorization: str) -> Grant:
+    """As `authenticate_bearer`, but leaves an erasure for the write's transaction to notice."""
+    if text := token_in(authorization):
+        return _token_grant(text)
     now = time.monotonic()
     trusted = _trusted.get(authorization)
     if trusted and now < trusted[0]:
         return trusted[1]
     digest = digest_in(authorization)
-    grant = _look_up(digest) if digest else None
+    grant = _look_up(digest=digest) if digest else None
     if grant is None:
         _trusted.pop(authorization, None)
         raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
     _trusted[authorization] = now + _TRUSTED_SECONDS, grant
     return grant
+
+
+def _needs_key() -> Refusal:
+    return Refusal("forbidden", "This needs an API key. A player's token will not do.")
+
+
+def token_in(authorization: str) -> str:
+    """What has the form of a token in an Authorization header, or ""."""
+    bearer = _TOKEN_BEARER.fullmatch(authorization)
+    return bearer[1] if bearer else ""
+
+
+def _token_grant(text: str) -> Grant:
+    token = signing.verify(text)
+    if token is None:
+        raise Refusal("unauthorized", "This token was altered, or its secret has been replaced.")
+    if token.expires_at is not None and token.expires_at <= clock.now():
+        raise Refusal("unauthorized", "This token has expired.")
+    if token.key_id is None:
+        return Grant(0, (TOKEN,), (), token)
+    key = _key_by_id(token.key_id, int(time.monotonic() / _TRUSTED_SECONDS))
+    if key is None:
+        raise Refusal("unauthorized", "The key that issued this token has been revoked.")
+    return Grant(key.key_id, (TOKEN,), key.boards, token, key.any_profile)
+
+
+@lru_cache(1024)
+def _key_by_id(key_id: int, period: int) -> Grant | None:
+    """Looked up once in each period."""
+    return _look_up(pk=key_id)
 
 
 def viewer_of(authorization: str) -> Viewer:
@@ -148,15 +214,33 @@ def viewer_of(authorization: str) -> Viewer:
     """
     if not authorization:
         return ANONYMOUS
+    reader = _Reader(authorization)
+    return Viewer(reader.covers, reader.finds)
 
-    @cache
-    def viewer() -> Viewer:
+
+class _Reader:
+    """Checks a credential when it is first needed, and only then."""
+
+    def __init__(self, authorization: str) -> None:
+        self._authorization = authorization
+        self._viewer: Viewer | None = None
+
+    def covers(self, slug: str) -> bool:
+        return self._checked().covers(slug)
+
+    def finds(self, slug: str) -> bool:
+        return self._checked().finds(slug)
+
+    def _checked(self) -> Viewer:
         try:
-            return authenticate(authorization).viewer
+            self._viewer = self._viewer or authenticate_bearer(self._authorization).viewer
         except Refusal:
-            return ANONYMOUS
-
-    return Viewer(lambda slug: viewer().covers(slug), lambda slug: viewer().finds(slug))
+            self._viewer = ANONYMOUS
+        except sql.OUTAGES:
+            # As a refusal, it spares the other reads of its batch, which Redis may yet answer.
+            sql.disconnect()
+            raise Refusal("unavailable", "Keys cannot be checked just now. Try again.") from None
+        return self._viewer
 
 
 def was_valid_lately(authorization: str) -> bool:
@@ -166,12 +250,13 @@ def was_valid_lately(authorization: str) -> bool:
 
 
 @sql.reconnecting
-def _look_up(digest: bytes) -> Grant | None:
-    valid = ApiKey.objects.filter(digest=digest, revoked_at=None)
+def _look_up(**which: object) -> Grant | None:
+    valid = ApiKey.objects.filter(**which, revoked_at=None)
     found = valid.values_list("pk", "scopes", "boards").first()
-    return Grant(*found) if found else None
+    return Grant(*found, any_profile="profile" in found[1]) if found else None
 
 
 def forget() -> None:
     """Empties this process's cache of keys."""
     _trusted.clear()
+    _key_by_id.cache_clear()

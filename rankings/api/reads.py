@@ -11,8 +11,9 @@ from msgspec.structs import force_setattr
 from players.profiles import clean_country, clean_group, clean_id
 from rankings.api import keys
 from rankings.api.wire import Answer, Call, decode_query, ok, path_id, problem
-from rankings.core import catalog, sort_keys
+from rankings.core import sort_keys
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import Viewer, readable
 from rankings.index.windows import Around, Friends, Page, Window
 from rankings.queries.entries import (
     Entry,
@@ -132,8 +133,9 @@ def answer_reads(calls: Sequence[Call]) -> list[Answer]:
 
 
 def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
+    viewer = keys.viewer_of(call.authorization)
     if isinstance(query, _ManyQuery) and query.metadata:
-        _require_metadata_access(call, query.board)
+        _require_metadata_access(call, query.board, viewer)
     window: Window
     if not isinstance(query, ListQuery):
         span = query.span if isinstance(query, AroundQuery) else 0
@@ -142,22 +144,22 @@ def _rank_query(call: Call, query: SeasonQuery) -> RankQuery:
         window = Friends(frozenset(query.user_id), query.country)
     else:
         window = Page.numbered(query.page, query.limit, query.country)
-    return RankQuery(query.board, query.season or None, [window], query.group)
+    return RankQuery(query.board, query.season or None, [window], query.group, viewer)
 
 
-def _require_metadata_access(call: Call, slug: str) -> None:
+def _require_metadata_access(call: Call, slug: str, viewer: Viewer) -> None:
     """Tries the key first, which needs no query."""
     try:
         keys.authenticate(call.authorization).require_board(slug)
     except Refusal:
-        if not _has_public_metadata(slug):
+        if not _has_public_metadata(slug, viewer):
             raise
 
 
-def _has_public_metadata(slug: str) -> bool:
+def _has_public_metadata(slug: str, viewer: Viewer) -> bool:
     """Asks the database each time, so that turning the option off holds at once."""
     try:
-        return catalog.current(slug).board.public_metadata
+        return readable(slug, viewer).board.public_metadata
     except Refusal:
         return False
 

@@ -15,7 +15,9 @@ from players.profiles import clean_id
 from rankings.api.parameters import check_names, single_value, split_query
 from rankings.core import sql
 from rankings.core.refusals import STATUS_BY_CODE, Refusal
+from rankings.scoring.bodies import mend_names
 from rankings.scoring.scores import encode_json
+from rankings.tokens.limits import TooManyRequests
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 LARGEST_BODY = 1024 * 1024
+LARGEST_TOKEN_BODY = 64 * 1024
 LARGEST_UPLOAD = 32 * 1024 * 1024
 _SECONDS_BETWEEN_WARNINGS = 10
 
@@ -30,7 +33,11 @@ Headers = Sequence[tuple[str, str]]
 # Keys travel in a header and never in a cookie, so any origin may see any answer.
 _COMMON_HEADERS = (("access-control-allow-origin", "*"), ("x-content-type-options", "nosniff"))
 JSON_HEADERS = (("content-type", "application/json"), *_COMMON_HEADERS)
-_PROBLEM_HEADERS = (("content-type", "application/problem+json"), *_COMMON_HEADERS)
+_PROBLEM_HEADERS = (
+    ("content-type", "application/problem+json"),
+    ("access-control-expose-headers", "Retry-After"),
+    *_COMMON_HEADERS,
+)
 _MORE_HEADERS: dict[int, Headers] = {
     401: (("www-authenticate", "Bearer"),),
     503: (("retry-after", "1"),),
@@ -48,6 +55,8 @@ class Call(Struct, frozen=True, gc=False):
     authorization: str = ""
     body: bytes = b""
     if_none_match: str = ""
+    # True for a write that the server is trying again, which a rate limit has counted already.
+    is_retry: bool = False
 
 
 class Answer(Struct, gc=False):
@@ -86,7 +95,10 @@ def problem(error: Exception) -> Answer:
         refusal = Refusal("internal", "The server failed. Its log has the cause.")
     status = STATUS_BY_CODE[refusal.code]
     content = Problem("about:blank", HTTPStatus(status).phrase, status, refusal.code, str(refusal))
-    return Answer(status, encode_json(content), (*_PROBLEM_HEADERS, *_MORE_HEADERS.get(status, ())))
+    more = _MORE_HEADERS.get(status, ())
+    if isinstance(refusal, TooManyRequests):
+        more = (("retry-after", str(refusal.seconds)),)
+    return Answer(status, encode_json(content), (*_PROBLEM_HEADERS, *more))
 
 
 @lru_cache(8)
@@ -120,6 +132,14 @@ def decode_body(body: bytes, kind: type[S]) -> S:
     except ArithmeticError:
         raise Refusal("invalid", "The body has a number with too large an exponent.") from None
     return decoded
+
+
+def decode_scores(body: bytes, kind: type[S]) -> S:
+    """As `decode_body`, for a body with players' names, which must never cost a score."""
+    try:
+        return decode_body(body, kind)
+    except Refusal:
+        return decode_body(mend_names(body), kind)
 
 
 def decode_query(query: str, kind: type[S]) -> S:

@@ -1,21 +1,20 @@
 """POST /v1/scores, /v1/batches and /v1/games."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 from urllib.parse import parse_qs
 
 from msgspec import Struct
 
 from rankings.api import keys
-from rankings.api.wire import Answer, Call, decode_body, ok, problem
+from rankings.api.token_writes import token_submission
+from rankings.api.wire import Answer, Call, decode_scores, ok, problem
 from rankings.core import sql
 from rankings.core.refusals import Refusal
-from rankings.scoring.bodies import Batch, Game, mend_names
+from rankings.scoring.bodies import Batch, Game
 from rankings.scoring.locks import Blocked
 from rankings.scoring.scores import Receipt, Score, Submission
 from rankings.scoring.submit import submit_scores
-
-S = TypeVar("S", bound=Struct)
+from rankings.tokens.limits import count_writes
 
 _LIST_BODIES: dict[str, type[Batch | Game]] = {"batch": Batch, "game": Game}
 # With the names that people guess for the board and the season.
@@ -44,6 +43,9 @@ def answer_writes(calls: Sequence[Call], *, wait: bool = True) -> list[Answer]:
         except Exception as error:
             answers[number] = _problem(call, error)
     try:
+        for number, refusal in _over_their_rate(calls, submissions):
+            answers[number] = problem(refusal)
+            del submissions[number]
         outcomes = submit_scores(list(submissions.values()), wait=wait) if submissions else []
     except Exception as error:
         return [answers.get(number) or problem(error) for number in range(len(calls))]
@@ -59,11 +61,19 @@ def answer_writes(calls: Sequence[Call], *, wait: bool = True) -> list[Answer]:
 
 
 def _submission(call: Call) -> Submission:
-    grant = keys.authenticate(call.authorization)
-    if "moderate" not in grant.scopes:
+    grant = keys.authenticate_writer(call.authorization)
+    if not grant.token and "moderate" not in grant.scopes:
         grant.require_scope("write")
     if call.query:
         _check_query(call.query)
+    submission = (
+        token_submission(call, grant, grant.token) if grant.token else _key_submission(call, grant)
+    )
+    submission.profile_boards = grant.profile_boards
+    return submission
+
+
+def _key_submission(call: Call, grant: keys.Grant) -> Submission:
     if call.route == "score":
         submission = Submission([decode_scores(call.body, Score)])
     else:
@@ -71,8 +81,21 @@ def _submission(call: Call) -> Submission:
     for item, score in enumerate(submission.scores):
         grant.require_scope("moderate" if score.correction else "write")
         grant.require_board(score.board, item)
-    submission.key_id, submission.profile_boards = grant.key_id, grant.profile_boards
+    submission.key_id = grant.key_id
     return submission
+
+
+def _over_their_rate(
+    calls: Sequence[Call], submissions: dict[int, Submission]
+) -> list[tuple[int, Refusal]]:
+    """Counts all the tokens' scores at once."""
+    writes = {
+        number: (each.token, len(each.scores) or 1)
+        for number, each in submissions.items()
+        if each.token and not calls[number].is_retry
+    }
+    refusals = count_writes(list(writes.values())) if writes else []
+    return [(number, each) for number, each in zip(writes, refusals, strict=True) if each]
 
 
 def _check_query(query: str) -> None:
@@ -83,15 +106,7 @@ def _check_query(query: str) -> None:
             raise Refusal("invalid", f"In the query: {reason}")
 
 
-def decode_scores(body: bytes, kind: type[S]) -> S:
-    """As `decode_body`, for a body with players' names, which must never cost a score."""
-    try:
-        return decode_body(body, kind)
-    except Refusal:
-        return decode_body(mend_names(body), kind)
-
-
 def _problem(call: Call, error: Exception) -> Answer:
-    if isinstance(error, Refusal) and call.route in _LIST_BODIES:
+    if isinstance(error, Refusal) and error.code != "unauthorized" and call.route in _LIST_BODIES:
         return problem(error.within(_LIST_BODIES[call.route].path_to))
     return problem(error)

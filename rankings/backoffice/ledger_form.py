@@ -13,6 +13,8 @@ from rankings.moderation import ledger
 from rankings.moderation.ledger import EventFilter
 from seasons.points import HIGHEST_SCORE
 
+_SENDERS = {"": "Any", "yes": "A player's token", "no": "No token"}
+
 
 class _EmptyHiddenInput(forms.HiddenInput):
     """Takes a value from a link, but renders none, so that a new search drops it."""
@@ -35,6 +37,7 @@ class FilterForm(forms.Form):
     board = BoardField(empty_label="Any")
     season = forms.CharField()
     key = _KeyField(ApiKey.objects.order_by("name", "pk"), empty_label="Any")
+    by_token = forms.ChoiceField(label="Sent with", choices=_SENDERS)
     since = PickedDateTimeField(label="Received from (UTC)")
     until = PickedDateTimeField(label="Received before (UTC)")
     import_id = forms.IntegerField(label="Import", min_value=1, max_value=HIGHEST_SCORE)
@@ -54,6 +57,8 @@ class FilterForm(forms.Form):
         given.pop("cursor", None)
         ids = (given.pop("event"),) if "event" in given else ()
         key_id = given.pop("key").pk if "key" in given else None
+        if "by_token" in given:
+            given["by_token"] = given["by_token"] == "yes"
         if "since" in given and "until" in given and given["since"] >= given["until"]:
             self.add_error("until", "This must be later than “Received from”.")
             return self.cleaned_data
@@ -71,4 +76,6 @@ class FilterForm(forms.Form):
         shown = self.cleaned_data | {"cursor": None}
         if key := shown["key"]:
             shown["key"] = _KeyField.label_from_instance(key)
+        if by_token := shown["by_token"]:
+            shown["by_token"] = _SENDERS[by_token]
         return [(str(field.label), shown[field.name]) for field in self if shown[field.name]]

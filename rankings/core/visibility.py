@@ -44,11 +44,15 @@ def unknown_board(slug: str) -> Refusal:
     return Refusal("unknown_board", f"{slug[:60]!r} does not exist", "board")
 
 
+def require_readable(board: Board, viewer: Viewer = ANONYMOUS) -> None:
+    if not may_read(board, viewer):
+        raise unknown_board(board.slug)
+
+
 def readable(slug: str, viewer: Viewer = ANONYMOUS) -> Schedule:
     """As `catalog.current`, for a board that the viewer may read."""
     schedule = catalog.current(slug)
-    if not may_read(schedule.board, viewer):
-        raise unknown_board(slug)
+    require_readable(schedule.board, viewer)
     return schedule
 
 

@@ -3,7 +3,7 @@
 import msgspec
 from django.db import models
 
-from players.fields import BytesField, ExactTextField
+from players.fields import MOST_BYTES_IN_A_CHARACTER, BytesField, ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.models.groups import group_field
@@ -18,6 +18,11 @@ LONGEST_REASON = 500
 OWN_ID_PREFIX = "/"
 # Is stored in place of the slash that starts a sender's id. No id holds a control character.
 _ESCAPED_PREFIX = "\x1a"
+# Precedes the stored id of an event that came by token, so that no server's id can equal it.
+TOKEN_PREFIX = "\x1b"
+# In bytes, which leaves room for that prefix.
+LONGEST_TOKEN_EVENT_ID = MOST_BYTES_IN_A_CHARACTER * LONGEST_ID - len(TOKEN_PREFIX)
+BY_TOKEN = models.Q(event_id__gte=TOKEN_PREFIX, event_id__lt=chr(ord(TOKEN_PREFIX) + 1))
 
 
 def stored_event_id(given: str) -> str:
@@ -27,6 +32,7 @@ def stored_event_id(given: str) -> str:
 
 def given_event_id(stored: str) -> str | None:
     """The id that an event was sent with, or None if it came without one."""
+    stored = stored.removeprefix(TOKEN_PREFIX)
     if stored.startswith(OWN_ID_PREFIX):
         return None
     return OWN_ID_PREFIX + stored[1:] if stored.startswith(_ESCAPED_PREFIX) else stored
@@ -75,3 +81,7 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"event {self.pk}"
+
+    @property
+    def by_token(self) -> bool:
+        return self.event_id.startswith(TOKEN_PREFIX)

@@ -11,7 +11,13 @@ from players.profiles import clean_id, clean_name
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event
-from rankings.models.ledger import given_event_id, stored_event_id, unpack_columns
+from rankings.models.ledger import (
+    BY_TOKEN,
+    TOKEN_PREFIX,
+    given_event_id,
+    stored_event_id,
+    unpack_columns,
+)
 from rankings.queries.entries import ShownGroup
 from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
@@ -35,6 +41,7 @@ class EventFilter(Struct, frozen=True, kw_only=True):
     event_id: Annotated[Id | None, Meta(description="As the game sent it")] = None
     key: Annotated[str | None, Meta(description="The name of the key that sent it")] = None
     key_id: Annotated[RowId | None, Meta(description="One key, where several have a name")] = None
+    by_token: Annotated[bool | None, Meta(description="Sent by a player's token, or not")] = None
     import_id: RowId | None = None
     since: Annotated[AwareDatetime | None, Meta(description="Received at or after this")] = None
     until: Annotated[AwareDatetime | None, Meta(description="Received before this")] = None
@@ -70,6 +77,7 @@ class LedgerEvent(Struct, gc=False, kw_only=True):
     correction: str | None
     key: Annotated[str | None, Meta(description="The name of the key that sent it")]
     key_id: int | None
+    by_token: Annotated[bool, Meta(description="Then the key is its issuer, or null for a guest")]
     import_id: int | None
     received_at: datetime
     voided: bool
@@ -102,11 +110,13 @@ def matching(wanted: EventFilter, within: Collection[str] | None = None) -> Quer
         if not key_ids and within is None:
             raise Refusal("invalid", f"{wanted.key!r} is not the name of any key", "key")
         events = events.filter(key__in=key_ids)
+    if wanted.event_id is not None:
+        stored = stored_event_id(str(wanted.event_id))
+        events = events.filter(event_id__in=[stored, TOKEN_PREFIX + stored])
+    if wanted.by_token is not None:
+        events = events.filter(BY_TOKEN if wanted.by_token else ~BY_TOKEN)
     conditions = {
         "player": wanted.user_id if wanted.user_id is None else str(wanted.user_id),
-        "event_id": wanted.event_id
-        if wanted.event_id is None
-        else stored_event_id(str(wanted.event_id)),
         "group": wanted.group if wanted.group is None else str(wanted.group),
         "key": wanted.key_id,
         "import_id": wanted.import_id,
@@ -153,6 +163,7 @@ def _shown(event: Event, season: Season, key_name: str | None) -> LedgerEvent:
         correction=event.correction or None,
         key=key_name,
         key_id=event.key_id,
+        by_token=event.by_token,
         import_id=event.import_id,
         received_at=clock.to_datetime(event.received_at),
         voided=event.void_id is not None,

@@ -8,6 +8,7 @@ from django.db.models import Q
 from players.models import Player
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import ANONYMOUS, STAFF, Viewer, knows_player, listed
 from rankings.history.final_ranks import final_places
 from rankings.index.windows import Around, Slice
 from rankings.models import Standing
@@ -33,24 +34,28 @@ def unknown_player(user_id: str) -> Refusal:
     return Refusal("unknown_player", f"{user_id!r} is not a known player", "user_id")
 
 
-def visible_player(user_id: str) -> Player:
+def visible_player(user_id: str, viewer: Viewer = ANONYMOUS) -> Player:
     player = Player.objects.filter(pk=user_id, banned=False).first()
-    if player is None:
+    if player is None or not knows_player(user_id, viewer):
         raise unknown_player(user_id)
     return player
 
 
 def finishes_of(user_id: str) -> Iterator[Finish]:
-    """All of a player's finishes, read a page at a time."""
+    """All of a player's finishes, on hidden boards too, read a page at a time."""
     cursor: str | None = ""
     while cursor is not None:
-        finishes, cursor = page_of_finishes(user_id, cursor, MOST_FINISHES)
+        finishes, cursor = page_of_finishes(user_id, cursor, MOST_FINISHES, STAFF)
         yield from finishes
 
 
-def page_of_finishes(user_id: str, cursor: str, limit: int) -> tuple[list[Finish], str | None]:
+def page_of_finishes(
+    user_id: str, cursor: str, limit: int, viewer: Viewer = ANONYMOUS
+) -> tuple[list[Finish], str | None]:
     """Newest first, with the next page's cursor if there is more."""
-    standings = Standing.objects.filter(_after(cursor), player=user_id)
+    standings = Standing.objects.filter(
+        _after(cursor), listed(viewer, "season__board__"), player=user_id
+    )
     in_order = standings.order_by("-season__starts_at", "season__board__slug", "group")
     names = list(in_order.values_list("season__board__slug", "season", "group")[: limit + 1])
     catalog.refresh({slug for slug, _, _ in names})
@@ -93,6 +98,7 @@ def finishes_in(
     """The finishes in these seasons of the catalog. In a live one, it is the standing so far.
 
     A grouped board's season has one for each of the player's groups, up to MOST_FINISHES in all.
+    The caller leaves out the seasons that its viewer may not find.
     """
     groups: dict[int, list[str]] = {each.pk: [] for each in seasons if each.board.has_groups}
     if groups:
@@ -124,7 +130,9 @@ def _finishes(
     one_by_one = [
         (season, group) for season, group in played if not (season.archived and season in archived)
     ]
-    queries = [RankQuery(each.board.slug, each.slug, windows, group) for each, group in one_by_one]
+    queries = [
+        RankQuery(each.board.slug, each.slug, windows, group, STAFF) for each, group in one_by_one
+    ]
     for query, outcome in zip(queries, read_many(queries, may_lag=may_lag), strict=True):
         if isinstance(outcome, Refusal):
             raise outcome

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from rankings.core import catalog, sql
 from rankings.core.refusals import CannotAnswer, Refusal
+from rankings.core.visibility import ANONYMOUS, Viewer, require_readable
 from rankings.history.final_ranks import FinalRanks
 from rankings.index.sql_ranks import SqlFallback
 from rankings.index.stores import rank_store
@@ -26,6 +27,8 @@ class RankQuery(Struct, gc=False):
     windows: Sequence[Window]
     # Needed on a board with groups, unless each window has one or is around a player in a league.
     group: str = ""
+    # To anyone who may not read it, a private board is an unknown one.
+    viewer: Viewer = ANONYMOUS
 
 
 class RankResult(Struct, gc=False):
@@ -47,7 +50,7 @@ def read_standings(query: RankQuery) -> RankResult:
 def read_many(queries: Sequence[RankQuery], *, may_lag: bool = False) -> list[Outcome]:
     """Each query's result or refusal. With `may_lag`, a replica may be two seconds behind."""
     outcomes: dict[int, Outcome] = {}
-    # The store itself says if our copy of a board is out of date.
+    # The store itself says if our copy of a board is out of date, so also if it is private by now.
     held = {n: each for n, each in enumerate(queries) if catalog.remembers(each.board)}
     try:
         _ask_store(_by_season(held, {}), outcomes, may_lag=may_lag)
@@ -103,6 +106,7 @@ def _by_season(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> li
             if read is None or read.work > _WORK_IN_A_CALL:
                 read = filling[about] = _SeasonRead(_season_of(query, now))
                 reads.append(read)
+            require_readable(read.season.board, query.viewer)
             read.add(number, query)
         except Refusal as refusal:
             refused[number] = refusal
@@ -113,7 +117,10 @@ def _by_season(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> li
 
 
 def _season_of(query: RankQuery, now: int) -> Season:
-    return catalog.find_season(catalog.remembered(query.board), query.season, now)
+    schedule = catalog.remembered(query.board)
+    # First, since a refusal of the season would show that the board exists.
+    require_readable(schedule.board, query.viewer)
+    return catalog.find_season(schedule, query.season, now)
 
 
 def _ask_store(

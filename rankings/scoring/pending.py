@@ -6,9 +6,10 @@ from msgspec import Struct
 
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.models.ledger import OWN_ID_PREFIX, stored_event_id
+from rankings.models.ledger import OWN_ID_PREFIX, TOKEN_PREFIX, stored_event_id
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.state import Outdated
+from rankings.scoring.tokens import writable_by
 from seasons import clock
 from seasons.models import Board, Season
 from seasons.points import Number, from_scaled, to_scaled
@@ -63,6 +64,8 @@ class Placer:
         for item, score in enumerate(submission.scores):
             try:
                 schedule = catalog.remembered(score.board)
+                if submission.token:
+                    schedule = writable_by(submission.token, schedule)
                 group = _named_group(schedule.board, score)
             except Refusal as refusal:
                 refusal.item = item
@@ -74,6 +77,8 @@ class Placer:
             else:
                 given_id = submission.own_ids[item] if submission.own_ids else ""
             event_id = given_id or f"{self._id_start}{number:x}.{item:x}"
+            if submission.token:
+                event_id = TOKEN_PREFIX + event_id
             may_be_known = score.event_id is not None or resubmits
             if schedule.board.league and not score.correction and submission.import_id is None:
                 season = schedule.league_season(self._now)

@@ -12,6 +12,7 @@ from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
 from rankings.scoring import values
 from rankings.scoring.values import OptionalNumber, OptionalTime, OptionalVersion, SentNumber
+from rankings.tokens.signing import Token
 from seasons.columns import MOST_COLUMNS, ShownColumns
 from seasons.models import DEFAULT_BOARD
 
@@ -135,6 +136,8 @@ class Submission(Struct):
     actor: str = ""
     # Refuses a score that would leave the player's score as it is.
     must_change: bool = False
+    # The player's token that sent it, if one did.
+    token: Token | None = None
 
 
 class Receipt(Struct, gc=False, omit_defaults=True):

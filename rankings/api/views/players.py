@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from players import profiles
-from rankings.api.access import PUBLIC, grant_of
+from rankings.api.access import PUBLIC, grant_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.api.views.moderation import Why, about_a_player, for_moderators, no_content
@@ -109,8 +109,9 @@ class PlayerView(ApiView):
     )
     def get(self, request: Request, user_id: str) -> HttpResponse:
         query = query_of(request, CareerQuery)
-        player = visible_player(path_id(user_id))
-        page, next_cursor = page_of_finishes(user_id, query.cursor, query.limit)
+        viewer = viewer_of(request)
+        player = visible_player(path_id(user_id), viewer)
+        page, next_cursor = page_of_finishes(user_id, query.cursor, query.limit, viewer)
         finishes = [season_finish(finish) for finish in page]
         return ok(Career(*_shown(user_id, player.profile), finishes, next_cursor))
 

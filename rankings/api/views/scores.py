@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rankings.api import reads
 from rankings.api.access import PUBLIC, authorization_of
 from rankings.api.base import ApiView, raw_body_of, raw_query_of, respond
+from rankings.api.keys import TOKEN
 from rankings.api.schema import documented
 from rankings.api.wire import Call
 from rankings.api.writes import Receipts, answer_writes
@@ -14,6 +15,7 @@ from rankings.scoring.scores import Receipt, Score
 
 # Which of the two each score needs is checked once the body is read.
 _WRITERS = ("write", "moderate")
+_WRITERS_AND_PLAYERS = (*_WRITERS, TOKEN)
 
 
 def _read(request: Request, route: str, user_id: str = "") -> HttpResponse:
@@ -44,7 +46,7 @@ class ScoresView(ApiView):
         tag="Writing",
         body=Score,
         answers={200: Receipt},
-        scopes=_WRITERS,
+        scopes=_WRITERS_AND_PLAYERS,
     )
     def post(self, request: Request) -> HttpResponse:
         return _write(request, "score")
@@ -83,7 +85,7 @@ class BatchesView(ApiView):
         tag="Writing",
         body=Batch,
         answers={200: Receipts},
-        scopes=_WRITERS,
+        scopes=_WRITERS_AND_PLAYERS,
     )
     def post(self, request: Request) -> HttpResponse:
         return _write(request, "batch")

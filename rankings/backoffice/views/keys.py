@@ -1,4 +1,4 @@
-"""The pages that create and revoke an API key."""
+"""The pages that create and revoke an API key, and replace the secret of players' tokens."""
 
 from typing import Any
 
@@ -7,12 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from rankings.api import keys
-from rankings.backoffice.roles import ADMINISTER
+from rankings.backoffice.roles import ADMINISTER, MODERATE
 from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.models import ApiKey
+from rankings.tokens import signing
 
 _SCOPES = {
-    "write": "Write: send scores and profiles",
+    "write": "Write: send scores and profiles, and issue players' tokens",
     "moderate": "Moderate: void, correct, ban and erase",
     "manage": "Manage: create and change boards",
     "profile": "Profile: change the profiles of players on other boards too",
@@ -55,7 +56,10 @@ class AddKey(ActionView):
 
 class RevokeKey(ActionView):
     permission_required = ADMINISTER
-    explanation = "It stops working within 2 seconds, for good. The scores that it sent stay."
+    explanation = (
+        "It stops working within 2 seconds, for good, and so do the players' tokens that it issued."
+        " The scores that they sent stay."
+    )
     button = "Revoke key"
     dangerous = True
 
@@ -67,3 +71,16 @@ class RevokeKey(ActionView):
         if not keys.revoke_key(self.key, self.actor, data["reason"]):
             raise nothing_to_do("This key is already revoked.")
         return self.done("The key is revoked.")
+
+
+class ReplaceTokenSecret(ActionView):
+    permission_required = MODERATE
+    title = "Replace the secret of players' tokens"
+    explanation = signing.REPLACING_ENDS
+    caution = "This cannot be undone."
+    button = "End every token"
+    dangerous = True
+
+    def act(self, data: dict[str, Any]) -> HttpResponse:
+        signing.replace_secret(self.actor, data["reason"])
+        return self.done("The secret is replaced, and every earlier token has ended.")

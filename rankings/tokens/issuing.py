@@ -1,0 +1,36 @@
+"""Makes tokens, and tells which of them an erasure has ended. Neither stores anything."""
+
+import secrets
+from collections.abc import Collection
+
+from players.models import Erasure, erasure_digest, erasure_key
+from players.profiles import clean_user_name
+from rankings.core import sql
+from rankings.core.refusals import Refusal
+from rankings.tokens.signing import Token
+from seasons import clock
+from seasons.models import Board
+
+
+def new_guest(user_name: str | int = "") -> Token:
+    """A player with a random id. The token is all that they have, so it does not expire."""
+    if not Board.objects.filter(writers="players").exclude(visibility="private").exists():
+        raise Refusal("forbidden", "No board takes guests' scores. One needs writers: players.")
+    return Token(f"guest-{secrets.token_hex(10)}", clean_user_name(user_name))
+
+
+def new_token(user_id: str, key_id: int, seconds: int, groups: Collection[str] = ()) -> Token:
+    expires_at = clock.now() + seconds * clock.SECOND
+    return Token(user_id, "", key_id, expires_at, frozenset(groups), last_erasure(user_id))
+
+
+@sql.reconnecting
+def last_erasure(user_id: str) -> int:
+    """When the player was last erased, or 0."""
+    erasures = Erasure.objects.filter(digest=erasure_digest(user_id, erasure_key()))
+    return erasures.values_list("erased_at", flat=True).first() or 0
+
+
+def require_not_erased(token: Token, erased_at: int) -> None:
+    if erased_at > token.erased_at:
+        raise Refusal("unauthorized", "This token ended when its player was erased.")
