@@ -462,6 +462,9 @@ namespace Rostrum
 
         public string UserId => Json.Text("user_id");
         public string Token => Json.Text("token");
+        /// <summary>Null for a guest.</summary>
+        public DateTimeOffset? ExpiresAt => Json.Text("expires_at") is string time
+            ? DateTimeOffset.Parse(time, CultureInfo.InvariantCulture) : (DateTimeOffset?)null;
     }
 
     /// <summary>A reward that a player has won.</summary>

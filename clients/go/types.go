@@ -104,6 +104,8 @@ type Board struct {
 type PlayerToken struct {
 	UserID string `json:"user_id"`
 	Token  string `json:"token"`
+	// ExpiresAt is nil for a guest.
+	ExpiresAt *time.Time `json:"expires_at"`
 }
 
 // Grant is a reward that a player has won.

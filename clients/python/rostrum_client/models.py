@@ -120,6 +120,13 @@ class PlayerToken(Answer):
 
     user_id: str
     token: str = field(repr=False)
+    expires_at: datetime | None
+    """None for a guest."""
+
+    @classmethod
+    def parse(cls, content: Mapping[str, Any]) -> Self:
+        time = content["expires_at"]
+        return super().parse({**content, "expires_at": time and datetime.fromisoformat(time)})
 
 
 @dataclass(frozen=True, kw_only=True)

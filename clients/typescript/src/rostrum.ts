@@ -94,6 +94,8 @@ export interface Board {
 export interface PlayerToken {
   user_id: string;
   token: string;
+  /** In RFC 3339. Null for a guest. */
+  expires_at: string | null;
 }
 
 /** A reward that a player has won. */
