@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from tests import servers
-from tests.manual.markdown import blocks
+from tests.manual.markdown import ROOT, blocks
 
 _END_OF_BLOCK = "-- end of block --"
 # An example that is refused must fail, even where a reader would just see the refusal.
@@ -29,7 +29,8 @@ def run_examples(text, server, settings, folder):
         else:
             expected[-1] = block
     programs = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = servers.environment({**settings, "PATH": programs, "no_proxy": servers.HOST})
+    installed = {"PATH": programs, "PYTHONPATH": str(ROOT / "clients/python")}
+    env = servers.environment({**settings, **installed, "no_proxy": servers.HOST})
     done = subprocess.run(
         ["bash", "-c", script], cwd=folder, env=env, capture_output=True, text=True
     )

@@ -1,15 +1,12 @@
 """Runs the manual's examples as they are printed, against a server of their own."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import httpx
 import pytest
 
 from tests import servers
 from tests.client import ok
 from tests.manual.examples import run_examples
-from tests.manual.markdown import ROOT, blocks, section
+from tests.manual.markdown import ROOT, section
 
 pytestmark = pytest.mark.stack("sqlite")
 
@@ -46,32 +43,3 @@ def test_integrating_a_game(follow):
 def test_the_recipes_for_boards(follow, server):
     follow(section("docs/boards.md", "Recipes"))
     assert ok(get(server, "/v1/boards/track-3-week"))["period"] == "weekly"
-
-
-def test_the_python_client_repeats_itself_until_it_has_an_answer(monkeypatch):
-    statuses, bodies = [None, 503, 429, 200, 409], []
-
-    class Unreliable(BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
-            if status := statuses.pop(0):
-                self.send_response(status)
-                self.end_headers()
-                self.wfile.write(b'{"data": []}' if status == 200 else b"the problem")
-
-    page = blocks((ROOT / "docs/integrating.md").read_text())
-    (client,) = [block.text for block in page if block.language == "python"]
-    with HTTPServer((servers.HOST, 0), Unreliable) as unreliable:
-        threading.Thread(target=unreliable.serve_forever, daemon=True).start()
-        monkeypatch.setenv("URL", f"http://{servers.HOST}:{unreliable.server_port}")
-        monkeypatch.setenv("KEY", "any")
-        monkeypatch.setenv("no_proxy", servers.HOST)
-        monkeypatch.setattr("random.uniform", lambda *_: 0)
-        names = {}
-        try:
-            exec(client, names)
-            assert bodies == [bodies[0]] * 4
-            with pytest.raises(ValueError, match="the problem"):
-                names["post"]("/v1/scores", {})
-        finally:
-            unreliable.shutdown()

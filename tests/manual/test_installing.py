@@ -31,7 +31,8 @@ class Machine:
         given = servers.environment({"CC": "false", "CXX": "false", "TMPDIR": str(folder)})
         self.env = {k: v for k, v in given.items() if not k.startswith(_NOT_INHERITED)}
         self.env["PATH"] += os.pathsep + str(Path(sys.executable).parent)
-        shutil.copytree(ROOT, self.source, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        untracked = shutil.ignore_patterns(".*", "__pycache__", "node_modules")
+        shutil.copytree(ROOT, self.source, ignore=untracked)
         self.run("uv", "venv", "--python", sys.executable, "venv")
 
     def run(self, *command, **settings):
