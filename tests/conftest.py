@@ -10,6 +10,7 @@ from django.core.cache import cache
 from rankings.api import keys
 from rankings.core import catalog
 from rankings.index import stores
+from rankings.tokens import limits
 from seasons.models import Board
 from tests import servers
 from tests.client import Api
@@ -51,6 +52,7 @@ def site(transactional_db, redis_client):
     cache.clear()
     catalog.forget()
     keys.forget()
+    limits.forget()
     stores.forget()
     stores.rank_store().start_serving()
 

@@ -26,6 +26,8 @@ from rankings.scoring.state import (
     StandingKey,
 )
 from rankings.scoring.teams import LockedTeams
+from rankings.scoring.tokens import name_new_guest
+from rankings.tokens.issuing import require_not_erased
 from seasons import rules
 from seasons.columns import shown_columns
 from seasons.models import Board, Season
@@ -88,6 +90,8 @@ class WriteBatch:
 
     def _draft(self, pending: PendingScore, submission: Submission, draft: _Draft) -> None:
         board, user_id, score = pending.schedule.board, pending.user_id, pending.score
+        if submission.token:
+            require_not_erased(submission.token, self.players[user_id].erased_at)
         try:
             points = scaled_points(pending)
             columns = scaled_columns(pending) if board.columns or score.columns else ()
@@ -170,6 +174,8 @@ class WriteBatch:
         for event in draft.events:
             if event.pending.user_id in self.boards_played:
                 self.boards_played[event.pending.user_id].add(event.receipt.board)
+            if event.submission.token:
+                name_new_guest(event.submission.token, self.players[event.pending.user_id])
             if event.pending.score.has_profile():
                 self._set_profile(event)
 

@@ -18,6 +18,8 @@ from rankings.scoring.players import add_players, boards_played, lock_players
 from rankings.scoring.scores import BoardFilter
 from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
 from rankings.scoring.teams import LockedTeams, team_schedules
+from rankings.scoring.tokens import require_renamable
+from rankings.tokens.signing import Token
 from seasons import clock, rules
 from seasons.models import Season
 
@@ -57,7 +59,9 @@ def _changes(player: LockedPlayer) -> list[Change]:
     return [*player.changes, *renamed]
 
 
-def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: str) -> Profile:
+def set_profile(
+    user_id: str, boards: BoardFilter | None = None, token: Token | None = None, /, **fields: str
+) -> Profile:
     """Sets these fields, and creates the player if need be. A blank name goes back to the id.
 
     With `boards`, a limited key's, it is refused for a player who is on any other board, and for
@@ -68,6 +72,8 @@ def set_profile(user_id: str, boards: BoardFilter | None = None, /, **fields: st
 
     def change(players: dict[str, LockedPlayer]) -> Profile:
         player = players[user_id]
+        if token:
+            require_renamable(token, player)
         player.profile = player.profile._replace(**fields)
         if boards:
             _require_own_player(player, boards)

@@ -10,7 +10,9 @@ from rest_framework.request import Request
 from players import profiles
 from rankings.api.access import PUBLIC, grant_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
+from rankings.api.keys import TOKEN
 from rankings.api.schema import documented
+from rankings.api.token_writes import admit_profile
 from rankings.api.views.moderation import Why, about_a_player, for_moderators, no_content
 from rankings.api.wire import path_id
 from rankings.moderation.erasure import erase_player
@@ -121,12 +123,15 @@ class PlayerView(ApiView):
         tag="Players",
         body=ProfileChange,
         answers={200: PlayerProfile},
-        scopes=("write", "profile"),
+        scopes=("write", "profile", TOKEN),
     )
     def put(self, request: Request, user_id: str) -> HttpResponse:
         given = asdict(body_of(request, ProfileChange))
         fields = {name: value or "" for name, value in given.items() if value is not UNSET}
-        profile = set_profile(path_id(user_id), grant_of(request).profile_boards, **fields)
+        grant, user_id = grant_of(request), path_id(user_id)
+        if grant.token:
+            admit_profile(grant.token, user_id, fields)
+        profile = set_profile(user_id, grant.profile_boards, grant.token, **fields)
         return ok(PlayerProfile(*_shown(user_id, profile)))
 
     @for_moderators("erase_player", "Erase a player everywhere", None, query=Why)
