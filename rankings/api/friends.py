@@ -11,7 +11,6 @@ from players.profiles import clean_id
 from rankings.api import keys
 from rankings.api.reads import SeasonQuery, listing
 from rankings.api.wire import Answer, Call, decode_body, ok, problem
-from rankings.core import visibility
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Friends, Page
 from rankings.queries.entries import Entry
@@ -50,10 +49,11 @@ def _answer(call: Call) -> Answer:
     try:
         _check_query(call.query)
         query = decode_body(call.body, FriendsQuery)
-        visibility.readable(query.board, keys.viewer_of(call.authorization))
         ids = frozenset(map(str, query.user_ids))
         window = Friends(ids, query.country) if ids else Page(0, 0, query.country)
-        found = listing(read_standings(RankQuery(query.board, query.season or None, [window])))
+        viewer = keys.viewer_of(call.authorization)
+        wanted = RankQuery(query.board, query.season or None, [window], query.group, viewer)
+        found = listing(read_standings(wanted))
         return ok(FriendsListing(found.board, found.season, found.total, _ranked(found.data)))
     except Exception as error:
         return problem(error)

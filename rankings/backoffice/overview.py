@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rankings.core import catalog
+from rankings.core.visibility import STAFF
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
 from rankings.models import Event, Standing
@@ -51,7 +52,9 @@ def _index_states(seasons: Sequence[Season]) -> dict[Season, str]:
 def _count_players(states: dict[Season, str]) -> dict[Season, str]:
     """From the rank store or the archive, or else by a scan that stops early."""
     indexed = [season for season, state in states.items() if state in ("ready", "archived")]
-    results = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)]) for s in indexed])
+    results = read_many(
+        [RankQuery(s.board.slug, s.slug, [Page(0, 1)], viewer=STAFF) for s in indexed]
+    )
     counts = {r.season: f"{r.slices[0].total:,}" for r in results if isinstance(r, RankResult)}
     rest = states.keys() - counts.keys()
     for season in rest:

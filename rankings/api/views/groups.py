@@ -66,7 +66,8 @@ class GroupsView(ApiView):
         season = catalog.find_season(schedule, query.season or None, clock.now())
         groups, next_cursor = page_of_groups(season, query.cursor, query.limit, query.prefix)
         windows = [Page(0, 0, group=each.group) for each in groups]
-        slices = read_standings(RankQuery(slug, season.slug, windows)).slices if groups else ()
+        wanted = RankQuery(slug, season.slug, windows, viewer=viewer)
+        slices = read_standings(wanted).slices if groups else ()
         data = [
             GroupDetails(
                 group, name, slice_.total, tier_of(group) if season.board.league else UNSET

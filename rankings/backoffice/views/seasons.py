@@ -16,6 +16,7 @@ from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.core import catalog
+from rankings.core.visibility import STAFF
 from rankings.history import manual_seasons
 from rankings.index import windows
 from rankings.queries.entries import entries_of
@@ -33,7 +34,7 @@ class AboutSeason(AboutBoard):
         self.breadcrumbs.append(link(self.season.slug, "season", *self.names))
 
     def table(self, page: windows.Page) -> dict[str, Any]:
-        (slice_,) = read_standings(RankQuery(*self.names, [page])).slices
+        (slice_,) = read_standings(RankQuery(*self.names, [page], viewer=STAFF)).slices
         entries = entries_of(self.season.board, slice_)
         return {"season": self.season, "entries": entries, "total": slice_.total}
 
