@@ -17,7 +17,7 @@ OPEN_ACTIONS = {
         *("close season", "cancel season", "archive season"),
     ],
     "scores": ["correct", "void", "restore void", "import", "undo import"],
-    "players": ["ban", "lift ban", "export", "erase"],
+    "players": ["ban", "lift ban", "export", "erase", "replace token secret"],
     "operations": [
         *("check", "rebuild redis", "move to MySQL", "lift login locks"),
         *("replay dead letters", "discard dead letters"),

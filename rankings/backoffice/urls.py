@@ -67,6 +67,7 @@ _VIEWS: dict[str, tuple[str, Any]] = {
     "void": ("ledger/void/", ledger.VoidEvents.as_view()),
     "voids": ("voids/", ledger.VoidsPage.as_view()),
     "restore": ("voids/<int:pk>/restore/", ledger.RestoreVoid.as_view()),
+    "replace_token_secret": ("ledger/end-tokens/", keys.ReplaceTokenSecret.as_view()),
     "revoke_key": ("keys/<int:pk>/revoke/", keys.RevokeKey.as_view()),
     "webhook": ("webhooks/<int:pk>/", webhooks.WebhookPage.as_view()),
     "delete_webhook": ("webhooks/<int:pk>/delete/", webhooks.DeleteWebhook.as_view()),

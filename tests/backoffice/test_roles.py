@@ -43,6 +43,7 @@ ROUTES = {
     "(?P<url>.*)$": (STAFF, "no-such-page/"),
     "ledger": (MODERATOR, "ledger/"),
     "void": (MODERATOR, "ledger/void/?user_id=ann"),
+    "replace_token_secret": (MODERATOR, "ledger/end-tokens/"),
     "voids": (MODERATOR, "voids/"),
     "restore": (MODERATOR, "voids/{void}/restore/"),
     "correct": (MODERATOR, "players/cheat/correct/"),
