@@ -8,7 +8,7 @@ from django.conf import settings
 from msgspec import Raw, Struct
 
 from rankings.api import wire
-from rankings.api.writes import decode_scores
+from rankings.api.wire import decode_scores
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
 from rankings.scoring.bodies import Batch, Game
