@@ -1,8 +1,6 @@
 """Rewards: what each rank of a final table wins."""
 
-import math
 from decimal import Decimal
-from fractions import Fraction
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -33,10 +31,16 @@ class Reward(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     def last_rank(self, total: int) -> int:
         """The worst rank that reaches it, in a table of so many."""
-        return self.top or math.ceil(total * Fraction(self.top_percent) / 100)
+        return self.top or last_rank_within(self.top_percent, total)
 
 
 Rewards = tuple[Reward, ...]
+
+
+def last_rank_within(percent: Decimal, total: int) -> int:
+    """The worst rank in the best so many percent: rounded up, with no floating-point error."""
+    numerator, denominator = percent.as_integer_ratio()
+    return -(-total * numerator // (100 * denominator))
 
 
 def _clean_percent(given: object) -> Decimal:
@@ -60,4 +64,7 @@ def check_rewards(rewards: Rewards) -> None:
 
 def reward_for(rewards: Rewards, rank: int, total: int) -> Reward | None:
     """The first reward that a rank reaches."""
-    return next((reward for reward in rewards if rank <= reward.last_rank(total)), None)
+    for reward in rewards:
+        if rank <= reward.last_rank(total):
+            return reward
+    return None

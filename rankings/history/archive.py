@@ -20,7 +20,7 @@ from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Reader
 from rankings.history import final_tables
 from rankings.history.models import FinalTable
-from rankings.history.signals import checking_for_unfinished_changes
+from rankings.history.signals import checking_for_unfinished_changes, preparing_to_publish
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
 from rankings.webhooks.announce import announce
@@ -156,7 +156,7 @@ def rank_season(season: Season, actor: str | None, progress: Progress = no_progr
             table, _created = FinalTable.objects.get_or_create(season=season, edits=edits)
             is_sound = _fill_and_check(table, _with_total(season, progress), read)
         if is_sound:
-            return _publish(season, table, actor)
+            return _prepare(table, progress) and _publish(season, table, actor)
     return False
 
 
@@ -192,6 +192,12 @@ def _is_half_changed(season: Season) -> bool:
     if source := season.board.teams_of:
         season = Season.objects.filter(board__slug=source, slug=season.slug).first() or season
     return any(answer for _, answer in checking_for_unfinished_changes.send(None, season=season))
+
+
+def _prepare(table: FinalTable, progress: Progress) -> bool:
+    """Lets grants be made first, so that they are there when the table is announced."""
+    answers = preparing_to_publish.send(None, table=table, progress=progress)
+    return all(answer for _, answer in answers)
 
 
 def _publish(season: Season, table: FinalTable, actor: str | None) -> bool:

@@ -1,0 +1,151 @@
+"""Brings a season's grants into line with a final table, just before that is published.
+
+Nothing can be claimed meanwhile: a season has no grants to see until its first table is published,
+and takes no new claim from an edit until the table that has it. Each chunk commits with its place,
+so the work may be killed, shared between archivers, or dropped for a newer table.
+"""
+
+from collections import defaultdict
+from itertools import groupby
+
+import msgspec
+from django.db.models import F
+from django.dispatch import receiver
+
+from rankings.core import sql
+from rankings.core.pacing import let_writers_in
+from rankings.core.progress import Progress
+from rankings.history import final_tables, tombstones
+from rankings.history.models import FinalTable
+from rankings.history.signals import preparing_to_publish
+from rankings.rewards.holds import Replacements
+from rankings.rewards.models import Awarding, Grant
+from rankings.rewards.winners import Holder, Winner, Winners
+from seasons.models import Season
+
+# Where few rows win, a chunk reads on for more, but only so many times.
+_READS_IN_A_CHUNK = 5
+_COLUMNS = (
+    *("season_id", "group_id", "user_id", "reward"),
+    *("final_rank", "state", "deserved", "replaces_id"),
+)
+
+
+@receiver(preparing_to_publish)
+def award(table: FinalTable, progress: Progress, **_: object) -> bool:
+    """Returns False, with the work unfinished, if an archiver has begun on a newer table."""
+    season = Season.objects.select_related("board").get(pk=table.season_id)
+    if not season.final_rewards:
+        return True
+    Awarding.objects.get_or_create(season=season, defaults={"edits": table.edits})
+    winners = Winners(table, season)
+    while True:
+        with sql.atomic():
+            awarding = Awarding.objects.select_for_update().get(season=season)
+            if awarding.edits > table.edits:
+                return False
+            if awarding.edits < table.edits:
+                awarding = Awarding(season=season, edits=table.edits)
+            # So an erasure either finds this chunk's grants, or has taken the player's rows away.
+            tombstones.lock_edits(season.pk)
+            if awarding.position is None:
+                _review_chunk(awarding, winners)
+            if awarding.position is not None:
+                _open_chunk(awarding, awarding.position, winners)
+            awarding.save()
+        progress(awarding.position or 0, winners.rows)
+        if awarding.position == winners.rows:
+            return True
+        let_writers_in()
+
+
+def _review_chunk(awarding: Awarding, winners: Winners) -> None:
+    """Gives the next grants their new ranks, or takes them back. A claimed one stays claimed."""
+    grants = sql.fetch(
+        "SELECT id, group_id, user_id, reward, final_rank, state, deserved"
+        f" FROM rewards_grant{sql.using('grant_by_season')} WHERE season_id = %s AND id > %s"
+        f" ORDER BY id LIMIT {final_tables.ROWS_IN_A_CHUNK}",
+        [awarding.season_id, awarding.last_grant],
+    )
+    won = winners.among({(group, user_id) for _, group, user_id, *_ in grants if user_id})
+    by_move, lost, regained = defaultdict(list), [], []
+    for pk, group, user_id, reward, rank, state, deserved in grants:
+        if state == Grant.State.WITHDRAWN:
+            continue
+        winner = won.get((group, user_id))
+        if winner is None or winner.reward != reward:
+            lost += [pk] * deserved
+        elif winner.rank != rank or not deserved:
+            by_move[winner.rank - rank].append(pk)
+            regained += [pk] * (not deserved)
+    for move, pks in by_move.items():
+        Grant.objects.filter(pk__in=pks).update(rank=F("rank") + move, deserved=True)
+    # Should one of these claims be lost again, its next replacement is held too.
+    Grant.objects.filter(replaces__in=regained).update(replaces=None)
+    if lost:
+        _take_back(awarding.season_id, lost)
+    if grants:
+        awarding.last_grant = grants[-1][0]
+    if len(grants) < final_tables.ROWS_IN_A_CHUNK:
+        awarding.position = 0
+
+
+def _take_back(season_id: int, pks: list[int]) -> None:
+    grants = Grant.objects.filter(pk__in=pks)
+    if Season.objects.get(pk=season_id).archived:
+        grants.update(deserved=False)
+        grants.exclude(state=Grant.State.CLAIMED).update(state=Grant.State.WITHDRAWN)
+    else:
+        # They came from a table that was never published, so nobody has seen them.
+        grants.delete()
+
+
+def _open_chunk(awarding: Awarding, position: int, winners: Winners) -> None:
+    """Gives a grant to each of the next winners who lacks it."""
+    found: list[Winner] = []
+    for _ in range(_READS_IN_A_CHUNK):
+        more, position = winners.after(position, final_tables.ROWS_IN_A_CHUNK)
+        found += more
+        if len(found) >= final_tables.ROWS_IN_A_CHUNK or position == winners.rows:
+            break
+    awarding.position = position
+    if found and awarding.last_grant:
+        _open_beside_earlier_grants(awarding, found)
+    elif found:
+        _save([_row(awarding, winner, Grant.State.OPEN, None) for winner in found])
+
+
+def _open_beside_earlier_grants(awarding: Awarding, found: list[Winner]) -> None:
+    """Holds those that replace a claimed grant, or go to one who has claimed another."""
+    earlier = sql.select_by_key(
+        f"SELECT group_id, user_id, reward, state FROM rewards_grant{sql.using('grant_once')}",
+        ("season_id", "group_id", "user_id"),
+        [(awarding.season_id, *winner.holder) for winner in found],
+    )
+    standing: set[tuple[Holder, bytes]] = set()
+    paid: set[Holder] = set()
+    for group, user_id, reward, state in sql.fetch(*earlier):
+        if state != Grant.State.WITHDRAWN:
+            standing.add(((group, user_id), reward))
+        if state == Grant.State.CLAIMED:
+            paid.add((group, user_id))
+    new = [winner for winner in found if (winner.holder, winner.reward) not in standing]
+    replacements, rows = Replacements(**awarding.replacing), []
+    for _, run in groupby(new, lambda winner: (winner.holder[0], winner.reward)):
+        alike = list(run)
+        for winner, claim in zip(alike, replacements.pair(awarding.season_id, alike), strict=True):
+            state = Grant.State.HELD if claim or winner.holder in paid else Grant.State.OPEN
+            rows.append(_row(awarding, winner, state, claim))
+    awarding.replacing = msgspec.structs.asdict(replacements)
+    if rows:
+        _save(rows, over_withdrawn=True)
+
+
+def _row(
+    awarding: Awarding, winner: Winner, state: str, replaces: int | None
+) -> tuple[sql.Value, ...]:
+    return awarding.season_id, *winner.holder, winner.reward, winner.rank, str(state), 1, replaces
+
+
+def _save(rows: list[tuple[sql.Value, ...]], *, over_withdrawn: bool = False) -> None:
+    sql.run(*sql.insert("rewards_grant", _COLUMNS, rows, replacing_by=4 if over_withdrawn else 0))

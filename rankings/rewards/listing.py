@@ -1,0 +1,82 @@
+"""Lists of grants: the newest season first, and within one in the order in which they were made."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Literal
+
+from django.db.models import Exists, OuterRef, Q
+from msgspec import Meta, Struct
+
+from players.profiles import clean_id
+from rankings.core import catalog, teams, visibility
+from rankings.core.refusals import Refusal
+from rankings.core.visibility import Viewer
+from rankings.rewards.models import Grant
+from seasons import clock
+from seasons.models import Board, Season
+from seasons.points import HIGHEST_SCORE
+
+CURSOR = r"^(\d{1,18}-\d{1,18})?$"
+
+GrantState = Literal["open", "held", "claimed", "withdrawn"]
+
+
+class GrantFilter(Struct, frozen=True):
+    board: Annotated[str | None, Meta(description="Default: all of the key's boards")] = None
+    season: Annotated[str | None, Meta(description="A name, or previous. Needs board")] = None
+    group: str | None = None
+    user_id: Annotated[str | None, Meta(description="A team's id needs its board")] = None
+    state: GrantState | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("group", "user_id"):
+            if (given := getattr(self, field)) is not None:
+                clean_id(given, field)
+
+
+def page_of(
+    wanted: GrantFilter, viewer: Viewer, cursor: str, limit: int
+) -> tuple[list[Grant], str | None]:
+    """Grants on the boards that the viewer covers, and the next cursor if there are more."""
+    start, after = map(int, cursor.split("-")) if cursor else (HIGHEST_SCORE, 0)
+    seasons, board = _seasons_named(wanted, viewer)
+    grants = Grant.objects.filter(_condition(wanted, board))
+    found: list[Grant] = []
+    if wanted.user_id is None:
+        seasons &= Q(Exists(grants.filter(season=OuterRef("pk"))))
+    else:
+        seasons &= Q(pk__in=list(grants.values_list("season", flat=True).distinct()))
+    for season in _newest_first(seasons, start, viewer.covers):
+        its_own = grants.filter(season=season, pk__gt=after if season.pk == start else 0)
+        for grant in its_own.order_by("pk")[: limit + 1 - len(found)]:
+            grant.season = season
+            found.append(grant)
+        if len(found) > limit:
+            last = found[limit - 1]
+            return found[:limit], f"{last.season_id}-{last.pk}"
+    return found, None
+
+
+def _seasons_named(wanted: GrantFilter, viewer: Viewer) -> tuple[Q, Board | None]:
+    if wanted.board is None:
+        if wanted.season is not None:
+            raise Refusal("invalid", "needs a board", "season")
+        return Q(), None
+    schedule = visibility.readable(wanted.board, viewer)
+    if wanted.season is None:
+        return Q(board=schedule.board.pk), schedule.board
+    return Q(pk=catalog.find_season(schedule, wanted.season, clock.now()).pk), schedule.board
+
+
+def _condition(wanted: GrantFilter, board: Board | None) -> Q:
+    """Without a board, an id is a player's: a team with the same id is somebody else."""
+    user_id = teams.stored_id(board, wanted.user_id) if board and wanted.user_id else wanted.user_id
+    given = {"player": user_id, "group": wanted.group, "state": wanted.state}
+    return Q(**{name: value for name, value in given.items() if value is not None})
+
+
+def _newest_first(condition: Q, start: int, covers: Callable[[str], bool]) -> Iterator[Season]:
+    archived = Season.objects.filter(condition, revision__gt=0, awarding__isnull=False)
+    ordered = archived.select_related("board").order_by("-pk")
+    while chunk := list(ordered.filter(pk__lte=start)[:100]):
+        yield from (season for season in chunk if covers(season.board.slug))
+        start = chunk[-1].pk - 1

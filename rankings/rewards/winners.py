@@ -1,0 +1,79 @@
+"""Who wins what in a final table."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+
+from rankings.core import sql
+from rankings.history.models import FinalTable
+from seasons.models import Season
+from seasons.rewards import reward_for
+
+# A group and a user id, as they are stored.
+Holder = tuple[bytes, bytes]
+
+
+class Winner(NamedTuple):
+    holder: Holder
+    reward: bytes
+    rank: int
+
+
+class Winners:
+    """Reads a complete table, under the tie rule and the rewards that its season ended with."""
+
+    def __init__(self, table: FinalTable, season: Season) -> None:
+        self.rows: int = FinalTable.objects.get(pk=table.pk).totals.get("", 0)
+        self._table_id = table.pk
+        self._rewards = season.final_rewards
+        self._has_groups = season.board.has_groups
+        rank = "shared_rank" if season.final_ties == "shared" else "position"
+        self._select = f"SELECT group_id, user_id, {rank} FROM history_finalrow"
+
+    def after(self, position: int, rows: int) -> tuple[list[Winner], int]:
+        """The winners in so many further rows, in order, and the position to go on from."""
+        end = position + rows
+        found = sql.fetch(
+            f"{self._select} WHERE table_id = %s AND position > %s AND position <= %s"
+            " ORDER BY position",
+            [self._table_id, position, end],
+        )
+        spans = self._spans(found)
+        winners = self._winners(found, spans)
+        if found and not (winners and winners[-1].holder == found[-1][:2]):
+            # Nobody further down that group wins either.
+            end = max(end, sum(spans[found[-1][0]]))
+        return winners, min(end, self.rows)
+
+    def among(self, holders: Collection[Holder]) -> dict[Holder, Winner]:
+        if not holders:
+            return {}
+        found = sql.fetch(
+            *sql.select_by_key(
+                self._select + sql.using("final_by_player"),
+                ("table_id", "group_id", "user_id"),
+                [(self._table_id, *holder) for holder in holders],
+            )
+        )
+        return {winner.holder: winner for winner in self._winners(found, self._spans(found))}
+
+    def _spans(self, rows: sql.Rows) -> dict[bytes, list[int]]:
+        """For each group among these rows: the number of rows before it, and of its own."""
+        if not self._has_groups:
+            return {b"": [0, self.rows]}
+        groups = {row[0] for row in rows}
+        found = sql.fetch(
+            "SELECT group_id, spans FROM history_finalgroup"
+            f" WHERE table_id = %s AND group_id IN {sql.marks(len(groups))}",
+            [self._table_id, *groups],
+        )
+        return {group: msgspec.json.decode(spans)[""] for group, spans in found}
+
+    def _winners(self, rows: sql.Rows, spans: dict[bytes, list[int]]) -> list[Winner]:
+        winners = []
+        for group, user_id, overall in rows:
+            before, total = spans[group]
+            if reward := reward_for(self._rewards, overall - before, total):
+                winners.append(Winner((group, user_id), reward.name.encode(), overall - before))
+        return winners
