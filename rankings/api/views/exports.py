@@ -2,21 +2,19 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
-from decimal import Decimal
 from itertools import chain
 from threading import BoundedSemaphore
-from typing import Annotated
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from msgspec import Meta, Struct
 from rest_framework.request import Request
 
 from rankings.api.access import ANY_KEY, grant_of
 from rankings.api.base import ApiView, query_of
 from rankings.api.schema import documented
 from rankings.core.refusals import Refusal
-from rankings.files.exporting import Format, export_standings
+from rankings.core.visibility import Viewer
+from rankings.files.exporting import ExportQuery, export_standings
 from rankings.moderation.exports import export_player
 
 # A download keeps one of the server's few threads for as long as its client takes.
@@ -25,13 +23,6 @@ MOST_DOWNLOADS = 4
 WAIT_SECONDS = 3
 _slots = BoundedSemaphore(MOST_DOWNLOADS)
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
-
-
-class ExportQuery(Struct, frozen=True, forbid_unknown_fields=True):
-    top_percent: Annotated[
-        Decimal | None, Meta(description="Only the ranks up to ceil(total * top_percent / 100)")
-    ] = None
-    format: Format = "csv"
 
 
 def _take_slot() -> ExitStack:
@@ -58,7 +49,7 @@ def _stream(
 
 
 def download(
-    board: str, season: str, query: ExportQuery, *, byte_order_mark: bool = False
+    board: str, season: str, query: ExportQuery, viewer: Viewer, *, byte_order_mark: bool = False
 ) -> StreamingHttpResponse:
     """A season's standings as a file. Excel needs the byte-order mark to read CSV as UTF-8.
 
@@ -66,9 +57,7 @@ def download(
     """
     with _take_slot() as held:
         export = held.enter_context(
-            export_standings(
-                board, season, query.top_percent, query.format, wait_seconds=WAIT_SECONDS
-            )
+            export_standings(board, season, query, viewer=viewer, wait_seconds=WAIT_SECONDS)
         )
         name = f"{board}-{export.season.slug}.{query.format}"
         headers = {
@@ -101,5 +90,6 @@ class ExportView(ApiView):
         scopes=ANY_KEY,
     )
     def get(self, request: Request, slug: str, season: str) -> StreamingHttpResponse:
-        grant_of(request).require_board(slug)
-        return download(slug, season, query_of(request, ExportQuery))
+        key = grant_of(request)
+        key.require_board(slug)
+        return download(slug, season, query_of(request, ExportQuery), key.viewer)

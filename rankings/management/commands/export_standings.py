@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 from django.core.management import CommandError
 
-from rankings.files.exporting import Format, export_standings
+from rankings.core import visibility
+from rankings.files.exporting import ExportQuery, Format, export_standings
 from rankings.files.undoing import roll_back_dead
 from rankings.management.base import RostrumCommand
 from seasons.models import DEFAULT_BOARD
@@ -26,6 +27,10 @@ class Command(RostrumCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--board", default=DEFAULT_BOARD, help="Default: %(default)s")
         parser.add_argument("--season", help="A name, or previous. Default: the current one")
+        parser.add_argument("--group", help="Only this group. Default: all, each ranked by itself")
+        parser.add_argument(
+            "--top", type=int, metavar="N", help="Only the ranks up to N, with all who share them"
+        )
         parser.add_argument(
             "--top-percent",
             type=percentage,
@@ -41,21 +46,16 @@ class Command(RostrumCommand):
             help="How long to wait for a table that is out of date. Default: %(default)s",
         )
 
-    def handle(
-        self,
-        board: str,
-        season: str | None,
-        top_percent: Decimal | None,
-        format: Format,
-        wait: float,
-        **_: Any,
-    ) -> None:
+    def handle(self, board: str, season: str | None, wait: float, **flags: Any) -> None:
+        query = ExportQuery(**{name: flags[name] for name in ExportQuery.__struct_fields__})
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         # With no server running, nothing else would.
         roll_back_dead()
         try:
-            with export_standings(board, season, top_percent, format, wait_seconds=wait) as export:
+            with export_standings(
+                board, season, query, viewer=visibility.STAFF, wait_seconds=wait
+            ) as export:
                 about = f"{export.season}: {export.state}, revision {export.revision}."
                 self.stderr.write(about, style_func=str)
                 for piece in export.pieces:
