@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from rankings.boards import board_actions
+from rankings.history import archive
+from rankings.rewards.models import Grant
 from seasons.models import Season
 from seasons.rewards import Reward
 from tests.client import bearer, ok
@@ -77,3 +79,11 @@ def freeze(board):
 def correct(board, user_id, points, **fields):
     at = Season.objects.get(board__slug=board.slug).starts_at.isoformat()
     board.send(user_id, points, correction="a test", at=at, **fields)
+
+
+def open_grant(api):
+    """The id of one, on a new board."""
+    board = Game(api, api.key).ended({"champion": 1})
+    season = Season.objects.get(board__slug=board.slug)
+    archive.rank_season(season, None)
+    return Grant.objects.get(season=season).pk
