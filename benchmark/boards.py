@@ -68,8 +68,8 @@ def create_rated_board(target: Target, players: int) -> None:
         client.put("/v1/boards/blitz", json={"rule": "latest"})
 
 
-def wait_until_ready(target: Target) -> float:
-    """The `perf_counter` at which /readyz said that the ranks of `main` are ready."""
+def wait_until_ready(target: Target, *others: str) -> float:
+    """The `perf_counter` at which /readyz said that `main` and these other boards are ready."""
     with client_for(target) as client:
 
         def is_ready() -> bool:
@@ -78,8 +78,15 @@ def wait_until_ready(target: Target) -> float:
         wait_until(is_ready, "the ranks are ready", seconds=1800)
         ready_at = time.perf_counter()
         # A season with no recent scores is loaded into memory only when it is asked for.
-        _total(client, "main")
-        return ready_at if is_ready() else wait_until_ready(target)
+        for slug in ("main", *others):
+            _ask_for(client, slug)
+        return ready_at if is_ready() else wait_until_ready(target, *others)
+
+
+def _ask_for(client: httpx.Client, slug: str) -> None:
+    board = client.get(f"/v1/boards/{slug}").json()
+    group = {"group": "any"} if board["grouped"] or board["league"] else {}
+    client.get("/v1/scores", params={"board": slug, "limit": 1} | group)
 
 
 def count_standings(target: Target) -> dict[str, int]:

@@ -48,6 +48,9 @@ local placeholders = {
   version = function() return os.time() - 1700000000 end,
   top_page = function() return random(1, math.ceil(math.min(players, 1000) / 50)) end,
   any_page = function() return random(1, math.ceil(players / 50)) end,
+  -- These two match SIZE in leagues.py: that of the player just drawn, and any one.
+  own_group = function() return math.floor(drawn / 30) + 1 end,
+  any_group = function() return random(1, math.floor(players / 30)) end,
   board = function() return random(1, 400) end,
 }
 
