@@ -18,6 +18,7 @@ OPEN_ACTIONS = {
     ],
     "scores": ["correct", "void", "restore void", "import", "undo import"],
     "players": ["ban", "lift ban", "export", "erase", "replace token secret"],
+    "rewards": ["release grant"],
     "operations": [
         *("check", "rebuild redis", "move to MySQL", "lift login locks"),
         *("replay dead letters", "discard dead letters"),

@@ -28,6 +28,7 @@ MENU = [
     ("Boards", "index", ""),
     ("Seasons", "seasons_season_changelist", ""),
     ("Players", "players", ""),
+    ("Grants", "grants", ""),
     ("Ledger", "ledger", MODERATE),
     ("Voids", "voids", MODERATE),
     ("Imports", "imports", MANAGE_SEASONS),

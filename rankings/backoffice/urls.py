@@ -11,6 +11,7 @@ from rankings.backoffice.users import StaffAdmin
 from rankings.backoffice.views import (
     boards,
     corrections,
+    grants,
     imports,
     jobs,
     keys,
@@ -68,6 +69,8 @@ _VIEWS: dict[str, tuple[str, Any]] = {
     "voids": ("voids/", ledger.VoidsPage.as_view()),
     "restore": ("voids/<int:pk>/restore/", ledger.RestoreVoid.as_view()),
     "replace_token_secret": ("ledger/end-tokens/", keys.ReplaceTokenSecret.as_view()),
+    "grants": ("grants/", grants.GrantsPage.as_view()),
+    "release_grant": ("grants/<int:pk>/release/", grants.ReleaseGrant.as_view()),
     "revoke_key": ("keys/<int:pk>/revoke/", keys.RevokeKey.as_view()),
     "webhook": ("webhooks/<int:pk>/", webhooks.WebhookPage.as_view()),
     "delete_webhook": ("webhooks/<int:pk>/delete/", webhooks.DeleteWebhook.as_view()),

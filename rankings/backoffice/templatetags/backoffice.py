@@ -25,7 +25,7 @@ _TONES = {
     "good": ("open", "ready", "done", "delivered", "active", "restored", "finished"),
     "busy": (
         *("closing", "running", "waiting", "voiding", "restoring"),
-        *("behind", "building", "not ready", "loading"),
+        *("behind", "building", "not ready", "loading", "held"),
     ),
     "bad": ("unreachable", "failed", "banned", "given up", "retrying", "unfinished"),
 }

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from players.profiles import COUNTRY_CODES
-from rankings.api.views.exports import ExportQuery, download
+from rankings.api.views.exports import download
 from rankings.backoffice.forms import EditForm, PickedDateTimeField, ReasonForm
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
 from rankings.backoffice.roles import MANAGE_SEASONS
@@ -17,6 +17,7 @@ from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.core import catalog
 from rankings.core.visibility import STAFF
+from rankings.files.exporting import ExportQuery
 from rankings.history import manual_seasons
 from rankings.index import windows
 from rankings.queries.entries import entries_of
@@ -58,10 +59,17 @@ class StandingsPage(AboutSeason):
 
 
 class DownloadForm(forms.Form):
-    top_percent = forms.DecimalField(
-        label="Only the top percent",
+    group = forms.CharField(
+        label="Only this group",
         required=False,
-        help_text="Leave it empty for everyone. Players tied at the cut are all included.",
+        empty_value=None,
+        help_text="Leave it empty for all groups, each ranked by itself.",
+    )
+    top = forms.IntegerField(label="Only the ranks up to", min_value=1, required=False)
+    top_percent = forms.DecimalField(
+        label="Or only the top percent",
+        required=False,
+        help_text="Leave both empty for everyone. Players tied at the cut are all included.",
     )
     format = forms.ChoiceField(choices=[("csv", "CSV, for a spreadsheet"), ("json", "JSON")])
 
@@ -76,8 +84,14 @@ class Download(AboutSeason, ActionView):
         if self.season.state(clock.now()) != "archived":
             self.caution = "This table is not final: it can change until the season is archived."
 
+    def get_form(self, form_class: Any = None) -> Any:
+        form = super().get_form(form_class)
+        if not self.board.has_groups:
+            del form.fields["group"]
+        return form
+
     def act(self, data: dict[str, Any]) -> HttpResponseBase:
-        return download(*self.names, ExportQuery(**data), byte_order_mark=True)
+        return download(*self.names, ExportQuery(**data), STAFF, byte_order_mark=True)
 
 
 class SeasonActionView(AboutBoard, ActionView):
