@@ -13,8 +13,8 @@ from django.db import OperationalError
 from rankings.intake import counting, unpublished
 from rankings.intake.kafka import dead_letters as kafka_dead_letters
 from rankings.intake.kafka.subscription import KafkaSubscription
+from rankings.intake.tasks import clean_dead_letters
 from rankings.intake.transports import queue_transport
-from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event
 from rankings.moderation.erasure import erase_player
 from tests import servers
@@ -143,14 +143,16 @@ def test_the_timestamp_picks_the_season_of_a_message_that_waited(topic, main):
         assert main.table(season="2026-02") == [(1, "bo", 1)]
 
 
-def test_an_erased_player_stays_out_of_the_board_and_the_dead_letters(topic, main):
+def test_an_erased_player_stays_out_of_the_board_and_the_dead_letters(topic, main, settings):
     main.send("cheat7", 5)
     both = {"scores": points("cheat7", "later")["scores"] + points("bo", "later")["scores"]}
     topic.publish([both])
     drain(topic)
     topic.publish([points("cheat7")] * 2)
     erase_player("cheat7", "test")
-    run_what_is_due()
+    url, settings.QUEUE_URL = settings.QUEUE_URL, f"kafka://{servers.HOST}:{servers.free_port()}"
+    # The broker is back when the job reports that it is waiting.
+    clean_dead_letters.work(lambda *_: setattr(settings, "QUEUE_URL", url))
     assert [json.loads(each.value()) for each in topic.records(".dead")] == [points("bo", "later")]
     topic.publish([points("cheat7")])
     drain(topic)
