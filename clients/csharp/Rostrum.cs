@@ -1,6 +1,11 @@
 // A client for Rostrum, the self-hosted leaderboard. MIT licence.
 // It needs C# 7 and .NET Standard 2.0, and uses no reflection, so code stripping cannot break it.
 
+#if NET5_0_OR_GREATER
+// C# 7 cannot mark a reference as nullable.
+#pragma warning disable 8600, 8603, 8604, 8618, 8625, 8629
+#endif
+
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -93,13 +98,13 @@ namespace Rostrum
             Fields query = Where(board, filter);
             query.Add("limit", pageSize);
             long page = 1;
-            return Paged("scores", query, row => new Entry(row), cancel, json =>
+            return Paged("scores", query, row => new Entry(row), json =>
             {
                 // By name, so that a season that ends meanwhile is still read to its end.
                 query["season"] = json.Text("season");
                 query["page"] = page + 1;
                 return page++ * pageSize < json.Integer("total");
-            });
+            }, cancel);
         }
 
         /// <summary>One player's rank. Throws <c>not_ranked</c> if they have none.</summary>
@@ -191,10 +196,10 @@ namespace Rostrum
         }
 
         Pager<T> ByCursor<T>(string path, Fields query, Func<Fields, T> read, CancellationToken cancel) =>
-            Paged(path, query, read, cancel, json => (query["cursor"] = json.Text("next_cursor")) != null);
+            Paged(path, query, read, json => (query["cursor"] = json.Text("next_cursor")) != null, cancel);
 
         // After each page, moveOn points the query at the next one, and says if there is one.
-        Pager<T> Paged<T>(string path, Fields query, Func<Fields, T> read, CancellationToken cancel, Func<Fields, bool> moveOn) =>
+        Pager<T> Paged<T>(string path, Fields query, Func<Fields, T> read, Func<Fields, bool> moveOn, CancellationToken cancel) =>
             new Pager<T>(() => Send(path + query.ToQuery(), null, json => Tuple.Create(json.Rows(read), moveOn(json)), cancel));
 
         // A GET, or a POST if there is a body.
@@ -236,7 +241,7 @@ namespace Rostrum
                         return ContentOf(response, Json.ObjectIn(Encoding.UTF8.GetString(answer)));
                     }
                 }
-                // Mono reports a request that it has cut short as an ObjectDisposedException.
+                // Runtimes differ in what they throw for a request that they have cut short.
                 catch (Exception error) when (
                     error is HttpRequestException || error is IOException || error is WebException
                     || (deadline.IsCancellationRequested && !(error is RostrumException)))
