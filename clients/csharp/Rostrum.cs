@@ -468,8 +468,7 @@ namespace Rostrum
         public string UserId => Json.Text("user_id");
         public string Token => Json.Text("token");
         /// <summary>Null for a guest.</summary>
-        public DateTimeOffset? ExpiresAt => Json.Text("expires_at") is string time
-            ? DateTimeOffset.Parse(time, CultureInfo.InvariantCulture) : (DateTimeOffset?)null;
+        public DateTimeOffset? ExpiresAt => Json.Time("expires_at");
     }
 
     /// <summary>A reward that a player has won.</summary>
@@ -540,6 +539,12 @@ namespace Rostrum
         public decimal? Number(string name) => Get(name) as decimal?;
         public long Integer(string name) => (long)(Number(name) ?? 0);
         public bool Flag(string name) => true.Equals(Get(name));
+
+        public DateTimeOffset? Time(string name)
+        {
+            bool given = DateTimeOffset.TryParse(Text(name), CultureInfo.InvariantCulture, DateTimeStyles.None, out var time);
+            return given ? time : (DateTimeOffset?)null;
+        }
 
         public IReadOnlyDictionary<string, decimal> Numbers(string name) =>
             (Get(name) as Fields ?? new Fields()).ToDictionary(pair => pair.Key, pair => (decimal)pair.Value);
