@@ -43,6 +43,8 @@ class Change(Struct, array_like=True, omit_defaults=True, gc=False):
     event_id: str = ""
     columns: tuple[int, ...] = ()
     group: str = ""
+    # It has a score and no rank: the player is banned, or short of results.
+    hidden: bool = False
 
 
 class Position(NamedTuple):

@@ -14,6 +14,7 @@ from rankings.audit.models import AuditEntry
 from rankings.core import sql
 from rankings.history import archive, tombstones
 from rankings.index import retention
+from rankings.index.journal import Change
 from rankings.models import Event, Standing
 from rankings.models.ledger import stored_event_id
 from rankings.moderation import sqlite_files, tasks
@@ -49,6 +50,8 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         # Unranked standings too: a store that lags may still rank them.
         played = Standing.objects.filter(player=user_id).values_list("season_id", "player_id")
         seasons = refold(players, list(played), "erase")
+        # Readers of the feed may know even a player who has no standing.
+        player.changes = player.changes or (Change("erase", user_id=user_id),)
         tombstones.hide(user_id)
         Erasure(digest, _after_every_revision(player), player.banned).save()
         erase_everywhere(erased)

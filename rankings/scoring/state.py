@@ -99,7 +99,8 @@ class LockedStanding(Struct, gc=False):
         score, at = (tally.score, tally.decider.at) if tally else (None, None)
         whose = season.board_id, season.id, user_id, self.revision
         columns = tally.columns if tally else ()
-        return Change(kind, *whose, score, at, points, event_id, columns, self.group)
+        hidden = self.if_ranked(tally) is not tally
+        return Change(kind, *whose, score, at, points, event_id, columns, self.group, hidden)
 
     def update(self) -> Update:
         """The standing as a rank store takes it."""
