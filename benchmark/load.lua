@@ -103,11 +103,21 @@ function init(args)
     request = function() return "GET " .. path() .. head .. "\r\n" end
     return
   end
-  if key ~= "" then head = head .. "Authorization: Bearer " .. key .. "\r\n" end
-  head = head .. "Content-Type: application/json\r\nContent-Length: "
+  -- A key of the form @FILE names a list of them, which take turns.
+  local heads, turn = {}, 0
+  local function add(bearer)
+    local authorization = bearer == "" and "" or "Authorization: Bearer " .. bearer .. "\r\n"
+    heads[#heads + 1] = head .. authorization .. "Content-Type: application/json\r\nContent-Length: "
+  end
+  if key:sub(1, 1) == "@" then
+    for bearer in io.lines(key:sub(2)) do add(bearer) end
+  else
+    add(key)
+  end
   request = function()
     local content = body()
-    return "POST " .. path() .. head .. #content .. "\r\n\r\n" .. content
+    turn = turn % #heads + 1
+    return "POST " .. path() .. heads[turn] .. #content .. "\r\n\r\n" .. content
   end
 end
 
