@@ -36,6 +36,7 @@ class FilterForm(forms.Form):
     event_id = forms.CharField(label="Event or match id", max_length=LONGEST_ID)
     board = BoardField(empty_label="Any")
     season = forms.CharField()
+    group = forms.CharField(label="Group id", max_length=LONGEST_ID)
     key = _KeyField(ApiKey.objects.order_by("name", "pk"), empty_label="Any")
     by_token = forms.ChoiceField(label="Sent with", choices=_SENDERS)
     since = PickedDateTimeField(label="Received from (UTC)")
