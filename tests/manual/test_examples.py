@@ -36,6 +36,10 @@ def test_the_readmes_first_board(follow, server):
     assert "Club ladder" in get(server, "/leaderboards/ladder").text
 
 
+def test_the_recipes_for_groups_teams_and_leagues(follow):
+    follow((ROOT / "docs/groups.md").read_text())
+
+
 def test_integrating_a_game(follow):
     follow((ROOT / "docs/integrating.md").read_text())
 

@@ -39,6 +39,7 @@ class Why(Struct, frozen=True, forbid_unknown_fields=True):
 class MatchQuery(Why, frozen=True):
     board: str = DEFAULT_BOARD
     user_id: Annotated[str | None, Meta(description="Only this player's event")] = None
+    group: Annotated[str | None, Meta(description="Needed if several groups have the id")] = None
 
 
 class LedgerQuery(EventFilter, frozen=True, forbid_unknown_fields=True):
@@ -230,7 +231,8 @@ class EventView(ApiView):
         user_id = None if query.user_id is None else path_id(query.user_id)
         match = query.board, path_id(event_id, "event_id"), user_id
         actor = audit_trail.key_actor(grant.key_id)
-        void, count = voids.void_match(*match, actor, query.reason, within=within)
+        group = None if query.group is None else path_id(query.group, "group")
+        void, count = voids.void_match(*match, actor, query.reason, group=group, within=within)
         response = ok(Voided(count, _touched(voids.pending_seasons(void))))
         response["Location"] = f"/v1/voids/{void.pk}"
         return response
