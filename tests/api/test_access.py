@@ -12,6 +12,7 @@ from rankings.audit.models import AuditEntry
 from rankings.models import ApiKey
 from tests.client import bearer, ok
 from tests.factories import create_key
+from tests.rewards.game import open_grant
 
 PUBLIC, NO_KEY_WILL_DO, ANY_KEY = None, (), SCOPES
 WRITE, MODERATE, MANAGE = ("write",), ("moderate",), ("manage",)
@@ -38,6 +39,7 @@ GAME = {
     "time_control": "{board}",
     "players": [{"user_id": "{player}", "rating": 7, "games": 9}],
 }
+CLAIM = {"claim_id": "c1"}
 ON_BOARD = "board={board}"
 EVERY_BOARD = ("forbidden", "forbidden")
 ONLY_ITS_OWN = ("allowed", "allowed")
@@ -79,6 +81,9 @@ TABLE = [
     Row("PUT", "v1/boards/<str:slug>", MANAGE, body={"name": "Renamed"}, leaves=ENTRY),
     Row("GET", "v1/boards/<str:slug>/seasons", PUBLIC),
     Row("GET", "v1/boards/<str:slug>/seasons/<str:season>/export", ANY_KEY),
+    Row("GET", "v1/grants", ("reward",), ON_BOARD),
+    # The grant is on a third board.
+    Row("POST", "v1/grants/<int:grant_id>/claim", ("reward",), "", CLAIM, EVERY_BOARD, CHANGE),
     Row("GET", "v1/events", MODERATE, ON_BOARD),
     Row("GET", "v1/events", MODERATE, limited=ONLY_ITS_OWN),
     Row("GET", "v1/events", MODERATE, "user_id={player}", limited=ONLY_ITS_OWN),
@@ -137,6 +142,7 @@ class Scene:
             api.post("/v1/voids", why | {"event_id": "voided", "user_id": self.player}, own)
         )["id"]
         assert api.put(f"/v1/players/{self.cheat}/ban", why, own).is_success
+        self.grant_id = open_grant(api)
 
     def send(self, row, headers):
         lifts_ban = row.method == "DELETE" and row.route.endswith("/ban")
@@ -148,6 +154,7 @@ class Scene:
             "<str:season>": "all",
             "<id:user_id>": self.cheat if lifts_ban else self.player,
             "<id:event_id>": "secret-match",
+            "<int:grant_id>": str(self.grant_id),
             "<int:void_id>": str(self.void_id),
         }.items():
             text = text.replace(mark, value)
@@ -158,6 +165,7 @@ class Scene:
 def stored():
     """All that requests can change. Servers and jobs keep notes of their own in the rest."""
     kept = ["Board", "Season", "Player", "Event", "Standing", "Void", "ApiKey", "AuditEntry"]
+    kept += ["Grant"]
     models = [model for model in apps.get_models() if model.__name__ in kept]
     assert len(models) == len(kept)
     return {model: list(model.objects.values()) for model in models}
