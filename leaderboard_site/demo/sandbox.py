@@ -26,6 +26,7 @@ def sandbox() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="rostrum-demo-") as folder:
         os.environ["ROSTRUM_DATA_DIR"] = folder
+        os.environ["DJANGO_SETTINGS_MODULE"] = "leaderboard_site.demo.settings"
         _folders.add(Path(folder).resolve())
         yield
 

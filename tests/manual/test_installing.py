@@ -93,6 +93,7 @@ def assert_whole(http, path):
 
 def test_the_demo_runs(installed):
     with installed.serving("demo") as (_, http):
+        assert "class Client" in http.get("/static/demo/rostrum.js").text
         for path in ("/", "/leaderboards/harbour", "/leaderboards/blitz/players/player-506"):
             assert_whole(http, path)
 

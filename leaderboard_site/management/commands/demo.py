@@ -6,6 +6,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
+from leaderboard_site.demo.game import open_game
 from leaderboard_site.demo.past import play_the_past
 from leaderboard_site.demo.sandbox import is_sandbox
 from leaderboard_site.demo.traffic import start_traffic
@@ -34,10 +35,12 @@ class Command(RostrumCommand):
         require_current_schema()
         world, url, password = World(), f"http://{HOST}:{port}", secrets.token_urlsafe(12)
         play_the_past(world)
+        open_game(world)
         User.objects.create_superuser("admin", password=password)
         start_traffic(world, url, create_key("demo game server", ["write"], [], COMMAND_LINE))
         self.stdout.write(
             f"The demo is at {url}/\n"
+            f"  A game    {url}/play\n"
             f"  Admin     {url}/admin/  user: admin  password: {password}\n"
             f"  API docs  {url}/v1/docs\n"
             f"  API key   {create_key('demo', SCOPES, [], COMMAND_LINE)}\n"
