@@ -9,12 +9,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.utils.text import Truncator
 
+from players.profiles import LONGEST_ID
 from rankings.api.wire import LARGEST_UPLOAD
 from rankings.backoffice.forms import BoardField
 from rankings.backoffice.upload_wording import LABELS
 from rankings.backoffice.uploads import Choices
 from rankings.files.models import Import
-from rankings.files.parsers.board_columns import columns_of_boards
+from rankings.files.parsers.board_columns import boards_among, columns_of_boards
 from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
 from rankings.files.scorefiles import OfferedColumn
@@ -80,6 +81,12 @@ class ReadingForm(forms.Form):
         help_text="For rows with no date: a name, or previous. If empty: the replaced import's,"
         " or the current one.",
     )
+    group = forms.CharField(
+        label=LABELS["--group"],
+        required=False,
+        max_length=LONGEST_ID,
+        help_text="Its id, for a grouped board and a file that has no column of groups.",
+    )
     replace = forms.TypedMultipleChoiceField(
         label=LABELS["--replace"],
         coerce=int,
@@ -104,6 +111,8 @@ class ReadingForm(forms.Form):
         # A choice that was made for another board's column stays, so that it can be taken back.
         made = (n.removeprefix(_COLUMN_PREFIX) for n in chosen if n.startswith(_COLUMN_PREFIX))
         self._board_columns = list(columns_of_boards(chosen.getlist("board")))
+        if any(board.grouped for board in boards_among(chosen.getlist("board"))):
+            self._board_columns.insert(0, "group")
         self._picked = list(dict.fromkeys([*FIELD_LABELS, *self._board_columns, *made]))
         for field in self._picked:
             self.fields[_COLUMN_PREFIX + field] = _column_picker(field, columns)

@@ -9,6 +9,7 @@ from rankings.files.parsers.options import READING_OPTIONS
 
 LABELS = {
     "--season": "Season",
+    "--group": "One group for all rows",
     "--replace": "Replace import",
     "--add": "Count repeated rows as new",
     "--column": "Columns",

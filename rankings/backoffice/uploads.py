@@ -83,7 +83,7 @@ def _keep(upload: Upload, choices: Choices, content: dict[str, Any]) -> None:
 
 
 def _outcome(plan: ImportPlan) -> dict[str, Any]:
-    tables, warnings = previewing.preview(plan, _ROWS_SHOWN), plan.report.warnings
+    (tables, touched), warnings = previewing.preview(plan, _ROWS_SHOWN), plan.report.warnings
     if not plan.changes_anything:
         warnings += [
             f"Nothing to add: {plan.why_nothing_changes()}. To count it again, tick --add."
@@ -95,15 +95,14 @@ def _outcome(plan: ImportPlan) -> dict[str, Any]:
         "notes": [in_form_words(note) for note in plan.report.reading()],
         "replaced": ", ".join(map(str, plan.versions.replaced)),
         "warnings": [in_form_words(each, plan.report.options) for each in warnings],
-        "seasons": len(tables),
+        "tables_touched": touched,
         "tables": [
             {
-                "season": str(season),
-                "total": total,
-                "headings": [column.heading for column in season.board.columns],
-                "top": [_shown(season, row) for row in top],
+                "title": table.title,
+                "headings": [column.heading for column in table.season.board.columns],
+                "top": [_shown(table.season, row) for row in table.top],
             }
-            for season, total, top in tables[:_TABLES_SHOWN]
+            for table in tables[:_TABLES_SHOWN]
         ],
     }
 

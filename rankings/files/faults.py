@@ -26,6 +26,7 @@ class Option(NamedTuple):
 
 
 SKIP_BAD_ROWS = Option("skip_bad_rows")
+ONE_GROUP = Option("group")
 
 
 def column_option(field: str, heading: str) -> Option:

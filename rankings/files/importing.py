@@ -16,7 +16,7 @@ from rankings.core.refusals import Refusal
 from rankings.files import lookalikes, lookups, profile_changes, replacing, scratch, undoing
 from rankings.files.faults import MOST_SHOWN, Listing, Report
 from rankings.files.import_lock import IsHeld
-from rankings.files.limits import Limits
+from rankings.files.limits import Limits, takes_newcomers
 from rankings.files.matching import RowMatcher
 from rankings.files.models import LONGEST_NAME, Import
 from rankings.files.overlaps import OtherReadings, Overlaps
@@ -89,7 +89,7 @@ def checked(
     Nothing is written, except that a dead import on the same boards is undone first.
     """
     replaced_boards = {slug for each in newest_versions(replace) for slug in each.boards}
-    report, validator = Report(), RowValidator(season)
+    report, validator = Report(), RowValidator(season, source.options.group)
     with ExitStack() as held:
         database = held.enter_context(scratch.scratch_database())
         sorted_rows = scratch.SortedRows(database)
@@ -112,8 +112,9 @@ def checked(
         if source.typed_names:
             seasons = [each for one in validator.schedules.values() for each in one.seasons]
             choice = source.options.similar_names
-            pairs = lookalikes.merges(database, versions, seasons, choice, report)
-            validator.digest.update(sorted_rows.merge_players(pairs))
+            merges = lookalikes.merges(database, versions, seasons, choice, report)
+            validator.digest.update(sorted_rows.merge_players(merges))
+        report.warnings += lookalikes.similar_groups(database, validator.schedules.values())
         record.digest = validator.digest.digest()
         versions.settle(add=add, again=again)
 
@@ -123,7 +124,7 @@ def checked(
             new_rows.add(chunk)
         database.close()
         repeats = record.rows - new_rows.rows - (report.left_out.count - unread)
-        seasons = list(validator.seasons.values())
+        seasons = [each for each in validator.seasons.values() if each.id or takes_newcomers(each)]
         yield ImportPlan(record, versions, seasons, new_rows, repeats, report, holds_lock)
 
 

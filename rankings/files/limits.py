@@ -1,20 +1,28 @@
-"""Checks that a file's new rows leave each standing within 64 bits, and within `max_results`."""
+"""Checks that new rows have seats, and keep standings within 64 bits and `max_results`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
+from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
 from rankings.files.faults import Report
-from rankings.files.lookups import StandingKey
 from rankings.files.models import Import
 from rankings.files.scratch import Row
 from rankings.models.ledger import unpack_columns
 from rankings.models.tallies import overflowing_field
-from rankings.scoring.changes import fold
+from seasons import clock
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
 from seasons.rules import Result, Tally
+
+
+def takes_newcomers(season: Season) -> bool:
+    """Only a league's current season does, but every season of another board."""
+    if not season.board.league:
+        return True
+    seating = catalog.remembered(season.board.slug).league_season(clock.now())
+    return seating is not None and seating.slug == season.slug and not seating.frozen
 
 
 class Limits:
@@ -32,6 +40,7 @@ class Limits:
 
     def check(self, rows: list[Row]) -> list[Row]:
         """Takes all the new rows of some players, and returns those that are to be written."""
+        rows = self._seated(rows)
         summed, folded = set[str](), set[str]()
         for (slug, _), season in self._seasons.items():
             board = season.board
@@ -40,37 +49,50 @@ class Limits:
             elif board.scoring.sums:
                 (folded if board.columns else summed).add(slug)
         self._check_sums([row for row in rows if row.board in summed])
-        dropped = self._check_tallies(row for row in rows if row.board in folded) if folded else ()
+        dropped = self._check_tallies([row for row in rows if row.board in folded])
         return [row for row in rows if row.number not in dropped] if dropped else rows
+
+    def _seated(self, rows: list[Row]) -> list[Row]:
+        """Without those that would need a new seat in a league's season that gives none."""
+        shut = {key for key, season in self._seasons.items() if not takes_newcomers(season)}
+        if not shut:
+            return rows
+        seated = []
+        for row, (_, _, seat) in zip(rows, lookups.standings_of(rows, self._seasons), strict=True):
+            if seat or (row.board, row.season) not in shut:
+                seated.append(row)
+            else:
+                reason = f"{row.player} has no seat in season {row.season}, and a league seats"
+                refusal = Refusal("season_closed", f"{reason} players only in its current one")
+                self._report.add_bad_row(row.line, refusal)
+        return seated
 
     def _check_sums(self, rows: list[Row]) -> None:
         """Where a score is a plain sum, the ledger need not be read."""
-        keys = [(self._seasons[row.board, row.season].id, row.user_id) for row in rows]
-        stored: set[StandingKey] = {(pk, user_id) for pk, user_id in keys if pk}
+        keys = lookups.standings_of(rows, self._seasons)
+        stored = {key for key in keys if key[0]}
         before = Counter(lookups.scores(stored))
-        for event in lookups.live_events_covered(stored, self._replaced):
-            before[event.season_id, event.user_id.decode()] -= event.points
-        sums: dict[tuple[str, str, str], int] = {}
+        for event in lookups.live_events_covered((key[:2] for key in stored), self._replaced):
+            before[event.standing] -= event.points
+        sums: dict[tuple[str, ...], int] = {}
         for row, standing in zip(rows, keys, strict=True):
-            key = row.board, row.season, row.user_id
+            key = row.board, row.season, row.user_id, row.group
             total = row.points + sums.get(key, before.get(standing, 0))
             if LOWEST_SCORE <= total <= HIGHEST_SCORE:
                 sums[key] = total
             else:
                 self._overflows(row, "points")
 
-    def _check_tallies(self, rows: Iterable[Row]) -> set[int]:
+    def _check_tallies(self, rows: list[Row]) -> set[int]:
         """Returns the numbers of the rows that are left out."""
         by_standing = defaultdict(list)
-        for row in rows:
-            by_standing[row.board, row.season, row.user_id].append(row)
+        for row, key in zip(rows, lookups.standings_of(rows, self._seasons), strict=True):
+            by_standing[row.board, row.season, key].append(row)
         seasons = {season.id: season for season in self._seasons.values() if season.id}
-        keys = [(self._seasons[b, s].id, user_id) for b, s, user_id in by_standing]
-        events = lookups.events_to_fold((key for key in keys if key[0]), self._replaced)
-        tallies, dropped = fold(events, seasons), set()
-        for (pk, user_id), own in zip(keys, by_standing.values(), strict=True):
-            held = tallies.get((pk, user_id.encode()))
-            dropped |= self._check_standing(self._seasons[own[0].board, own[0].season], held, own)
+        stored = [key for _, _, key in by_standing if key[0]]
+        tallies, dropped = lookups.tallies(stored, seasons, self._replaced), set()
+        for (board, slug, key), own in by_standing.items():
+            dropped |= self._check_standing(self._seasons[board, slug], tallies.get(key), own)
         return dropped
 
     def _check_standing(self, season: Season, tally: Tally | None, rows: list[Row]) -> set[int]:
@@ -95,7 +117,7 @@ class Limits:
 
     def _too_many(self, season: Season, held: int, rows: list[Row]) -> None:
         reason = (
-            f"{rows[0].user_id!r} would have {held + len(rows):,} results in season {season.slug},"
+            f"{rows[0].player} would have {held + len(rows):,} results in season {season.slug},"
             f" {len(rows):,} of them from this file, and max_results is"
             f" {season.board.max_results:,}. Take out the rows that are not to count"
         )
@@ -103,5 +125,5 @@ class Limits:
         self._report.add(rows[-1].line, Refusal("too_many_results", reason))
 
     def _overflows(self, row: Row, field: str) -> None:
-        reason = f"would take the sum for {row.user_id!r} past 64 bits"
+        reason = f"would take the sum for {row.player} past 64 bits"
         self._report.add(row.line, Refusal("out_of_range", reason, field))

@@ -1,7 +1,7 @@
 """What an import reads from the database: earlier events, standings and profiles."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import BinaryField, Q, QuerySet
@@ -10,22 +10,28 @@ from django.db.models.functions import Left, Right
 from players.profiles import Profile
 from rankings.core import sql
 from rankings.files.models import Import
-from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, kind_of
+from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Row, kind_of
 from rankings.models import Event
 from rankings.moderation.models import Void
+from rankings.queries.groups import seats_of
+from rankings.scoring.changes import fold
 from rankings.scoring.tables import RESULT_COLUMNS
 from seasons.models import Season
+from seasons.rules import Tally
 
 # The actor of the void that undoes an import which was cut short.
 AUTOMATIC = "Rostrum"
-# Season id and user id.
-StandingKey = tuple[int, str]
+# Season id and user id. On a grouped board, they find a standing in each of the player's groups.
+PlayerKey = tuple[int, str]
+# With the group as it is stored, which in a league is the player's seat.
+StandingKey = tuple[int, str, str]
 _STANDING = "season_id", "user_id"
+_GROUPED_STANDING = "season_id", "user_id", "group_id"
 
 _KEYS_IN_A_QUERY = 2000
 _EVENTS = (
-    "SELECT board_id, user_id, event_id, season_id, points, columns, at, import_id, void_id, id"
-    " FROM rankings_event"
+    "SELECT board_id, user_id, event_id, season_id, points, columns, at, import_id, void_id, id,"
+    " group_id FROM rankings_event"
 )
 _BY_PLAYER = sql.using("event_by_player")
 
@@ -41,10 +47,15 @@ class StoredEvent(NamedTuple):
     import_id: int | None
     void_id: int | None
     pk: int
+    group: bytes
 
     @property
     def kind(self) -> str:
         return kind_of(self.event_id)
+
+    @property
+    def standing(self) -> StandingKey:
+        return _decoded(self.season_id, self.user_id, self.group)
 
 
 def import_voids() -> QuerySet[Void]:
@@ -103,7 +114,7 @@ def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEve
     return map(StoredEvent._make, rows)
 
 
-def imported(keys: Iterable[StandingKey], *, with_ids: bool) -> Iterator[StoredEvent]:
+def imported(keys: Iterable[PlayerKey], *, with_ids: bool) -> Iterator[StoredEvent]:
     """The imported events of these standings. Those whose rows had event ids are optional."""
     start = OWN_ID_START.encode()
     condition = "import_id IS NOT NULL AND (%s OR SUBSTR(event_id, 1, 2) = %s)"
@@ -128,17 +139,21 @@ def covered_among(events: Iterable[StoredEvent], replaced: Collection[Import]) -
 
 
 def live_events_covered(
-    keys: Iterable[StandingKey], replaced: Collection[Import]
+    keys: Iterable[PlayerKey], replaced: Collection[Import]
 ) -> Iterator[StoredEvent]:
     condition = f"void_id IS NULL AND {is_covered_by(replaced)}"
     rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys if replaced else (), condition)
     return map(StoredEvent._make, rows)
 
 
-def events_to_fold(keys: Iterable[StandingKey], replaced: Collection[Import]) -> sql.Rows:
-    select = f"SELECT season_id, user_id, {RESULT_COLUMNS} FROM rankings_event{_BY_PLAYER}"
+def tallies(
+    keys: Collection[StandingKey], seasons: dict[int, Season], replaced: Collection[Import]
+) -> dict[StandingKey, Tally]:
+    """These standings as they would be without the events of the imports being replaced."""
+    select = f"SELECT {','.join(_GROUPED_STANDING)}, {RESULT_COLUMNS} FROM rankings_event"
     condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
-    return list(_by_key(select, _STANDING, keys, condition))
+    events = list(_by_key(select + _BY_PLAYER, _GROUPED_STANDING, keys, condition))
+    return {_decoded(*key): tally for key, tally in fold(events, seasons).items()}
 
 
 def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:
@@ -149,9 +164,29 @@ def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:
 
 
 def scores(keys: Iterable[StandingKey], *, ranked_only: bool = False) -> dict[StandingKey, int]:
-    select = f"SELECT season_id, user_id, score FROM rankings_standing{sql.using('PRIMARY')}"
-    rows = _by_key(select, _STANDING, keys, f"{'sort_key' if ranked_only else 'score'} IS NOT NULL")
-    return {(season_id, user_id.decode()): score for season_id, user_id, score in rows}
+    select = f"SELECT {','.join(_GROUPED_STANDING)}, score FROM rankings_standing"
+    condition = f"{'sort_key' if ranked_only else 'score'} IS NOT NULL"
+    rows = _by_key(select + sql.using("PRIMARY"), _GROUPED_STANDING, keys, condition)
+    return {_decoded(*row[:3]): row[3] for row in rows}
+
+
+def standings_of(
+    rows: Sequence[Row], seasons: Mapping[tuple[str, str], Season]
+) -> list[StandingKey]:
+    """Each row's standing. A season with no row yet has the id 0, and a newcomer no group."""
+    seats = {}
+    for key, season in seasons.items():
+        if season.board.league:
+            user_ids = {row.user_id for row in rows if (row.board, row.season) == key}
+            seats[season.id] = seats_of(season, user_ids)
+    keys = [(seasons[row.board, row.season].id or 0, row.user_id, row.group) for row in rows]
+    if not seats:
+        return keys
+    return [(pk, user, seats.get(pk, {}).get(user, group)) for pk, user, group in keys]
+
+
+def _decoded(season_id: int, user_id: bytes, group: bytes) -> StandingKey:
+    return season_id, user_id.decode(), group.decode()
 
 
 def _by_key(

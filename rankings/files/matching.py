@@ -18,7 +18,7 @@ from players.models import Erasure
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
 from rankings.files.faults import Report
-from rankings.files.lookups import StandingKey, StoredEvent
+from rankings.files.lookups import PlayerKey, StoredEvent
 from rankings.files.models import Import
 from rankings.files.overlaps import Likeness, Overlaps
 from rankings.files.scratch import DATED, UNDATED, WITH_ID, Chunk, Row
@@ -65,6 +65,7 @@ class RowMatcher:
         self._validator, self._versions, self._overlaps = validator, versions, overlaps
         self._record, self._replaced, self._report = versions.record, versions.replaced, report
         self._boards = {slug: each.board for slug, each in validator.schedules.items()}
+        self._grouped = {board.pk for board in self._boards.values() if board.grouped}
         self._import_voids = set(lookups.import_voids().values_list("pk", flat=True))
         self._replacing_voids = set(Import.objects.values_list("replacing_void", flat=True))
         self._any_erased = Erasure.objects.exists()
@@ -123,19 +124,23 @@ class RowMatcher:
 
     def _match_by_id(self, new: dict[int, Row], chunk: Chunk) -> None:
         """Takes out of `new` the rows whose event ids are in use."""
-        first_rows: dict[tuple[bytes, int, bytes], Row] = {}
+        first_rows: dict[tuple[bytes, int, bytes, str], Row] = {}
         for row in [row for row in new.values() if row.event_id]:
             event_id = stored_event_id(str(row.event_id)).encode()
-            key = event_id, self._boards[row.board].pk, row.user_id.encode()
+            key = event_id, self._boards[row.board].pk, row.user_id.encode(), row.group
             if (first := first_rows.setdefault(key, row)) is not row:
                 del new[row.number]
                 if _RESULT(first) != _RESULT(row):
                     where = f"on {self._report.unit.lower()} {first.line}"
                     self._conflict(row, first.points, where)
-        found = list(lookups.events_by_id(first_rows))
+        found = {
+            event: first_rows[key]
+            for event in lookups.events_by_id(key[:3] for key in first_rows)
+            if (key := (event.event_id, event.board_id, event.user_id, self._group_of(event)))
+            in first_rows
+        }
         events = self._by_state(found)
-        for event in found:
-            row = first_rows[event.event_id, event.board_id, event.user_id]
+        for event, row in found.items():
             if event.pk not in events.current:
                 row.displaces = event.pk
                 self._succeed(row, event, events, chunk)
@@ -151,7 +156,7 @@ class RowMatcher:
     def _conflict(self, row: Row, points: int, where: str) -> None:
         shown = from_scaled(points, self._boards[row.board].decimals)
         other = "columns" if points == row.points else f"points, {shown},"
-        reason = f"{row.event_id!r} already gives {row.user_id!r} other {other} {where}"
+        reason = f"{row.event_id!r} already gives {row.player} other {other} {where}"
         self._report.add(row.line, Refusal("event_conflict", reason, "event_id"))
 
     def _match_by_content(self, new: dict[int, Row], chunk: Chunk) -> None:
@@ -194,14 +199,19 @@ class RowMatcher:
         waiting = defaultdict(list)
         for event in events.values() if rows else ():
             if event.kind in event_kinds:
-                waiting[event.season_id, event.user_id.decode(), key(event)].append(event)
+                standing = event.season_id, event.user_id.decode(), self._group_of(event)
+                waiting[*standing, key(event)].append(event)
         for row in [row for row in rows.values() if row.kind in row_kinds] if waiting else ():
-            if alike := waiting.get((self._season_id(row), row.user_id, key(row))):
+            if alike := waiting.get((self._season_id(row), row.user_id, row.group, key(row))):
                 yield rows.pop(row.number), events.pop(alike.pop().pk)
+
+    def _group_of(self, event: StoredEvent) -> str:
+        """As a row would name it. A league's events have their seat's group, but its rows none."""
+        return event.group.decode() if event.board_id in self._grouped else ""
 
     def _season_id(self, row: Row) -> int:
         """0 for a season that has no row yet."""
         return self._validator.seasons[row.board, row.season].id or 0
 
-    def _standings(self, rows: Iterable[Row]) -> set[StandingKey]:
+    def _standings(self, rows: Iterable[Row]) -> set[PlayerKey]:
         return {(pk, row.user_id) for row in rows if (pk := self._season_id(row))}

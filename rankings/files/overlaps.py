@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from rankings.files.faults import Ambiguity, Option, Report
 from rankings.files.lookups import StoredEvent, covered_by, in_pages
 from rankings.files.models import Import
-from rankings.files.scratch import UNDATED, Row, kind_of
+from rankings.files.scratch import UNDATED, Row, kind_of, player_in
 from rankings.files.versions import Versions
 from rankings.models import Event
 from seasons import clock
@@ -149,7 +149,7 @@ class Overlaps:
         }.get(likeness, "")
         lost = self._lacking(covered_by(sheets))
         return (
-            f"{self._report.unit} {row.line} {verb} a result for {row.user_id!r} of"
+            f"{self._report.unit} {row.line} {verb} a result for {row.player} of"
             f" {self._imports[pk]}{how}. If this file is a new version of that one, use"
             f" {self._offer(sheets)}{lost and ', which also voids '}{lost}."
         )
@@ -170,7 +170,10 @@ class Overlaps:
         shown = list(Event.objects.filter(pk__in=listed).select_related("board").order_by("pk"))
         zone = ZoneInfo(shown[0].board.timezone)
         days = sorted({f"{clock.to_datetime(at).astimezone(zone):%Y-%m-%d}" for at in times})
-        results = [f"{e.player_id!r} {from_scaled(e.points, e.board.decimals)}" for e in shown]
+        results = [
+            f"{player_in(e.player_id, e.group)} {from_scaled(e.points, e.board.decimals)}"
+            for e in shown
+        ]
         return (
             f"{count:,} result{'s' * (count > 1)} that this file lacks"
             f"{', dated ' if days else ''}{' to '.join(days)}"

@@ -79,18 +79,28 @@ def return_event_ids(record: Import) -> None:
 
 def _return_event_ids(record: Import, displaced: list[DisplacedEvent]) -> None:
     ids = {each.ledger_id: each.event_id for each in displaced}
-    events = Event.objects.filter(pk__in=ids).values_list("pk", "board", "player")
-    wanted: dict[tuple[Any, ...], int] = {(ids[pk], board, user): pk for pk, board, user in events}
+    events = Event.objects.filter(pk__in=ids)
+    fields = "pk", "board", "player", "group", "board__grouped"
+    wanted: dict[tuple[Any, ...], int] = {}
+    grouped = set()
+    for pk, board_id, user_id, group, is_grouped in events.values_list(*fields):
+        # An event id is unique within a group only where scores name it, so not in a league.
+        wanted[ids[pk], board_id, user_id, group if is_grouped else ""] = pk
+        grouped |= {board_id} if is_grouped else set()
     if not wanted:
         return
-    select = "SELECT event_id, board_id, user_id, id, import_id FROM rankings_event"
-    holders = sql.select_by_key(select, ("event_id", "board_id", "user_id"), list(wanted))
+    select = "SELECT event_id, board_id, user_id, group_id, id, import_id FROM rankings_event"
+    holders = sql.select_by_key(
+        select, ("event_id", "board_id", "user_id"), list({key[:3] for key in wanted})
+    )
     freed = {}
-    for event_id, board_id, user_id, pk, import_id in sql.fetch(*holders):
-        if import_id == record.pk:
+    for event_id, board_id, user_id, group, pk, import_id in sql.fetch(*holders):
+        named = group.decode() if board_id in grouped else ""
+        key = event_id.decode(), board_id, user_id.decode(), named
+        if import_id != record.pk:
+            wanted.pop(key, None)
+        elif key in wanted:
             freed[pk] = _id_of_displaced(pk)
-        else:
-            del wanted[event_id.decode(), board_id, user_id.decode()]
     _set_event_ids(freed | {pk: ids[pk] for pk in wanted.values()})
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
 from decimal import Decimal
+from operator import attrgetter
 from typing import IO
 
 import msgspec
@@ -20,7 +21,7 @@ from players.profiles import Profile
 from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import OWN_ID_PREFIX
-from rankings.scoring.scores import Score
+from rankings.scoring.scores import Score, encode_json
 
 # Small enough that a chunk's transaction keeps a game's own writes waiting only briefly.
 # A commit on SQLite writes whole pages, so fewer commits save more there.
@@ -34,6 +35,11 @@ DATED, UNDATED, WITH_ID = "d", "u", "i"
 def kind_of(event_id: bytes) -> str:
     """The kind of the row that an imported event came from."""
     return chr(event_id[-1]) if event_id.startswith(OWN_ID_START.encode()) else WITH_ID
+
+
+def player_in(user_id: str, group: str) -> str:
+    """As messages name a player, with their group if they have one."""
+    return f"{user_id!r} in {group!r}" if group else repr(user_id)
 
 
 class ScoreInSeason(Score):
@@ -51,6 +57,37 @@ class _CheckedScore(ScoreInSeason):
         pass
 
 
+class _EncodedScore(Struct, omit_defaults=True, gc=False):
+    """A score as a Row holds it, and as its file's digest covers it.
+
+    Files that were imported earlier are recognised by that digest. So these fields never change or
+    move, and a new one goes last, with a default that leaves it out.
+    """
+
+    user_id: object
+    points: object
+    board: object
+    event_id: object
+    at: object
+    version: object
+    user_name: object
+    country: object
+    avatar_url: object
+    metadata: object
+    correction: object
+    columns: object = None
+    group: object = None
+    season: object = None
+
+
+_of_every_score = attrgetter(*_EncodedScore.__struct_fields__[:-2])
+
+
+def encode_score(score: Score) -> bytes:
+    season = score.season if isinstance(score, ScoreInSeason) else None
+    return encode_json(_EncodedScore(*_of_every_score(score), score.group or None, season))
+
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode_score = msgspec.json.Decoder(_CheckedScore, float_hook=Decimal).decode
 
@@ -62,6 +99,8 @@ class Row(Struct, array_like=True, gc=False):
     line: int
     board: str
     season: str
+    # Empty unless the board is grouped. In a league, the player's seat decides.
+    group: str
     points: int
     columns: bytes | None
     # Null for an undated row, until it is known which sheet the file follows.
@@ -83,6 +122,10 @@ class Row(Struct, array_like=True, gc=False):
     @property
     def kind(self) -> str:
         return WITH_ID if self.event_id else DATED if self.is_dated else UNDATED
+
+    @property
+    def player(self) -> str:
+        return player_in(self.user_id, self.group)
 
     def score(self) -> Score:
         score = _decode_score(self.json)
@@ -123,25 +166,30 @@ class SortedRows:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
-        database.execute("CREATE TABLE file_rows (user_id TEXT, line INTEGER, row BLOB)")
+        database.execute(
+            "CREATE TABLE file_rows (user_id TEXT, group_id TEXT, line INTEGER, row BLOB)"
+        )
 
     def add(self, rows: Iterable[Row]) -> None:
-        encoded = ((row.user_id, row.line, _encode(row)) for row in rows)
-        self.database.executemany("INSERT INTO file_rows VALUES (?, ?, ?)", encoded)
+        encoded = ((row.user_id, row.group, row.line, _encode(row)) for row in rows)
+        self.database.executemany("INSERT INTO file_rows VALUES (?, ?, ?, ?)", encoded)
 
-    def merge_players(self, pairs: Iterable[tuple[str, str]]) -> bytes:
-        """Gives the rows of each first id to the second. Returns a digest of the pairs, if any."""
-        self.database.execute("CREATE TABLE merged (old TEXT PRIMARY KEY, new TEXT)")
+    def merge_players(self, merges: Iterable[tuple[str, str, str]]) -> bytes:
+        """Gives each first id's rows in a group to the second id. Returns their digest, if any."""
+        self.database.execute(
+            "CREATE TABLE merged (old TEXT, new TEXT, within TEXT, PRIMARY KEY (old, within))"
+        )
         digest, count = hashlib.sha256(), 0
-        for pair in pairs:
-            self.database.execute("INSERT INTO merged VALUES (?, ?)", pair)
-            digest.update(_encode(pair))
+        for old, new, group in merges:
+            self.database.execute("INSERT INTO merged VALUES (?, ?, ?)", (old, new, group))
+            digest.update(_encode((old, new, group) if group else (old, new)))
             count += 1
         if not count:
             return b""
         self.database.execute(
-            "UPDATE file_rows SET user_id = (SELECT new FROM merged WHERE old = user_id)"
-            " WHERE user_id IN (SELECT old FROM merged)"
+            "UPDATE file_rows"
+            " SET user_id = (SELECT new FROM merged WHERE old = user_id AND within = group_id)"
+            " WHERE (user_id, group_id) IN (SELECT old, within FROM merged)"
         )
         return digest.digest()
 

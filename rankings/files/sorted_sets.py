@@ -32,13 +32,23 @@ class SortedSet:
     typed_names = False
 
     def __init__(
-        self, url: str, key: str, board: str, season: str | None, names_key: str | None = None
+        self,
+        url: str,
+        key: str,
+        board: str,
+        season: str | None,
+        names_key: str | None = None,
+        group: str = "",
     ) -> None:
         self.name = f"sorted set {key}"
-        self.options = FileOptions(board)
+        self.options = FileOptions(board, group)
         self._url, self._key, self._names_key = url, key, names_key
         schedule = catalog.current(board)
         self._board = schedule.board
+        if self._board.grouped and not group:
+            raise Refusal(
+                "invalid", f"Board {board!r} is grouped. Name the set's one with --group."
+            )
         if ranking := [column.name for column in self._board.columns if column.ranks]:
             reason = (
                 f"Board {board!r} breaks ties by {', '.join(ranking)}, which a sorted set lacks"
@@ -102,6 +112,7 @@ class SortedSet:
             self._board.slug,
             self._event_id,
             user_name=name.decode() or None,
+            group=self.options.group or None,
         )
 
 

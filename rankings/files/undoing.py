@@ -22,7 +22,7 @@ from rankings.files.scratch import ROWS_IN_A_CHUNK
 from rankings.files.versions import latest_version
 from rankings.history import archive, signals
 from rankings.index.stores import rank_store
-from rankings.models import Event
+from rankings.models import Event, Standing
 from rankings.moderation import ledger, voids
 from rankings.moderation.models import Void, VoidedEvent
 from seasons import clock
@@ -127,11 +127,13 @@ def _finish(record: Import, progress: Progress) -> list[Import]:
 def _remove_if_only_its_own(season: Season, record: Import) -> None:
     """Deletes an ended period that holds nothing but a failed import's void events.
 
-    Otherwise it would be listed, and its empty table announced as final.
+    Otherwise it would be listed, and its empty table announced as final. A league's seats stay.
     """
-    is_past_period = season.board.period != "manual" and season.end <= clock.now()
+    board = season.board
+    is_past_period = board.period != "manual" and season.end <= clock.now() and not board.league
     if not is_past_period or season.archived or season.standings.exclude(sort_key=None).exists():
         return
+    of_teams = list(Season.objects.filter(board__teams_of=board.slug, slug=season.slug))
     while True:
         with board_actions.changing(season.board.slug):
             user_ids = list(season.standings.values_list("player", flat=True)[:ROWS_IN_A_CHUNK])
@@ -139,12 +141,15 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
             if events.exclude(import_id=record.pk).exists():
                 return
             if not user_ids:
+                # The team boards' seasons go with it.
+                Standing.objects.filter(season__in=of_teams).delete()
                 Season.objects.filter(pk=season.pk).delete()
                 break
             VoidedEvent.objects.filter(player__in=user_ids, season_id=season.pk).delete()
             events.delete()
             season.standings.filter(player__in=user_ids).delete()
-    rank_store().drop(season)
+    for each in (season, *of_teams):
+        rank_store().drop(each)
 
 
 @receiver(signals.checking_for_unfinished_changes)

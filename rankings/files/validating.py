@@ -9,7 +9,7 @@ from rankings.core.refusals import Refusal
 from rankings.files import lookups
 from rankings.files.faults import FileRefusal, Report, column_option
 from rankings.files.models import Import
-from rankings.files.scratch import DATED, UNDATED, Row, ScoreInSeason
+from rankings.files.scratch import DATED, UNDATED, Row, ScoreInSeason, encode_score
 from rankings.files.versions import Versions
 from rankings.models.ledger import pack_columns
 from rankings.scoring.pending import (
@@ -19,9 +19,9 @@ from rankings.scoring.pending import (
     scaled_columns,
     scaled_points,
 )
-from rankings.scoring.scores import Score, Submission, encode_json
+from rankings.scoring.scores import Score, Submission
 from seasons import clock
-from seasons.models import Season
+from seasons.models import Board, Season
 from seasons.points import from_scaled
 from seasons.schedule import Schedule
 
@@ -38,13 +38,13 @@ class RowValidator:
     sheet which the file follows, or else to the one under way.
     """
 
-    def __init__(self, undated_season: str | None) -> None:
+    def __init__(self, undated_season: str | None, group: str) -> None:
         self.now = clock.now()
         self.count = 0
         self.digest = hashlib.sha256()
         self.schedules: dict[str, Schedule] = {}
         self.seasons: dict[tuple[str, str], Season] = {}
-        self._undated_season = undated_season
+        self._undated_season, self._group = undated_season, group
         self._undated: dict[tuple[str, str], tuple[Season, int]] = {}
         self._slugs: dict[tuple[str, str], str] = {}
         self.completed = 0
@@ -56,6 +56,7 @@ class RowValidator:
             if score.board not in self.schedules:
                 try:
                     self.schedules[score.board] = catalog.current(score.board)
+                    check_destination(self.schedules[score.board].board, self._group)
                 except Refusal as refusal:
                     report.add(line, refusal)
                     break
@@ -78,8 +79,7 @@ class RowValidator:
             elif wanted and row.season not in ("", wanted):
                 reason = f"is in season {row.season}, unlike --season"
                 report.add(line, Refusal("invalid", reason, "at" if row.is_dated else ""))
-            # As in 0.1.0, which had no columns, so that its imports' files are still recognised.
-            self.digest.update(row.json.replace(b',"columns":null}', b"}"))
+            self.digest.update(row.json)
             self.count += 1
             yield row
         report.refuse_if_any()
@@ -153,10 +153,9 @@ class RowValidator:
             score.columns = {each.name: from_scaled(value, each.decimals) for each, value in pairs}
         score.at = score.at and score.at.astimezone(UTC)
         flags = at is not None, score.has_profile()
-        json, packed = encode_json(score), pack_columns(columns)
-        return Row(
-            user_id, line, board, slug, points, packed, at, event_id, json, self.count, *flags
-        )
+        where = user_id, line, board, slug, str(score.group or "")
+        result = points, pack_columns(columns), at, event_id, encode_score(score)
+        return Row(*where, *result, self.count, *flags)
 
     def _season_at(self, board: str, at: int) -> Season | None:
         key = board, at // _DAY
@@ -164,6 +163,16 @@ class RowValidator:
         if season is None or not season.start <= at < season.end:
             season = self._by_day[key] = self.schedules[board].season_at(at)
         return season
+
+
+def check_destination(board: Board, group: str) -> None:
+    """Refuses a team board, and a --group for a board whose scores name none."""
+    if board.teams_of:
+        reason = f"Board {board.slug!r} ranks the groups of {board.teams_of!r}, and takes no scores"
+        raise Refusal("invalid", f"{reason}. Import them into {board.teams_of!r}.")
+    if group and not board.grouped:
+        why = "is a league, which seats players itself" if board.league else "is not grouped"
+        raise Refusal("invalid", f"Board {board.slug!r} {why}, so --group cannot be given.")
 
 
 def _with_value(refusal: Refusal, score: Score) -> Refusal:

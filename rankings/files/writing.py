@@ -133,7 +133,7 @@ def _inherit_voids(record: Import, rows: list[Row]) -> int:
             found = Event.objects.filter(
                 event_id=event_id, board__slug=row.board, player=row.user_id
             )
-            if (event := found.first()) is None:
+            if (event := (found.filter(group=row.group) if row.group else found).first()) is None:
                 continue
             _, is_new = VoidedEvent.objects.get_or_create(
                 void_id=old.void_id,

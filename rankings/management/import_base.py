@@ -26,6 +26,7 @@ class ImportCommand(RostrumCommand):
             "--season",
             help="For scores with no date. Default: the replaced import's, or the current one",
         )
+        parser.add_argument("--group", default="", help="Of all the scores, on a grouped board")
         parser.add_argument("--dry-run", action="store_true", help="Show the result; write nothing")
         parser.add_argument("--reason", default="", help="Kept in the audit trail")
         parser.add_argument(
@@ -67,13 +68,16 @@ class ImportCommand(RostrumCommand):
             self.stdout.write(f"Nothing to add: {plan.why_nothing_changes()}.{advice}")
 
     def _show(self, plan: ImportPlan) -> None:
-        for season, total, top in preview(plan, _ROWS_SHOWN):
-            self.stdout.write(f"{season} would have {counted(total, 'player')}:")
-            for row in top:
+        tables, touched = preview(plan, _ROWS_SHOWN)
+        for table in tables:
+            self.stdout.write(f"{table.title}:")
+            for row in table.top:
                 name = "" if row.user_name == row.user_id else f" ({row.user_name})"
-                pairs = zip(season.board.columns, row.columns or (), strict=True)
+                pairs = zip(table.season.board.columns, row.columns or (), strict=True)
                 columns = "".join(f"  {column.name} {value}" for column, value in pairs)
                 self.stdout.write(f"{row.rank:>4}  {row.score:>12}  {row.user_id}{name}{columns}")
+        if touched > len(tables):
+            self.stdout.write(f"... and {counted(touched - len(tables), 'more group')}.")
         for earlier in plan.versions.replaced:
             self.stdout.write(f"Would replace {earlier}.")
         self.stdout.write(f"Would add {_summary(plan, plan.new_rows.rows)} Nothing was written.")

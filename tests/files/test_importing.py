@@ -197,7 +197,7 @@ def test_the_preview_is_the_table_that_the_import_leaves(new_desk, django_api, r
     first = int(desk.load_for_id(file()))
     source = ScoreFile(desk.save(file() + "\np2,1\np3,50"), FileOptions(desk.slug))
     with checked(source, replace=[first]) as plan:
-        ((_, total, top),) = preview(plan, rows_shown=10)
+        ((_, _, total, top),) = preview(plan, rows_shown=10).tables
         apply(plan, "tests")
     table = django_api.board(desk.slug).table()
     assert [(row.rank, row.user_id, row.score) for row in top] == table[:10]

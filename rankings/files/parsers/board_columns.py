@@ -1,11 +1,11 @@
 """A board's own columns, such as goal difference, in a file. The field of each is its name."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Ambiguity, Report, column_option, either
+from rankings.files.faults import ONE_GROUP, Ambiguity, Report, column_option, either
 from rankings.files.parsers.headings import plain
 from seasons.columns import Column as BoardColumn
 from seasons.models import Board
@@ -13,13 +13,16 @@ from seasons.models import Board
 _MOST_OFFERED = 5
 
 
-def columns_of_boards(slugs: Iterable[str]) -> dict[str, BoardColumn]:
-    """By name. A board that does not exist has none."""
-    found: dict[str, BoardColumn] = {}
+def boards_among(slugs: Iterable[str]) -> Iterator[Board]:
+    """Those that exist."""
     for slug in dict.fromkeys(slugs):
         with suppress(Refusal):
-            found |= {each.name: each for each in catalog.current(slug).board.columns}
-    return found
+            yield catalog.current(slug).board
+
+
+def columns_of_boards(slugs: Iterable[str]) -> dict[str, BoardColumn]:
+    """By name. A board that does not exist has none."""
+    return {each.name: each for board in boards_among(slugs) for each in board.columns}
 
 
 def headings_for(
@@ -34,6 +37,16 @@ def headings_for(
         or [heading for heading, text in spelt.items() if text == column.heading.casefold()]
         or [heading for heading, text in spelt.items() if text not in exact and plain(text) in near]
     )
+
+
+def which_group(board: Board, unused: list[str]) -> Ambiguity:
+    """The question for a file that does not say which group its rows are in."""
+    columns = [column_option("group", each) for each in unused[:_MOST_OFFERED] or ["HEADING"]]
+    reason = (
+        f"is needed on board {board.slug!r}, and no column is known to hold it. Name the one, as"
+        f" with {either(columns)}, or give all the rows one group with {ONE_GROUP}"
+    )
+    return Ambiguity(reason, [*columns, ONE_GROUP], "group")
 
 
 def check_none_is_lacking(

@@ -61,6 +61,11 @@ class Candidates:
         return [each for each in found if not known.ends_in_id(each.heading)]
 
     def _player(self) -> list[Column]:
+        """Where a board has groups, a column of them is no player's, even if it is not taken."""
+        groups = known.GROUPS if self._board.has_groups else ()
+        return [each for each in self._any_player() if each.plain not in groups]
+
+    def _any_player(self) -> list[Column]:
         if ids := self.headed(["userid"], known.PLAYER_IDS):
             return [each for each in ids if each.heading == "user_id"] or ids
         found = self._player_without_id()

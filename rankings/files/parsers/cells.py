@@ -22,11 +22,11 @@ from rankings.files.faults import (
     column_option,
 )
 from rankings.files.formulas import as_typed
-from rankings.files.parsers.board_columns import check_none_is_lacking
+from rankings.files.parsers.board_columns import check_none_is_lacking, which_group
 from rankings.files.parsers.columns import FIELD_LABELS, NEEDED
 from rankings.files.parsers.countries import Countries
 from rankings.files.parsers.dates import Dates
-from rankings.files.parsers.headings import LAPS, TIMES, plain
+from rankings.files.parsers.headings import LAPS, TIMES, ends_in_id, plain
 from rankings.files.parsers.json_files import decode_json
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import ROUNDED_OFF, Numbers, slowest_would_win
@@ -75,8 +75,10 @@ class ScoreReader:
 
     def _cleaning_for(self, column_map: ColumnMap) -> tuple[list[tuple[str, int, Cleaner]], bool]:
         """Each field with its place and its cleaner, and whether the points are headed as times."""
+        group = column_map.headings.get("group", "group")
         cleaners = self._cleaners | {
-            "user_id": self._name if column_map.columns.typed_names else self._id
+            "user_id": self._name if column_map.columns.typed_names else self._id,
+            "group": self._id if plain(group) == "group" or ends_in_id(group) else self._name,
         }
         places = column_map.places.items()
         fields = [
@@ -101,6 +103,10 @@ class ScoreReader:
                 else:
                     values[field] = clean(cell) if clean else cell
             board = self.schedule(values["board"]).board
+            if board.grouped:
+                values["group"] = self._group(values.get("group"), column_map, board)
+            elif "group" in values:
+                del values["group"]
             field = "points"
             if type(values[field]) is not int:
                 values[field] = self._numbers.read(values[field], board)
@@ -130,6 +136,18 @@ class ScoreReader:
         except ValueError as error:
             field, _, reason = str(error).partition(" ")
             raise _refusal(field, f"{reason}, not {str(values.get(field))[:70]!r}") from None
+
+    def _group(self, named: str | None, column_map: ColumnMap, board: Board) -> str:
+        for_all, columns = self._options.group, column_map.columns
+        if named and for_all and named != for_all:
+            ignore = column_option("group", "")
+            reason = f"is {named[:70]!r}, unlike --group. To put every row there, use {ignore}"
+            raise Ambiguity(reason, [ignore], "group")
+        if group := named or for_all:
+            return group
+        if "group" in columns.taken:
+            raise Refusal("invalid", "is empty", "group")
+        raise which_group(board, columns.texts + columns.rounds)
 
     def _number_reader_for(self, field: str) -> Numbers:
         return Numbers(
@@ -244,7 +262,7 @@ def _seconds_in_unit(heading: str) -> Decimal | None:
 
 
 def _refusal(field: str, reason: str, code: str = "invalid") -> Refusal:
-    if field in NEEDED:
+    if field in (*NEEDED, "group"):
         return Refusal(code, reason, field)
     ignore = column_option(field, "")
     return FileRefusal(

@@ -8,7 +8,7 @@ from typing import Self
 
 from rankings.files.faults import Ambiguity, column_option, either
 from rankings.files.parsers import headings as known
-from rankings.files.parsers.board_columns import columns_of_boards, headings_for
+from rankings.files.parsers.board_columns import boards_among, columns_of_boards, headings_for
 from rankings.files.parsers.candidates import Candidates
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import is_number, leading_number
@@ -20,6 +20,7 @@ FIELD_LABELS = {
     "user_id": "Player",
     "points": "Points",
     "user_name": "Name to show",
+    "group": "Group",
     "at": "Date",
     "time_of_day": "Time of day",
     "event_id": "Event id",
@@ -50,11 +51,17 @@ class Columns:
         boards = self._columns_for("board", chosen)
         slugs = [self._board.slug, *(slug for each in boards for slug in each.values)]
         self._own = columns_of_boards(slugs)
-        # The board's own columns come first, so that none is guessed to be the points or the date.
-        fields = [*self._own, *FIELD_LABELS]
+        # The board's own columns and the group come first, so that none is guessed to be the
+        # player, the points or the date.
+        group = ["group"] if any(each.grouped for each in boards_among(slugs)) else []
+        fields = [*self._own, *group, *(field for field in FIELD_LABELS if field != "group")]
         # A row further down may name a board with other columns.
         others = [field for field in chosen if field not in fields]
-        if others and not boards:
+        if chosen.get("group") and "group" in others and not boards:
+            raise Ambiguity(f"board {self._board.slug!r} is not grouped, so a row has no group")
+        if (
+            others := [field for field in others if field != "group" or chosen[field]]
+        ) and not boards:
             raise Ambiguity(f"{others[0][:60]!r} is no field. The fields are {', '.join(fields)}")
         for field in sorted(fields + others, key=lambda field: not chosen.get(field)):
             found, wanted = self._columns_for(field, chosen), chosen.get(field)
@@ -95,6 +102,8 @@ class Columns:
         self.date_is_guessed = bool(date and "at" not in chosen and date.plain not in certain)
         # Other numbers, such as rounds, of which the points may be the sum.
         self.rounds = [each.heading for each in candidates.numbers()]
+        # Other texts, one of which may be the group.
+        self.texts = [each.heading for each in candidates.free() if each.is_text()]
         self.position = next((each.heading for each in candidates.headed(known.POSITIONS)), None)
         self.remarks = {each.heading for each in candidates.headed(known.REMARKS)}
         # The greatest in each column such as Laps. It has no bearing on a best lap.

@@ -53,6 +53,8 @@ BY_HEADING_ALONE = {
     for field, groups in {
         "event_id": "eventid, matchid gameid raceid",
         "board": "board leaderboard",
+        "group": "group groupid, guildid clanid allianceid,"
+        " guild clan alliance faction groupname guildname clanname alliancename",
         "version": "version",
         "country": "country, countrycode, nation nationality, nat noc fed",
         "avatar_url": "avatarurl, avatar",
@@ -60,6 +62,7 @@ BY_HEADING_ALONE = {
         "correction": "correction",
     }.items()
 }
+GROUPS = frozenset[str]().union(*BY_HEADING_ALONE["group"])
 ends_in_id = re.compile(r"(?:^|[\W_])(?i:u?u?id|guid)$|[a-z](?:Id|ID)$").search
 sounds_like_points = re.compile(
     r"(?:(?<![A-Za-z])|(?=[A-Z]))(?i:points?|pts|score|total|final|nett?|overall)(?![a-z])"

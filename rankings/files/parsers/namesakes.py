@@ -60,7 +60,7 @@ class Namesakes:
 
 def _key(row: FileRow, score: Score) -> tuple[object, ...]:
     if row.map.columns.apart_within_event:
-        return score.user_id, score.board, score.at and score.at.date(), score.event_id
+        return score.user_id, score.board, score.group, score.at and score.at.date(), score.event_id
     return (score.user_id,)
 
 

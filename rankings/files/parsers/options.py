@@ -19,10 +19,12 @@ def _option(label: str, help: str, default: object = None, **choices: str) -> An
 
 @dataclass(frozen=True)
 class FileOptions:
-    """How to read a file. All but `board` settle something that a file may leave open."""
+    """How to read a file. All but the first two settle something that a file may leave open."""
 
     # For rows that name none.
     board: str = DEFAULT_BOARD
+    # For all the rows, on a grouped board.
+    group: str = ""
     # The heading of a field's column, or "" where no column is to be taken for it.
     columns: dict[str, str] = field(default_factory=dict)
     skip_bad_rows: bool = _option(
@@ -97,7 +99,7 @@ class ReadingOption(NamedTuple):
     choices: dict[str, str]
 
 
-# `board` and `columns` have controls of their own.
+# `board`, `group` and `columns` have controls of their own.
 READING_OPTIONS = [
     ReadingOption(each.name, str(Option(each.name)), each.default is False, **each.metadata)
     for each in fields(FileOptions)

@@ -33,7 +33,8 @@ class RowReader:
         self._reader = ScoreReader(table, options, report)
         self._summaries = Summaries(table, options.summary_rows)
         self._namesakes = Namesakes(report)
-        self._placings: dict[str, list[Placing]] = defaultdict(list)
+        # By board and group.
+        self._placings: dict[tuple[str, object], list[Placing]] = defaultdict(list)
 
     def scores(self) -> Iterator[tuple[FileRow, Score]]:
         """The rows that hold scores. The others go to the report."""
@@ -52,7 +53,7 @@ class RowReader:
             else:
                 report.has_good_rows = True
                 yield row, outcome
-        for board, placings in self._placings.items():
+        for (board, _), placings in self._placings.items():
             for line, upset in upsets(placings, self._reader.schedule(board).board):
                 report.add_bad_row(line, upset)
 
@@ -104,7 +105,7 @@ class RowReader:
                 placing = Placing(
                     position, row.line, str(score.user_id), score.points, shown, score.columns or {}
                 )
-                self._placings[score.board].append(placing)
+                self._placings[score.board, score.group].append(placing)
 
     def _note_totals(self, row: FileRow, board: Board) -> None:
         """A sheet of rounds or totals hides the single results from a board that counts them."""

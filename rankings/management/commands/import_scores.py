@@ -64,7 +64,7 @@ class Command(ImportCommand):
     def handle(self, file: Path, board: str | None, **options: Any) -> None:
         given = {each.name: options[each.name] for each in READING_OPTIONS if options[each.name]}
         board = board or default_board(options["replace"])
-        reading = FileOptions(board, columns=dict(options["column"]), **given)
+        reading = FileOptions(board, options["group"], columns=dict(options["column"]), **given)
         try:
             with _rereadable(file) as path:
                 name = "standard input" if file == _STDIN else file.name

@@ -17,4 +17,5 @@ class Command(ImportCommand):
 
     def handle(self, url: str, key: str, names: str | None, **options: Any) -> None:
         board = options["board"] or default_board(options["replace"])
-        self.run_import(SortedSet(url, key, board, options["season"], names), **options)
+        source = SortedSet(url, key, board, options["season"], names, options["group"])
+        self.run_import(source, **options)
