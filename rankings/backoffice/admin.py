@@ -20,7 +20,7 @@ from django.utils.html import format_html, format_html_join
 from rankings.audit import audit_trail
 from rankings.audit.models import AuditEntry
 from rankings.backoffice.audit_access import OPEN_ACTIONS, audit_entries_for, readable_actor
-from rankings.backoffice.board_form import in_words, options_of
+from rankings.backoffice.board_form import in_words, kind_of, options_of
 from rankings.backoffice.forms import EditForm, board_label
 from rankings.backoffice.model_admin import ActionModelAdmin, Link, link
 from rankings.backoffice.overview import overview
@@ -83,7 +83,10 @@ class BoardAdmin(ActionModelAdmin):
     list_display = ["board", "season", "ends", "players", "scores_a_minute", "ranks_come_from"]
     list_filter = ["rule", "period"]
     search_fields = ["slug_text", "name"]
-    fields = readonly_fields = ("slug", "rules", "players_are_told", "timezone", "newest_seasons")
+    fields = readonly_fields = (
+        *("slug", "kind", "rules", "players_are_told", "prizes", "access"),
+        *("timezone", "newest_seasons"),
+    )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         no_worker = bool(settings.CELERY_BROKER_URL) and not has_worker()
@@ -100,13 +103,18 @@ class BoardAdmin(ActionModelAdmin):
         return [link("Add board", "add_board")] if request.user.has_perm(MANAGE_SEASONS) else []
 
     def object_tools(self, request: HttpRequest, obj: Board) -> list[Link]:
-        tools, query = [("Public page", f"/leaderboards/{obj.slug}")], f"?board={obj.slug}"
+        tools = [] if obj.visibility == "private" else [("Public page", f"/leaderboards/{obj.slug}")]
+        # A team board has no events of its own.
+        query = f"?board={obj.teams_of or obj.slug}"
+        if obj.has_groups and (season := catalog.current(obj.slug).current(clock.now())):
+            tools.append(link("Groups", "season", obj.slug, season.slug))
         if request.user.has_perm(MODERATE):
             tools.append(link("Events", "ledger", query=query))
         if request.user.has_perm(MANAGE_SEASONS):
-            tools.append(link("Import scores", "add_upload", query=query))
+            if not obj.teams_of:
+                tools.append(link("Import scores", "add_upload", query=query))
             tools.append(link("Change", "change_board", obj.slug))
-            if obj.period == "manual":
+            if obj.period == "manual" and not obj.teams_of:
                 tools.append(link("Schedule a season", "schedule_season", obj.slug))
         return tools
 
@@ -115,7 +123,8 @@ class BoardAdmin(ActionModelAdmin):
 
     def audit_filter(self, obj: Board) -> Q:
         own = Q(action__endswith=" board", subject__startswith=f"{obj.slug}:")
-        return own | Q(action__endswith=" season", subject__startswith=f"{obj.slug} ")
+        within = Q(action__endswith=" season") | Q(action="name group")
+        return own | within & Q(subject__startswith=f"{obj.slug} ")
 
     def prepare_rows(self, rows: list[Any]) -> None:
         for board, figures in zip(rows, overview(rows), strict=True):
@@ -142,6 +151,26 @@ class BoardAdmin(ActionModelAdmin):
         if word == "archived":
             return "The archive"
         return format_html("{} {}", rank_store().name, badge(word)) if word else "–"
+
+    def kind(self, board: Board) -> str:
+        if board.teams_of:
+            source = _anchors(link(board.teams_of, "board", board.teams_of))
+            return format_html("Teams: ranks the groups of {}", source)
+        if board.league:
+            return f"A league of {board.league}"
+        kind = in_words("kind", kind_of(options_of(board)))
+        if teams := [link(each.slug, "board", each.slug) for each in board.team_boards()]:
+            return format_html("{}. The groups are ranked on {}", kind, _anchors(*teams))
+        return kind
+
+    @admin.display(description="Rewards")
+    def prizes(self, board: Board) -> str:
+        reaches = (f"{r.name}: top {r.top or f'{r.top_percent}%'}" for r in board.rewards)
+        return " · ".join(reaches) or "None"
+
+    def access(self, board: Board) -> str:
+        visibility = in_words("visibility", board.visibility)
+        return f"{visibility} · Players may write" if board.writers == "players" else visibility
 
     def rules(self, board: Board) -> str:
         options = options_of(board)

@@ -8,6 +8,7 @@ from django import forms
 from rankings.backoffice.board_rows import ColumnsField, LeagueField, RewardsField, RowsField
 from rankings.backoffice.forms import BoardField
 from rankings.backoffice.wording import add_refusal
+from rankings.boards.team_boards import FOLLOWED
 from rankings.core.refusals import Refusal
 from seasons.leagues import League
 from seasons.models import Board
@@ -48,14 +49,12 @@ _WORDS = {
         "players": "Players' devices too (needs min and max points)",
     },
 }
-# A team board takes every other option from its source.
-_OF_TEAMS = {"name", "ties", "format", "rewards", "visibility", "partitions", "score_ranges"}
 _OF_PLAYERS = {*OPTION_SCHEMAS} - {"grouped", "teams_of", "league"}
 _OPTIONS_BY_KIND = {
     "plain": _OF_PLAYERS,
-    "grouped": _OF_PLAYERS,
-    "teams": {*_OF_TEAMS, "teams_of"},
-    "league": {*_OF_PLAYERS, "league"} - {"grace"},
+    "grouped": _OF_PLAYERS - {"score_ranges"},
+    "teams": {*OPTION_SCHEMAS} - {*FOLLOWED},
+    "league": {*_OF_PLAYERS, "league"} - {"grace", "score_ranges"},
 }
 
 
@@ -97,10 +96,12 @@ def _field(name: str, schema: dict[str, Any]) -> forms.Field:
 
 
 def _source_field() -> BoardField:
-    field = BoardField(required=False, help_text="A grouped board that adds up its points.")
-    field.queryset = Board.objects.filter(grouped=True, rule="add").order_by("slug")
-    field.error_messages["invalid_choice"] = "No grouped board that adds up has this slug."
-    return field
+    return BoardField(
+        Board.objects.filter(grouped=True, rule="add"),
+        required=False,
+        help_text="A grouped board that adds up its points. Its seasons and decimals apply here.",
+        error_messages={"invalid_choice": "No grouped board that adds up has this slug."},
+    )
 
 
 class BoardForm(forms.Form):
@@ -127,6 +128,14 @@ class BoardForm(forms.Form):
             field: Any = self.fields.get(name) or _field(name, schema)
             self.fields[name] = field
             field.not_for = [kind for kind, has in _OPTIONS_BY_KIND.items() if name not in has]
+
+    def fix_teams_of(self) -> None:
+        """For a board that exists, which cannot become a team board or stop being one."""
+        kind = cast(forms.ChoiceField, self.fields["kind"])
+        if self.initial["teams_of"]:
+            kind.disabled = self.fields["teams_of"].disabled = True
+        else:
+            kind.choices = [each for each in _WORDS["kind"].items() if each[0] != "teams"]
 
     def lock(self) -> None:
         """Disables all that a board's events have fixed."""
@@ -165,4 +174,4 @@ class BoardForm(forms.Form):
         }
         if kind == "teams":
             return given | {"teams_of": data["teams_of"].slug}
-        return {"grouped": kind == "grouped", "teams_of": None, "league": None} | given
+        return {"grouped": kind == "grouped", "league": None, "score_ranges": ""} | given

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
 from rankings.audit import audit_trail
@@ -31,8 +32,9 @@ class BoardField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
     default_error_messages = {"invalid_choice": "No board has this slug."}
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(Board.objects.order_by("slug"), to_field_name="slug", **kwargs)
+    def __init__(self, boards: QuerySet[Board] | None = None, **kwargs: Any) -> None:
+        boards = Board.objects.all() if boards is None else boards
+        super().__init__(boards.order_by("slug"), to_field_name="slug", **kwargs)
 
     def label_from_instance(self, obj: Board) -> str:
         return board_label(obj)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rankings.core import catalog
 from rankings.core.visibility import STAFF
+from rankings.queries.groups import tiers_of
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
 from rankings.models import Event, Standing
@@ -52,16 +53,21 @@ def _index_states(seasons: Sequence[Season]) -> dict[Season, str]:
 def _count_players(states: dict[Season, str]) -> dict[Season, str]:
     """From the rank store or the archive, or else by a scan that stops early."""
     indexed = [season for season, state in states.items() if state in ("ready", "archived")]
-    results = read_many(
-        [RankQuery(s.board.slug, s.slug, [Page(0, 1)], viewer=STAFF) for s in indexed]
-    )
+    tables = [season for season in indexed if not season.board.has_groups]
+    results = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)], viewer=STAFF) for s in tables])
     counts = {r.season: f"{r.slices[0].total:,}" for r in results if isinstance(r, RankResult)}
     rest = states.keys() - counts.keys()
     for season in rest:
-        most = _STANDINGS_COUNTED // len(rest)
-        found = Standing.objects.filter(season=season, sort_key__gte=b"")[: most + 1].count()
-        counts[season] = f"{most:,}+" if found > most else f"{found:,}"
+        counts[season] = count_players(season, _STANDINGS_COUNTED // len(rest))
     return counts
+
+
+def count_players(season: Season, most: int = _STANDINGS_COUNTED) -> str:
+    """Without the rank store: a league's seats, or else the ranked standings of all groups."""
+    if season.board.league:
+        return f"{sum(tier.seats for tier in tiers_of(season)):,}"
+    found = Standing.objects.filter(season=season.pk or 0, sort_key__gte=b"")[: most + 1].count()
+    return f"{most:,}+" if found > most else f"{found:,}"
 
 
 def _writes_a_minute(now: int) -> Counter[int]:

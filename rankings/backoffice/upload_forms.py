@@ -20,7 +20,7 @@ from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
 from rankings.files.scorefiles import OfferedColumn
 from rankings.files.versions import default_board
-from seasons.models import DEFAULT_BOARD
+from seasons.models import DEFAULT_BOARD, Board
 
 TOO_LARGE = (
     f"This file is over {LARGEST_UPLOAD // 2**20} MiB. Split it, or use the command"
@@ -75,7 +75,12 @@ class FieldGroup(NamedTuple):
 class ReadingForm(forms.Form):
     """Where a file's rows go, and how it is read. `chosen` fills it in, as a query."""
 
-    board = BoardField(required=False, empty_label=f"{DEFAULT_BOARD}, or the replaced import's")
+    board = BoardField(
+        Board.objects.filter(teams_of=None),
+        required=False,
+        empty_label=f"{DEFAULT_BOARD}, or the replaced import's",
+        error_messages={"invalid_choice": "No board that takes scores has this slug."},
+    )
     season = forms.CharField(
         required=False,
         help_text="For rows with no date: a name, or previous. If empty: the replaced import's,"

@@ -12,6 +12,7 @@ from rankings.moderation.models import Void
 from rankings.webhooks.models import Webhook
 from tests.backoffice.conftest import PASSWORD
 from tests.backoffice.forms import admin_routes, submit
+from tests.factories import BoardFactory
 
 pytestmark = pytest.mark.stack("sqlite")
 
@@ -55,6 +56,7 @@ ROUTES = {
     "add_board": (MANAGER, "add-board/"),
     "change_board": (MANAGER, "boards/{board}/change/"),
     "schedule_season": (MANAGER, "boards/{board}/schedule/"),
+    "rename_group": (MANAGER, "boards/guilds/seasons/all/rename-group/?group=red"),
     "move_season": (MANAGER, f"{_SEASON}dates/"),
     "close_season": (MANAGER, f"{_SEASON}close/"),
     "cancel_season": (MANAGER, f"{_SEASON}cancel/"),
@@ -98,6 +100,7 @@ SECRETS = {
 @pytest.fixture
 def addresses(admin, board):
     """The address of each route, on a site that holds every one of `SECRETS`."""
+    BoardFactory(slug="guilds", grouped=True)
     admin.post("/admin/keys/add/", {"name": "secret-key-name", "scopes": ["write"]})
     key = ApiKey.objects.last()
     submit(admin, f"keys/{key.pk}/revoke/", reason="r")

@@ -22,12 +22,12 @@ register.filter(given_event_id)
 register.filter(readable_actor)
 
 _TONES = {
-    "good": ("open", "ready", "done", "delivered", "active", "restored", "finished"),
+    "good": ("open", "ready", "done", "delivered", "active", "restored", "finished", "promotion"),
     "busy": (
         *("closing", "running", "waiting", "voiding", "restoring"),
         *("behind", "building", "not ready", "loading", "held"),
     ),
-    "bad": ("unreachable", "failed", "banned", "given up", "retrying", "unfinished"),
+    "bad": ("unreachable", "failed", "banned", "given up", "retrying", "unfinished", "relegation"),
 }
 
 

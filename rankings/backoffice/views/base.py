@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
@@ -53,7 +54,9 @@ class AdminView(TemplateView):
         return {}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        above = [(title, url) for title, url in self.breadcrumbs if url != self.request.path]
+        above = self.breadcrumbs
+        if urlsplit(above[-1][1]).path == self.request.path:
+            above = above[:-1]
         common = site.each_context(self.request) | {"title": self.title, "breadcrumbs": above}
         return super().get_context_data(**common | self.context() | kwargs)
 
@@ -76,9 +79,9 @@ class AdminView(TemplateView):
             why = f"In this address, “{name}” must be a whole number above 0."
             raise Refusal("invalid", why) from None
 
-    def paginate(self, rows: QuerySet[Any], order: str = "-pk") -> Any:
+    def paginate(self, rows: QuerySet[Any], order: str = "-pk", *then: str) -> Any:
         """The page of rows that the address asks for."""
-        paginator = Paginator(rows.order_by(order), ROWS_ON_A_PAGE)
+        paginator = Paginator(rows.order_by(order, *then), ROWS_ON_A_PAGE)
         return paginator.get_page(self.number_in_query("page") or 1)
 
 

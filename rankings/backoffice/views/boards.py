@@ -69,6 +69,7 @@ class ChangeBoard(AboutBoard, ActionView):
 
     def get_form(self, form_class: Any = None) -> forms.Form:
         form: BoardForm = super().get_form()
+        form.fix_teams_of()
         if Standing.objects.filter(season__board=self.board).exists():
             form.lock()
         return form

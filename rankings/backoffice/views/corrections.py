@@ -7,6 +7,7 @@ from django import forms
 from django.http import HttpResponse
 from django.utils.crypto import salted_hmac
 
+from players.profiles import clean_group
 from rankings.backoffice.forms import BoardField, ReasonForm
 from rankings.backoffice.views.base import nothing_to_do
 from rankings.backoffice.views.players import PlayerActionView
@@ -21,7 +22,11 @@ from seasons.points import to_scaled
 
 
 class CorrectionForm(ReasonForm):
-    board = BoardField(help_text="If it has columns, Preview brings up a field for each.")
+    board = BoardField(
+        Board.objects.filter(teams_of=None),
+        help_text="If it has groups or columns, Preview brings up a field for each.",
+        error_messages={"invalid_choice": "No board that takes scores has this slug."},
+    )
     season = forms.CharField(required=False, help_text="Leave it empty for the current one.")
     points = forms.DecimalField(
         help_text="On a board that adds up, the amount to add (or, if negative, to take away)."
@@ -48,9 +53,17 @@ class CorrectionForm(ReasonForm):
             for column in (board.columns if board else ())
         }
         self.fields.update(columns)
-        if columns:
+        if board and board.grouped:
+            self.fields["group"] = forms.CharField(help_text="Its id, as games send it.")
+        if board:
             self.fields["board"].help_text = ""
-            self.order_fields(["board", "season", "points", *columns])
+            self.order_fields(["board", "season", "group", "points", *columns])
+
+    def clean_group(self) -> str:
+        try:
+            return clean_group(self.cleaned_data["group"])
+        except ValueError as error:
+            raise forms.ValidationError(f"The {error}.") from None
 
     def _picked_board(self) -> Board | None:
         slug = (self.data if self.is_bound else self.initial).get("board")
@@ -70,13 +83,14 @@ class Correct(PlayerActionView):
     button = "Apply correction"
 
     def get_initial(self) -> dict[str, Any]:
-        return {name: self.request.GET.get(name) for name in ("board", "season")}
+        return {name: self.request.GET.get(name) for name in ("board", "season", "group")}
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         receipt = _new_receipt(dry_run([self._submission(data)])[0])
         held = self.player.standings.filter(
             season__board=data["board"], season__slug=receipt.season
         )
+        held = held.filter(group=data["group"]) if "group" in data else held
         return {"receipt": receipt, "board": data["board"], "standing": held.first()}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
@@ -85,7 +99,8 @@ class Correct(PlayerActionView):
         score = score_text(board, to_scaled(receipt.score, board.decimals))
         if board.columns:
             score += f" ({columns_line(board, rescaled(board, receipt.columns))})"
-        return self.done(f"The score in {receipt.board} {receipt.season} is {score}.")
+        group = f", group {receipt.group}," if receipt.group else ""
+        return self.done(f"The score in {receipt.board} {receipt.season}{group} is {score}.")
 
     def _submission(self, data: dict[str, Any]) -> Submission:
         """The correction as a score. Its time picks its season, so it is dated within that."""
@@ -99,7 +114,7 @@ class Correct(PlayerActionView):
         digest = salted_hmac("correction", sent, algorithm="sha256")
         event_id = f"correction-{digest.hexdigest()[:16]}"
         score = Score(
-            self.player.pk, points, slug, event_id, at, correction=data["reason"], columns=columns
+            self.player.pk, points, slug, event_id, at, correction=data["reason"], columns=columns, group=data.get("group")
         )
         return Submission([score], actor=self.actor, must_change=True)
 

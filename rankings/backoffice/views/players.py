@@ -73,8 +73,8 @@ class PlayerPage(AboutPlayer):
 
     def context(self) -> dict[str, Any]:
         player = self.player
-        page = self.paginate(player.standings.select_related("season__board"), "-season_id")
-        ranks = self._ranks([standing.season_id for standing in page])
+        page = self.paginate(player.standings.select_related("season__board"), "-season_id", "group")
+        ranks = self._ranks(list(page))
         return {
             "title": "An erased player" if self.is_erased else player.user_name,
             "player": player,
@@ -83,14 +83,21 @@ class PlayerPage(AboutPlayer):
             "entries": AuditEntry.objects.filter(player=player).order_by("-pk")[:ROWS_ON_A_PAGE],
         }
 
-    def _ranks(self, season_ids: list[int]) -> list[str]:
+    def _ranks(self, standings: list[Standing]) -> list[str]:
+        season_ids = list({each.season_id for each in standings})
         try:
             finishes = finishes_in(self.player.pk, catalog.seasons_by_id(season_ids))
         except Refusal:
             # A moderator can still ban or correct while ranks cannot be read.
-            return ["unknown just now"] * len(season_ids)
-        ranks = {each.season.pk: f"{each.entry.rank:,} of {each.total:,}" for each in finishes}
-        return [ranks.get(pk, "not ranked") for pk in season_ids]
+            return ["unknown just now"] * len(standings)
+        ranks = {
+            (each.season.pk, each.entry.group or ""): f"{each.entry.rank:,} of {each.total:,}"
+            for each in finishes
+        }
+        return [
+            ranks.get((each.season_id, each.group), "–" if each.sort_key else "not ranked")
+            for each in standings
+        ]
 
 
 class PlayerActionView(AboutPlayer, ActionView):

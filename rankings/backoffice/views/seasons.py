@@ -1,6 +1,7 @@
 """A season's standings, and the pages that download, schedule, move, close and cancel it."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.http import HttpResponse
@@ -8,16 +9,20 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils import timezone
 
-from players.profiles import COUNTRY_CODES
 from rankings.api.views.exports import download
+from players.profiles import COUNTRY_CODES, clean_group
 from rankings.backoffice.forms import EditForm, PickedDateTimeField, ReasonForm
+from rankings.backoffice.group_list import group_list
+from rankings.backoffice.overview import count_players
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
 from rankings.core import catalog
+from rankings.core.refusals import Refusal
 from rankings.core.visibility import STAFF
 from rankings.files.exporting import ExportQuery
+from rankings.queries.groups import names_of
 from rankings.history import manual_seasons
 from rankings.index import windows
 from rankings.queries.entries import entries_of
@@ -33,29 +38,56 @@ class AboutSeason(AboutBoard):
         self.season = catalog.find_season(self.schedule, path["season"], clock.now())
         self.names = self.board.slug, self.season.slug
         self.breadcrumbs.append(link(self.season.slug, "season", *self.names))
+        # The group that the address names, if the page is about one.
+        self.group = self.request.GET.get("group", "") if self.board.has_groups else ""
+        if self.group:
+            try:
+                clean_group(self.group)
+            except ValueError as error:
+                raise Refusal("invalid", f"In this address, the {error}.") from None
+            name = names_of(self.board, [self.group])[self.group]
+            query = f"?{urlencode({'group': self.group})}"
+            self.breadcrumbs.append(link(name, "season", *self.names, query=query))
+
+    @property
+    def spans_groups(self) -> bool:
+        return self.board.has_groups and not self.group
 
     def table(self, page: windows.Page) -> dict[str, Any]:
-        (slice_,) = read_standings(RankQuery(*self.names, [page], viewer=STAFF)).slices
+        """A board with groups has no one table, so there it gives only the count of players."""
+        if self.spans_groups:
+            return {"season": self.season, "players": count_players(self.season)}
+        (slice_,) = read_standings(RankQuery(*self.names, [page], self.group, STAFF)).slices
         entries = entries_of(self.season.board, slice_)
         return {"season": self.season, "entries": entries, "total": slice_.total}
 
 
 class StandingsPage(AboutSeason):
-    template_name = "admin/rostrum/season.html"
+    """A table. On a board with groups, it lists them, unless the address names one."""
+
+    def get_template_names(self) -> list[str]:
+        name = "season_groups" if self.spans_groups else "group" if self.group else "season"
+        return [f"admin/rostrum/{name}.html"]
 
     def context(self) -> dict[str, Any]:
+        season = self.season
+        return (self._groups() if self.spans_groups else self._standings()) | {
+            "title": self.breadcrumbs[-1][0],
+            "history": season.pk and history_link(season)[1],
+            "has_players": season.pk and season.standings.filter(sort_key__gte=b"").exists(),
+        }
+
+    def _groups(self) -> dict[str, Any]:
+        text, cursor = self.request.GET.get("q", "").strip(), self.request.GET.get("cursor", "")
+        return self.table(windows.Page(0, 0)) | group_list(self.season, text, cursor) | {"q": text}
+
+    def _standings(self) -> dict[str, Any]:
         number = self.number_in_query("page") or 1
         country = self.request.GET.get("country", "")
         country = country if country in COUNTRY_CODES else ""
         table = self.table(windows.Page.numbered(number, ROWS_ON_A_PAGE, country))
         pages = -(-table["total"] // ROWS_ON_A_PAGE)
-        return table | {
-            "title": self.season.slug,
-            "history": self.season.pk and history_link(self.season)[1],
-            "page": number,
-            "pages": pages,
-            "country": country,
-        }
+        return table | {"page": number, "pages": pages, "country": country}
 
 
 class DownloadForm(forms.Form):
@@ -83,6 +115,9 @@ class Download(AboutSeason, ActionView):
         super().look_up(**path)
         if self.season.state(clock.now()) != "archived":
             self.caution = "This table is not final: it can change until the season is archived."
+
+    def get_initial(self) -> dict[str, Any]:
+        return {"group": self.group}
 
     def get_form(self, form_class: Any = None) -> Any:
         form = super().get_form(form_class)
