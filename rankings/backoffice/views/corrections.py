@@ -114,14 +114,23 @@ class Correct(PlayerActionView):
         digest = salted_hmac("correction", sent, algorithm="sha256")
         event_id = f"correction-{digest.hexdigest()[:16]}"
         score = Score(
-            self.player.pk, points, slug, event_id, at, correction=data["reason"], columns=columns, group=data.get("group")
+            self.player.pk,
+            points,
+            slug,
+            event_id,
+            at,
+            correction=data["reason"],
+            columns=columns,
+            group=data.get("group"),
         )
         return Submission([score], actor=self.actor, must_change=True)
 
 
 def _new_receipt(outcome: Outcome) -> Receipt:
     if isinstance(outcome, Refusal):
-        raise outcome
+        # The form has no field for the player.
+        is_of_player = outcome.field == "user_id"
+        raise Refusal(outcome.code, f"This player {outcome.reason}") if is_of_player else outcome
     if outcome[0].duplicate:
         raise nothing_to_do("This correction is already made. To repeat it, open the form anew.")
     return outcome[0]
