@@ -6,6 +6,7 @@ from rankings.models import Event, Group
 from seasons.models import Board
 from tests.backoffice.forms import errors, last_audited, opened, preview, said, submit
 from tests.backoffice.test_boards import fields_of, row_of
+from tests.backoffice.test_uploads import after_the_job, confirmation, upload
 from tests.pages.reading import words
 
 on_one_stack = pytest.mark.stack("sqlite")
@@ -106,6 +107,19 @@ def test_a_board_with_teams_keeps_its_kind_through_a_change(admin, raids):
         )
         assert page.context["preview"]["changes"] == [("name", "none", "New")]
         submit(admin, path, **fields)
+
+
+@on_one_stack
+def test_an_upload_asks_for_its_group_and_previews_each(admin, raids):
+    address = upload(admin, raids, "Player,Team,Points\nbo,red,4\ndi,green,1\n")
+    asked = "the column “Team” under “Group”, or give all the rows one group with “One group for"
+    assert asked in words(after_the_job(admin, address).text)
+    admin.post(address, {"board": "raids", "column_group": "=Team"})
+    tables = words(after_the_job(admin, address).text)
+    assert "group red would have 2 players Rank Player Score 1 bo 7 2 ann 5" in tables
+    address = upload(admin, raids, "Player,Points\nbo,9\n", group="red")
+    admin.post(address, confirmation(after_the_job(admin, address)))
+    assert "1 red red 17" in text_of(admin, "boards/guilds/seasons/all/")
 
 
 @on_one_stack

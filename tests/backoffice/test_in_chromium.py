@@ -225,7 +225,7 @@ def test_columns_are_added_a_row_at_a_time(server, page):
     page.goto(f"{server.url}/admin/add-board/")
     fill(page, slug="league")
     for number, name in enumerate(("gd", "goals"), 1):
-        expect(page.locator("fieldset.row:visible")).to_have_count(number)
+        expect(page.locator("fieldset.column:visible")).to_have_count(number)
         page.get_by_role("group", name=f"Column {number}").get_by_label("Name").fill(name)
     page.get_by_role("group", name="Column 2").get_by_label("Order").select_option("low")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -226,4 +226,4 @@ def test_the_board_is_typed_where_there_are_too_many_to_list(admin, board, monke
     monkeypatch.setattr("rankings.backoffice.forms.MOST_BOARDS_LISTED", 0)
     assert 'type="text" name="board"' in admin.get("/admin/imports/upload/").text
     page = admin.get(upload(admin, board, "Player,Score\nbo,1"))
-    assert page.context["preview"]["tables"][0]["season"].startswith(board.slug)
+    assert page.context["preview"]["tables"][0]["title"].startswith(board.slug)

@@ -86,11 +86,18 @@ FILL_SQLITE = """
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from rankings.api.keys import create_key
+from rankings.boards import group_actions
 from rankings.history import archive
 from rankings.moderation import bans, erasure
 User.objects.create_superuser("boss", password="a long password")
 call_command("create_board", "laps", "--decimals=3", "--min-points=0.5", "--column=pits:none")
 call_command("import_scores", {file!r}, "--board=laps")
+call_command("create_board", "raids", "--grouped")
+call_command("create_board", "guilds", "--teams-of=raids")
+call_command("create_board", "tiers", "--league=low,high:2:1:1", "--period=yearly", "--reward=a:1%")
+for board in "raids", "tiers":
+    call_command("import_scores", {file!r} + ".guilds", "--board", board)
+group_actions.name_group("raids", "réd", "Reds 🦊", "tests")
 bans.ban_player("cheat", "tests")
 erasure.erase_player("gone", "tests")
 archive.archive_due()
@@ -107,6 +114,7 @@ gone,,1,2021-03-28,
 
 def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_path, new_desk):
     (tmp_path / "laps.csv").write_text(LAPS)
+    (tmp_path / "laps.csv.guilds").write_text("user_id,guild,points\na,réd,1\nb,réd,2\nc,blue,1\n")
     embedded = {"DATABASE_URL": "", "REDIS_URL": "", "ROSTRUM_DATA_DIR": str(tmp_path)}
     script = "from rankings.management.base import *; require_current_schema()" + FILL_SQLITE
     filled = rostrum("shell", "-c", script.format(file=str(tmp_path / "laps.csv")), **embedded)
@@ -143,3 +151,7 @@ def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_pa
     assert ok(django_api.post("/v1/scores", board.event("René", 1), key))["score"] == 4
     assert board.table() == [(1, "René", 4)]
     assert "Nothing to add" in run("import_scores", tmp_path / "laps.csv", "--board", "laps")
+    assert django_api.board("raids").send("d", 4, group="réd")["rank"] == 1
+    (first, _) = django_api.board("guilds").page()["data"]
+    assert (first["user_name"], first["score"]) == ("Reds 🦊", 7)
+    assert [django_api.board("tiers").send(each, 1)["group"] for each in "de"] == ["low-2", "low-3"]
