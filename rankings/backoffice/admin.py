@@ -103,7 +103,9 @@ class BoardAdmin(ActionModelAdmin):
         return [link("Add board", "add_board")] if request.user.has_perm(MANAGE_SEASONS) else []
 
     def object_tools(self, request: HttpRequest, obj: Board) -> list[Link]:
-        tools = [] if obj.visibility == "private" else [("Public page", f"/leaderboards/{obj.slug}")]
+        tools = (
+            [] if obj.visibility == "private" else [("Public page", f"/leaderboards/{obj.slug}")]
+        )
         # A team board has no events of its own.
         query = f"?board={obj.teams_of or obj.slug}"
         if obj.has_groups and (season := catalog.current(obj.slug).current(clock.now())):

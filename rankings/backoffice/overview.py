@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rankings.core import catalog
 from rankings.core.visibility import STAFF
-from rankings.queries.groups import tiers_of
 from rankings.index.stores import rank_store
 from rankings.index.windows import Page
 from rankings.models import Event, Standing
+from rankings.queries.groups import tiers_of
 from rankings.queries.ranks import RankQuery, RankResult, read_many
 from seasons import clock
 from seasons.models import Board, Season
@@ -54,7 +54,9 @@ def _count_players(states: dict[Season, str]) -> dict[Season, str]:
     """From the rank store or the archive, or else by a scan that stops early."""
     indexed = [season for season, state in states.items() if state in ("ready", "archived")]
     tables = [season for season in indexed if not season.board.has_groups]
-    results = read_many([RankQuery(s.board.slug, s.slug, [Page(0, 1)], viewer=STAFF) for s in tables])
+    results = read_many(
+        [RankQuery(s.board.slug, s.slug, [Page(0, 1)], viewer=STAFF) for s in tables]
+    )
     counts = {r.season: f"{r.slices[0].total:,}" for r in results if isinstance(r, RankResult)}
     rest = states.keys() - counts.keys()
     for season in rest:

@@ -231,3 +231,33 @@ def test_columns_are_added_a_row_at_a_time(server, page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     press(page, "Create board")
     expect(page.get_by_text("gd (higher wins), then goals (lower wins)")).to_be_visible()
+
+
+@pytest.mark.stack("sqlite")
+def test_a_league_is_made_and_one_of_its_groups_is_renamed(server, page, connect):
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(f"{server.url}/admin/add-board/")
+    expect(page.get_by_label("Group size")).to_be_hidden()
+    page.get_by_label("Kind").select_option("teams")
+    expect(page.get_by_label("Period")).to_be_hidden()
+    page.get_by_label("Kind").select_option("league")
+    expect(page.get_by_label("Grace")).to_be_hidden()
+    page.get_by_label("Period").select_option("yearly")
+    fill(page, **{"slug": "cup", "league1-tiers": "low, high"})
+    fill(page, **{"reward1-name": "gold", "reward1-top": "1"})
+    press(page, "Create board")
+    expect(page.get_by_text("low/high in groups of 30 (7 up, 5 down)")).to_be_visible()
+
+    connect(server).board("cup").send("ann", 1)
+    press(page, "Groups")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    press(page, "Rename")
+    fill(page, name="Rookies", reason="launch")
+    double_click(page, "Rename")
+    expect(page.locator("h1")).to_contain_text("Rookies")
+    expect(page.locator("tbody tr")).to_have_text([re.compile(r"1\s+ann\s+promotion")])
+    go_back(page)
+    fill(page, name="Novices", reason="again")
+    press(page, "Rename")
+    expect(page.get_by_text("changed after you opened")).to_be_visible()
+    assert [action for _, action, _ in trail()].count("name group") == 1

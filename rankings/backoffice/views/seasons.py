@@ -9,12 +9,12 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils import timezone
 
-from rankings.api.views.exports import download
 from players.profiles import COUNTRY_CODES, clean_group
+from rankings.api.views.exports import download
 from rankings.backoffice.forms import EditForm, PickedDateTimeField, ReasonForm
 from rankings.backoffice.group_list import group_list
-from rankings.backoffice.overview import count_players
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, history_link, link
+from rankings.backoffice.overview import count_players
 from rankings.backoffice.roles import MANAGE_SEASONS
 from rankings.backoffice.views.base import ActionView, nothing_to_do
 from rankings.backoffice.views.boards import AboutBoard
@@ -22,10 +22,10 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import STAFF
 from rankings.files.exporting import ExportQuery
-from rankings.queries.groups import names_of
 from rankings.history import manual_seasons
 from rankings.index import windows
 from rankings.queries.entries import entries_of
+from rankings.queries.groups import names_of
 from rankings.queries.ranks import RankQuery, read_standings
 from seasons import clock
 
