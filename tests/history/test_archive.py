@@ -228,7 +228,7 @@ def test_a_reader_keeps_its_table_while_it_is_replaced_and_deleted(archived, mon
     fetch = sql.fetch
 
     def correct_first(text, values=()):
-        if "history_finalrow r" in text:
+        if "history_finalrow s" in text:
             monkeypatch.setattr(sql, "fetch", fetch)
             together(lambda: archived.send("d", 50, at=LATE, correction="a lost match"))
         return fetch(text, values)

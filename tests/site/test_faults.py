@@ -192,7 +192,7 @@ def in_turn(faults):
 
 
 def assert_survives_every_fault(deployment):
-    """No score is lost or doubled, no rank is wrong, and no board is shown in part."""
+    """No score is lost or doubled, no rank or seat is wrong, and no board is shown in part."""
     traffic, recoveries = deployment.traffic, defaultdict(list)
     with traffic.board() as board:
         board.api.put(f"/v1/boards/{BOARD}", {"period": "none"}).raise_for_status()
@@ -217,7 +217,9 @@ def assert_survives_every_fault(deployment):
     assert traffic.wrong == []
     assert traffic.reads[200]
     assert traffic.ranks["exact"]
-    ledger = deployment.query("SELECT event_id, user_id, points FROM rankings_event")
+    arena = f"SELECT id FROM seasons_board WHERE CAST(slug AS CHAR) = '{BOARD}'"
+    events = f"SELECT event_id, user_id, points FROM rankings_event WHERE board_id = ({arena})"
+    ledger = deployment.query(events)
     stored = Counter((event.decode(), user.decode(), points) for event, user, points in ledger)
     assert stored == Counter(traffic.acknowledged)
 
@@ -226,6 +228,7 @@ def assert_survives_every_fault(deployment):
         sums[user_id] += points
     with traffic.board() as board:
         pages = [board.page(limit=1000, page=number) for number in (1, 2)]
+        traffic.league.assert_exact(board.api, deployment.query)
     assert dict(row for page in pages for row in columns(page, "user_id", "score")) == sums
 
 

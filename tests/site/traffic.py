@@ -13,6 +13,7 @@ import httpx
 from tests.client import Api, ok
 from tests.servers import HOST
 from tests.servers.rabbitmq import OUTAGES
+from tests.site.league_traffic import LeagueTraffic
 
 PLAYERS = [f"p{number}" for number in range(1200)]
 # Each of the first four has one writer, and the rest have many.
@@ -65,6 +66,7 @@ class Traffic:
         self.acknowledged = []
         # Scores that got a 503, which may have been committed all the same, and must be sent again.
         self.owed = []
+        self.league = LeagueTraffic()
         self.reads = Counter()
         self.wrong = []
         # The ranks that were checked, by whether only one could be right.
@@ -82,6 +84,7 @@ class Traffic:
     @contextmanager
     def running(self):
         roles = [self._post, self._post, self._read, self._read_own_writes, self._overtake]
+        roles += [self._join_league, self._join_league]
         roles += [self._publish] if self._queue else []
         with ThreadPoolExecutor(len(roles)) as pool:
             playing = [pool.submit(self._repeat, role, n) for n, role in enumerate(roles)]
@@ -112,6 +115,7 @@ class Traffic:
         return scores
 
     def seed(self, board):
+        self.league.create_boards(board.api)
         for half in (PLAYERS[::2], PLAYERS[1::2]):
             self.send(board, self.scores(half))
         for number, rival in enumerate(RIVALS):
@@ -128,13 +132,16 @@ class Traffic:
             time.sleep(0.1)
         raise InterruptedError
 
-    def send(self, board, scores):
+    def _post_until_taken(self, board, scores):
         def attempt():
             least = self._bounds.least()
             response = board.api.post("/v1/batches", {"scores": scores})
             return response.status_code != 503 and (least, ok(response)["data"])
 
-        least, receipts = self._until_it_works(attempt)
+        return self._until_it_works(attempt)
+
+    def send(self, board, scores):
+        least, receipts = self._post_until_taken(board, scores)
         self._remember(scores)
         for score, receipt in zip(scores, receipts, strict=True):
             self._check_rank(score["user_id"], receipt, least)
@@ -155,6 +162,11 @@ class Traffic:
 
     def _post(self, board, chance):
         self.send(board, self.scores(chance.sample(CROWD, chance.randint(1, 8)), chance))
+
+    def _join_league(self, board, chance):
+        user_id = f"newcomer{next(self._numbers)}"
+        self.league.join(lambda scores: self._post_until_taken(board, scores)[1], user_id, chance)
+        time.sleep(2 * self._pause)
 
     def _publish(self, board, chance):
         self.publish([self.scores(chance.sample(CROWD, 2), chance) for _ in range(20)])
