@@ -1,11 +1,13 @@
 """How fast `rostrum consume` empties a queue of rated games: python -m benchmark.drain"""
 
 import argparse
+import os
 import random
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 import MySQLdb
 
@@ -13,7 +15,7 @@ from benchmark import report
 from benchmark.players import user_id
 from benchmark.stack import MARIADB_OPTIONS, data_folder
 from tests import servers
-from tests.servers import processes, rabbitmq
+from tests.servers import kafka, processes, rabbitmq
 from tests.servers.commands import rostrum
 
 GOAL = 10_000
@@ -39,8 +41,8 @@ def drain(
     options: argparse.Namespace,
     env: dict[str, str],
     parts: dict[str, servers.Server],
+    queue: rabbitmq.Queue | kafka.Topic,
 ) -> None:
-    queue = rabbitmq.Queue(parts["RabbitMQ"], "leaderboard")
     for start in range(0, len(numbers), GAMES_IN_A_PUBLICATION):
         queue.publish(games(numbers[start : start + GAMES_IN_A_PUBLICATION], options.players))
     database = MySQLdb.connect(
@@ -68,7 +70,22 @@ def drain(
         per_second, after = count / (time.perf_counter() - started), spent()
     goal = report.verdict(f"{GOAL:,}", per_second >= GOAL)
     costs = [f"{name} {(after[name] - before[name]) / max(count, 1) * 1e6:.0f}" for name in groups]
-    report.say(f"{per_second:,.0f} games/s ({goal}); CPU µs a game: {', '.join(costs)}")
+    report.say(
+        f"{per_second:,.0f} games/s ({goal}); CPU µs a game: {', '.join(costs)};"
+        f" load average {os.getloadavg()[0]:.1f}"
+    )
+
+
+def start_queue(
+    running: ExitStack, folder: Path, broker: str
+) -> tuple[servers.Server, rabbitmq.Queue | kafka.Topic]:
+    if broker == "rabbitmq":
+        node = running.enter_context(rabbitmq.rabbitmq(folder))
+        return node, rabbitmq.Queue(node, "leaderboard")
+    server = running.enter_context(kafka.kafka(folder))
+    topic = kafka.Topic(server, "leaderboard")
+    topic.create(partitions=8)
+    return server, topic
 
 
 def main() -> None:
@@ -76,13 +93,15 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=200_000)
     parser.add_argument("--players", type=int, default=100_000)
     parser.add_argument("--consumers", type=int, default=1)
+    parser.add_argument("--broker", choices=["rabbitmq", "kafka"], default="rabbitmq")
     options = parser.parse_args()
     with ExitStack() as running:
         folder = running.enter_context(data_folder())
+        broker, queue = start_queue(running, folder / "broker", options.broker)
         parts = {
             "MariaDB": running.enter_context(servers.mariadb(folder / "db", *MARIADB_OPTIONS)),
             "Redis": running.enter_context(servers.redis(folder / "redis")),
-            "RabbitMQ": running.enter_context(rabbitmq.rabbitmq(folder / "rabbitmq")),
+            "broker": broker,
         }
         env = {"DATABASE_URL": parts["MariaDB"].url, "REDIS_URL": parts["Redis"].url}
         env["ROSTRUM_DATA_DIR"] = str(folder / "rostrum")
@@ -90,10 +109,10 @@ def main() -> None:
         rostrum(env, "create_board", "blitz", "--rule=latest")
         first_games = options.players // 2
         report.say("New players, with no rank store yet:")
-        drain(range(first_games), options, env, parts)
+        drain(range(first_games), options, env, parts, queue)
         rostrum(env, "rebuild_index")
         report.say("Known players:")
-        drain(range(first_games, first_games + options.games), options, env, parts)
+        drain(range(first_games, first_games + options.games), options, env, parts, queue)
         report.say(rostrum(env, "check_index").output)
 
 

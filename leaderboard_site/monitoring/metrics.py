@@ -11,11 +11,13 @@ from prometheus_client.registry import Collector
 from leaderboard_site.monitoring import request_metrics
 from leaderboard_site.monitoring.write_check import write_check
 from rankings.core import catalog, sql
+from rankings.feed import publication
 from rankings.history import archive
 from rankings.index import journal
 from rankings.index.stores import rank_store
 from rankings.intake import unpublished
 from rankings.intake.transports import queue_transport
+from seasons import clock
 from seasons.models import Season
 
 
@@ -48,6 +50,8 @@ def _database() -> Iterator[Metric]:
     if settings.QUEUE_URL:
         meaning = "Dead letters that wait in the database until the broker takes them"
         yield _gauge("queue_unpublished_letters", meaning, unpublished.rows().count())
+    if settings.FEED_URL:
+        yield from _feed()
     if rank_store().is_shared:
         yield from _redis()
 
@@ -70,6 +74,14 @@ def _redis() -> Iterator[Metric]:
     for name in ("ready", "behind", "not ready"):
         by_state.add_metric([name], counted[name])
     yield by_state
+
+
+def _feed() -> Iterator[Metric]:
+    commits, age = publication.backlog()
+    yield _gauge("feed_commits", "Commits that the feed's topic does not have yet", commits)
+    yield _gauge("feed_lag_seconds", "The oldest one's age", age)
+    meaning = "When changes were last found to have expired unpublished, or 0"
+    yield _gauge("feed_gap_timestamp_seconds", meaning, publication.last_gap_at() / clock.SECOND)
 
 
 def _queue() -> Iterator[Metric]:

@@ -1,6 +1,6 @@
 """Takes out of the journal what has expired, and what an erased player left in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -10,15 +10,34 @@ from rankings.index.journal import Change, decode_changes, encode_changes
 from rankings.models import Event, JournalEntry
 from seasons import clock
 
+# For how long an entry is kept for a follower who does not have it yet.
+LONGEST_WAIT = 7 * 24 * 3600 * clock.SECOND
 _ENTRIES_IN_A_CHUNK = 200
 _NOTHING = encode_changes([])
+
+# Gives the id of the last entry that it has, or None if it is not following.
+Follower = Callable[[], int | None]
+_followers: list[Follower] = []
+
+
+def follower(position: Follower) -> Follower:
+    """Registers a reader of the journal who, unlike a rank store, cannot start afresh."""
+    _followers.append(position)
+    return position
 
 
 def _expired(limit: int) -> list[int]:
     """The ids of the oldest entries, up to the first that is still to be kept."""
-    keep_from = clock.now() - settings.JOURNAL_HOURS * 3600 * clock.SECOND
+    now = clock.now()
+    keep_from = now - settings.JOURNAL_HOURS * 3600 * clock.SECOND
+    positions = [position for each in _followers if (position := each()) is not None]
+
+    def is_kept(pk: int, at: int) -> bool:
+        is_awaited = any(pk > position for position in positions)
+        return at >= keep_from or (is_awaited and at >= now - LONGEST_WAIT)
+
     oldest = list(JournalEntry.objects.order_by("pk").values_list("pk", "at")[:limit])
-    kept = next((n for n, (_, at) in enumerate(oldest) if at >= keep_from), len(oldest))
+    kept = next((n for n, entry in enumerate(oldest) if is_kept(*entry)), len(oldest))
     return [pk for pk, _ in oldest[:kept]]
 
 

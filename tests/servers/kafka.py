@@ -23,8 +23,8 @@ from tests import servers
 from tests.servers import HOST, Server, ServerError, maven
 
 ARTIFACTS = "org.apache.kafka:kafka_2.13:4.1.0", "org.slf4j:slf4j-simple:1.7.36"
-# For tests, which are over before the optimising compiler would have paid for itself.
-QUICK_TO_START = "-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
+# A run is over before the optimising compiler would have paid for itself.
+_JAVA_OPTIONS = "-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
 
 _ONE_NODE = {
     "process.roles": "broker,controller",
@@ -52,7 +52,6 @@ def kafka(
     *settings: str,
     secure_port: int | None = None,
     scram_user: tuple[str, str] | None = None,
-    java_options: Iterable[str] = QUICK_TO_START,
 ) -> Iterator[Server]:
     """One node. `settings` are lines for its properties; `secure_port` asks for TLS and SASL."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -68,7 +67,7 @@ def kafka(
     }
     properties = folder / "server.properties"
     properties.write_text("\n".join([*(f"{k}={v}" for k, v in config.items()), *settings]))
-    java = [servers.program("java"), *java_options, "-cp", f"{maven.jars(*ARTIFACTS)}/*"]
+    java = [servers.program("java"), *_JAVA_OPTIONS, "-cp", f"{maven.jars(*ARTIFACTS)}/*"]
     formatting = [*java, "kafka.tools.StorageTool", "format", "--config", str(properties)]
     formatting.append(f"--cluster-id=A{secrets.token_urlsafe(16)[1:]}")
     if scram_user:

@@ -1,0 +1,118 @@
+"""The journal's changes as readers of the feed see them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from rankings.core import catalog, teams, visibility
+from rankings.core.visibility import Viewer
+from rankings.feed.cursors import Cursor
+from rankings.index import journal
+from rankings.index.journal import Position
+from rankings.models.ledger import given_event_id
+from rankings.scoring.players import boards_played
+from seasons import clock
+from seasons.columns import ShownColumns, shown_columns
+from seasons.models import Season
+from seasons.points import from_scaled
+
+ChangeType = Literal[
+    "score",
+    "void",
+    "restore",
+    "ban",
+    "unban",
+    "erase",
+    "profile",
+    "season.archived",
+    "season.corrected",
+]
+# A repair sets a standing as a score does. The journal's other types concern only the rank stores.
+_TYPES: dict[str, ChangeType] = {each: each for each in get_args(ChangeType)} | {"repair": "score"}
+_PLAYERS_IN_A_QUERY = 900
+
+
+class Change(Struct, gc=False):
+    """One change. That of a standing has the whole of it."""
+
+    id: Annotated[str, Meta(description="Unique. As a cursor, it goes on after this change")]
+    type: ChangeType
+    at: datetime
+    board: str | UnsetType = UNSET
+    season: str | UnsetType = UNSET
+    group: str | UnsetType = UNSET
+    user_id: str | UnsetType = UNSET
+    team: Annotated[bool | UnsetType, Meta(description="Present if user_id is a group")] = UNSET
+    event_id: str | UnsetType = UNSET
+    points: Annotated[Any, Meta(extra_json_schema={"type": "number"})] = UNSET
+    score: Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})] = UNSET
+    columns: ShownColumns = UNSET
+    reached_at: datetime | UnsetType | None = UNSET
+    ranked: Annotated[
+        bool | UnsetType, Meta(description="False with no score, a ban, or too few results")
+    ] = UNSET
+    revision: Annotated[int | UnsetType, Meta(description="The standing's; it only grows")] = UNSET
+
+
+class Commit(NamedTuple):
+    """A journal entry, less the `skipped` changes at its start that the reader has had."""
+
+    position: Position
+    at: int
+    changes: Sequence[journal.Change]
+    skipped: int = 0
+
+
+def changes_in(commits: Sequence[Commit], viewer: Viewer) -> Iterator[Change]:
+    """Those on the boards that the viewer covers, and those to the players of these boards."""
+    recorded = [each for commit in commits for each in commit.changes if each.type in _TYPES]
+    seasons = {
+        season.pk: season
+        for season in catalog.seasons_by_id({each.season_id for each in recorded} - {0})
+        if viewer.covers(season.board.slug) and visibility.may_read(season.board, viewer)
+    }
+    players = _known_to(viewer, {each.user_id for each in recorded if not each.season_id})
+    for commit in commits:
+        entry, at = str(Cursor(commit.position)), clock.to_datetime(commit.at)
+        for number, each in enumerate(commit.changes, commit.skipped + 1):
+            season = seasons.get(each.season_id)
+            if each.type in _TYPES and (season or (not each.season_id and each.user_id in players)):
+                change = Change(f"{entry}-{number:x}", _TYPES[each.type], at)
+                change.user_id = each.user_id or UNSET
+                if season:
+                    change.board, change.season = season.board.slug, season.slug
+                    if each.user_id:
+                        _add_standing(change, each, season)
+                yield change
+
+
+def _known_to(viewer: Viewer, user_ids: set[str]) -> set[str]:
+    if viewer is visibility.STAFF:
+        return user_ids
+    listed = list(user_ids)
+    return {
+        user_id
+        for start in range(0, len(listed), _PLAYERS_IN_A_QUERY)
+        for user_id, slugs in boards_played(listed[start : start + _PLAYERS_IN_A_QUERY]).items()
+        if any(map(viewer.covers, slugs))
+    }
+
+
+def _add_standing(change: Change, recorded: journal.Change, season: Season) -> None:
+    board = season.board
+    if board.teams_of:
+        # Whatever happened to its member, a team is never itself banned or erased.
+        change.type, change.user_id, change.team = "score", teams.shown_id(recorded.user_id), True
+    change.group = recorded.group or UNSET
+    change.event_id = given_event_id(recorded.event_id) or UNSET
+    if recorded.points is not None:
+        change.points = from_scaled(recorded.points, board.decimals)
+    change.score = change.reached_at = None
+    if recorded.score is not None and recorded.reached_at is not None:
+        change.score = from_scaled(recorded.score, board.decimals)
+        change.reached_at = clock.to_datetime(recorded.reached_at)
+    change.columns = shown_columns(board.columns, recorded.columns)
+    change.ranked = recorded.score is not None and not recorded.hidden
+    change.revision = recorded.revision
