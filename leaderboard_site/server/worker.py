@@ -17,6 +17,7 @@ def load() -> Any:
     from leaderboard_site.server.admission import Admission
     from leaderboard_site.server.front import Front
     from rankings.core.watchdog import Watchdog
+    from rankings.feed import publisher
     from rankings.jobs import embedded
     from rankings.index import reconciler
 
@@ -35,6 +36,7 @@ def load() -> Any:
     lifetime.watch(
         regularly=[*limits, request_metrics.flush, pinning.pin_threads], at_the_end=stopping.set
     )
+    publisher.start_if_there_is_a_feed(stopping)
     # What is loaded by now lives for ever, and going over it again would stall requests.
     gc.freeze()
     gc.set_threshold(20_000)

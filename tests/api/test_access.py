@@ -101,6 +101,7 @@ TABLE = [
     ),
     Row("GET", "v1/voids/<int:void_id>", MODERATE),
     Row("DELETE", "v1/voids/<int:void_id>", MODERATE, leaves=ENTRY),
+    Row("GET", "v1/changes", ("feed",), limited=ONLY_ITS_OWN),
     Row("GET", "v1/openapi.json", PUBLIC),
     Row("GET", "v1/docs", PUBLIC),
     Row("GET", "", PUBLIC),

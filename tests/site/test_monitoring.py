@@ -105,6 +105,7 @@ def test_the_queue_is_measured_and_every_alert_names_a_real_metric(monitored, qu
     request_metrics.count("pages", "GET", 200, 0.001)
     request_metrics.flush()
     queue.publish([b"1", b"2"])
+    settings.FEED_URL = "kafka://127.0.0.1/changes"
     value = scrape(monitored)
     assert (value("queue_messages"), value("queue_consumers"), value("queue_up")) == (2, 0, 1)
     names = set(re.findall(r"rostrum_(\w+)", ALERTS.read_text()))

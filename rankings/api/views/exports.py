@@ -14,6 +14,7 @@ from rankings.api.base import ApiView, query_of
 from rankings.api.schema import documented
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import Viewer
+from rankings.feed import cursors
 from rankings.files.exporting import ExportQuery, export_standings
 from rankings.moderation.exports import export_player
 
@@ -56,6 +57,8 @@ def download(
     A failure later on drops the connection, so that a part cannot pass for the whole.
     """
     with _take_slot() as held:
+        # Before the snapshot, so that the feed from here on has all that the file lacks.
+        cursor = cursors.newest()
         export = held.enter_context(
             export_standings(board, season, query, viewer=viewer, wait_seconds=WAIT_SECONDS)
         )
@@ -64,10 +67,11 @@ def download(
             "Content-Type": _CONTENT_TYPES[query.format],
             "Content-Disposition": str(content_disposition_header(True, name)),
             "Access-Control-Allow-Origin": "*",
-            "Access-Control-Expose-Headers": "Rostrum-State, Rostrum-Revision",
+            "Access-Control-Expose-Headers": "Rostrum-State, Rostrum-Revision, Rostrum-Cursor",
             "Cache-Control": "no-store",
             "Rostrum-State": export.state,
             "Rostrum-Revision": str(export.revision),
+            "Rostrum-Cursor": str(cursor),
         }
         mark = ["\ufeff"] if byte_order_mark and query.format == "csv" else []
         return _stream(chain(mark, export.pieces), headers, held.pop_all())
