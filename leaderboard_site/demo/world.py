@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from leaderboard_site.demo.league import League
+from leaderboard_site.demo.football import FootballLeague
 from rankings.scoring.scores import Score
 from seasons.columns import Column
+from seasons.leagues import League
 from seasons.options import BoardOptions
+from seasons.rewards import Reward
 
 PLAYERS = 600
 PROBLEMS = 12
@@ -24,6 +26,12 @@ _SECOND_WORDS = """Badger Bishop Blade Comet Crane Drift Falcon Fox Gambit Gecko
 _SPELLINGS = ("{0}{1}", "{0}{1}", "{0} {1}", "{2}_{3}", "{2}{3}{4}", "{0}{1}{4}")
 # Most players first.
 _COUNTRIES = "US DE BR JP GB FR KR IN PL SE CA ES MX AU NL TR IT UA AR NO FI PH ZA NG NZ"
+
+_CLAN_WORDS = ("Ash Dawn Night Tide Thorn Cinder", "Guard Legion Riders Pact")
+# By id.
+CLANS = {
+    "-".join(words).lower(): " ".join(words) for words in product(*map(str.split, _CLAN_WORDS))
+}
 
 _RATED = {"blitz": "Blitz chess", "rapid": "Rapid chess"}
 # Each with the time of a perfect lap, in seconds.
@@ -50,6 +58,18 @@ BOARDS = {
         period="weekly",
         columns=(Column("penalty", "Penalty", "low", format="time"),),
     ),
+    "arena": BoardOptions(
+        name="Arena league",
+        period="manual",
+        league=League(("bronze", "silver", "gold", "diamond"), size=20, promote=5, relegate=4),
+        rewards=(
+            Reward("champion", top=1),
+            Reward("medal", top=3),
+            Reward("chest", top_percent=40),
+        ),
+    ),
+    "raids": BoardOptions(name="Clan raids", period="weekly", grouped=True),
+    "clans": BoardOptions(name="Clans", teams_of="raids", rewards=(Reward("banner", top=3),)),
 }
 
 
@@ -74,7 +94,8 @@ class World:
         self._ratings: dict[tuple[str, str], int] = {}
         self._games: Counter[tuple[str, str]] = Counter()
         self._solved: Counter[tuple[str, str]] = Counter()
-        self.match = League().match
+        self._clans = {each.user_id: self._chance.choice(list(CLANS)) for each in self._players}
+        self.match = FootballLeague().match
 
     def _player(self, number: int, first: str, second: str) -> _Player:
         chance, countries = self._chance, _COUNTRIES.split()
@@ -127,6 +148,18 @@ class World:
         # The time that it took, and 20 minutes for each wrong answer.
         seconds = chance.randint(120, 600) * (solved + 1) + 1200 * chance.choice((0, 0, 0, 1, 2))
         return [replace(_score(player, "contest", 1, at), columns={"penalty": seconds})]
+
+    def duel(self, at: datetime | None = None) -> list[Score]:
+        player = self._anyone()
+        return [_score(player, "arena", self._haul(player), at)]
+
+    def raid(self, at: datetime | None = None) -> list[Score]:
+        player = self._anyone()
+        score = _score(player, "raids", 5 * self._haul(player), at)
+        return [replace(score, group=self._clans[player.user_id])]
+
+    def _haul(self, player: _Player) -> int:
+        return max(1, round(self._chance.gauss(25 + 6 * player.skill, 8)))
 
 
 def _expected(lead: float) -> float:

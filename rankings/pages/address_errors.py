@@ -24,6 +24,11 @@ def address_error(request: HttpRequest, refusal: Refusal) -> AddressError:
     sentences = {
         "page": _("The page must be a whole number, from 1 up."),
         "season": _("No season has so long a name."),
+        "group": _("This board has no such group.")
+        if "group" in request.GET
+        else _("This board has a table for each group, and the address names none."),
+        "tier": _("This board has no such tier."),
+        "number": _("A group’s number must be a whole number, from 1 up."),
         "country": _("The country must be a two-letter code, such as SE or GB."),
         "q": _("A search can have %(most)d characters at most.") % {"most": LONGEST_NAME},
         "cursor": _("This link to more matches is damaged."),
@@ -38,6 +43,8 @@ def address_error(request: HttpRequest, refusal: Refusal) -> AddressError:
             unknown = _("This page has no option called “%(name)s”.") % {"name": name}
             rest = urlencode({each: query[each] for each in query if each != name})
             return AddressError(sentences.get(name, unknown), f"{path}?{rest}" if rest else path)
+    if refusal.field == "group":
+        return AddressError(sentences["group"])
     if _is_valid(raw_query_of(request)):
         return AddressError(_("No player can have the id in this address."))
     return AddressError(_("What follows the question mark cannot be read."), path)

@@ -1,6 +1,7 @@
 """How a season's scores are spread, from the scores at evenly spaced positions."""
 
 from collections import Counter
+from hashlib import sha256
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ from django.core.cache import cache
 from django.utils.translation import get_language
 
 from rankings.core import sort_keys
-from rankings.index.windows import Page
+from rankings.core.visibility import Viewer
+from rankings.index.windows import Page, Slice
 from rankings.pages.charts import Tick, percent, round_step
+from rankings.pages.links import PageQuery
 from rankings.pages.wording import columns_line, count_text, score_text
 from rankings.queries.positions import keys_at
 from rankings.queries.ranks import RankQuery, RankResult, read_standings
@@ -52,9 +55,10 @@ class Distribution(NamedTuple):
     cut_offs: list[CutOff]
 
 
-def read_top(slug: str, season: str, country: str) -> RankResult:
+def read_top(slug: str, query: PageQuery, viewer: Viewer) -> RankResult:
     """The total, and all the players of a small board."""
-    return read_standings(RankQuery(slug, season or None, [Page(0, MOST_READ_WHOLE, country)]))
+    windows = [Page(0, MOST_READ_WHOLE, query.country)]
+    return read_standings(RankQuery(slug, query.season or None, windows, query.group, viewer))
 
 
 def distribution_of(top: RankResult, country: str) -> Distribution | None:
@@ -62,9 +66,10 @@ def distribution_of(top: RankResult, country: str) -> Distribution | None:
     season, (slice_,) = top.season, top.slices
     if slice_.total <= MOST_READ_WHOLE:
         return _chart(season.board, dict(enumerate(slice_.members, 1)), slice_.total)
+    table = f"{season.pk}:{sha256(slice_.group.encode()).hexdigest()}:{country}"
     return cache.get_or_set(
-        f"distribution:{season.pk}:{season.board.revision}:{country}:{get_language()}",
-        lambda: _chart(season.board, _sample(season, country, slice_.total), slice_.total),
+        f"distribution:{table}:{season.board.revision}:{get_language()}",
+        lambda: _chart(season.board, _sample(season, country, slice_), slice_.total),
         CACHED_SECONDS,
     )
 
@@ -88,9 +93,10 @@ def _chart(board: Board, keys: dict[int, bytes], total: int) -> Distribution | N
     return Distribution(count_text(total), exact, *_histogram(board, scores), cut_offs)
 
 
-def _sample(season: Season, country: str, total: int) -> dict[int, bytes]:
+def _sample(season: Season, country: str, top: Slice) -> dict[int, bytes]:
+    total = top.total
     positions = [1, *(-(-total * number // LOOK_UPS) for number in range(1, LOOK_UPS + 1))]
-    return keys_at(season, positions, country)
+    return keys_at(season, positions, country, top.group)
 
 
 def _histogram(board: Board, scores: dict[int, int]) -> tuple[list[Bar], list[Tick], list[Tick]]:

@@ -33,12 +33,12 @@ def replay_urls(season: Season, entries: Sequence[Entry]) -> dict[str, str]:
     return urls
 
 
-def shortfall(season: Season, user_id: str) -> int:
+def shortfall(season: Season, user_id: str, group: str) -> int:
     """How many more results would rank the player, or 0."""
     if not season.board.min_results:
         return 0
     try:
-        return sql.reconnecting(results_needed)(season, user_id)
+        return sql.reconnecting(results_needed)(season, user_id, group)
     except sql.OUTAGES:
         sql.disconnect()
         return 0

@@ -9,12 +9,24 @@ from csp.utils import build_policy
 from django.utils.safestring import SafeString
 from msgspec import Struct
 
-from rankings.api.wire import Answer, Call, Headers, decode_query, path_id, problem
-from rankings.core import sort_keys
+from rankings.api import keys
+from rankings.api.wire import (
+    NO_STORE,
+    Answer,
+    Call,
+    Headers,
+    database_away,
+    decode_query,
+    path_id,
+    problem,
+)
+from rankings.core import sort_keys, sql
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import ANONYMOUS, Viewer
 from rankings.index.windows import Around, Page, Window
 from rankings.pages.extras import shortfall
 from rankings.pages.fragments import fragment_format
+from rankings.pages.groups import title_of
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
 from rankings.pages.rows import PODIUM_PLACES, Rows
 from rankings.pages.wording import (
@@ -42,6 +54,7 @@ class PartQuery(Struct, frozen=True):
     board: str
     user_id: str
     query: PageQuery
+    viewer: Viewer = ANONYMOUS
 
     def rank_query(self, *, spare_rows: int = 0) -> RankQuery:
         query = self.query
@@ -54,20 +67,22 @@ class PartQuery(Struct, frozen=True):
         else:
             offset = Page.numbered(query.page, ROWS_ON_A_PAGE).offset
             window = Page(offset, ROWS_ON_A_PAGE + spare_rows, query.country)
-        return RankQuery(self.board, query.season or None, [window])
+        return RankQuery(self.board, query.season or None, [window], query.group, self.viewer)
 
 
 class LivePart:
     """The table, standing or pinned row that a page polls for, from one read of the ranks."""
 
     def __init__(self, wanted: PartQuery, result: RankResult) -> None:
-        self._wanted = wanted
+        self.wanted = wanted
         self.season, self.slice = result.season, result.slices[0]
-        self.links = links_for(wanted.board, wanted.query.season, wanted.query.country)
+        # In a league, a player's read finds their group.
+        self.group = group = self.slice.group or wanted.query.group
+        self.links = links_for(self.season.board, wanted.query.season, wanted.query.country, group)
         self.rows = Rows(self.season, self.slice, self.links)
         self.place = self.rows.place_of(wanted.user_id) if wanted.user_id else None
         is_missing = wanted.user_id and self.place is None
-        self.results_needed = shortfall(self.season, wanted.user_id) if is_missing else 0
+        self.results_needed = shortfall(self.season, wanted.user_id, group) if is_missing else 0
         # The member at the next place up.
         self._ahead: bytes | None = None
         # The player on the whole board, if they are not in the country that was picked.
@@ -82,19 +97,22 @@ class LivePart:
 
         The player may be under another country, or a long tie may put the next place far off.
         """
-        entry, query, user_id = self.entry, self._wanted.query, self._wanted.user_id
+        entry, query, user_id = self.entry, self.wanted.query, self.wanted.user_id
         if not user_id or query.part == "pin":
             return None
         if entry is None and query.country:
-            return RankQuery(self._wanted.board, self.season.slug, [Around(user_id)])
+            return self._query_for(Around(user_id))
         if entry is None or entry.rank == 1:
             return None
         place = entry.rank - 1 - self.rows.entries[0].position
         if place >= 0:
             self._ahead = self.slice.members[place]
             return None
-        window = Page(entry.rank - 2, 1, query.country)
-        return RankQuery(self._wanted.board, self.season.slug, [window])
+        return self._query_for(Page(entry.rank - 2, 1, query.country))
+
+    def _query_for(self, window: Window) -> RankQuery:
+        wanted = self.wanted
+        return RankQuery(wanted.board, self.season.slug, [window], self.group, wanted.viewer)
 
     def take_second_result(self, outcome: Outcome) -> None:
         if isinstance(outcome, Refusal):
@@ -107,8 +125,8 @@ class LivePart:
         self._ahead = next((each for each in outcome.slices[0].members if each < own), None)
 
     def html(self) -> SafeString:
-        part = self._wanted.query.part
-        if not self._wanted.user_id:
+        part = self.wanted.query.part
+        if not self.wanted.user_id:
             return self._state() + (self._top() if part == "top" else self._table())
         return self._pin() if part == "pin" else self._state() + self._standing()
 
@@ -132,19 +150,22 @@ class LivePart:
         slots["headings"] = self.rows.headings
         if needed := self.results_needed:
             slots["shortfall"], flags["short"] = escape(shortfall_text(self.season, needed)), True
-        timed, ended = self.season.board.format == "time", has_ended(self.season, clock.now())
-        return SafeString(fragment_format(template, timed=timed, ended=ended, **flags) % slots)
+        board, ended = self.season.board, has_ended(self.season, clock.now())
+        flags |= {"timed": board.format == "time", "teams": bool(board.teams_of), "ended": ended}
+        return SafeString(fragment_format(template, **flags) % slots)
 
     def _top(self) -> SafeString:
-        rows = self.rows.first(self._wanted.query.limit, ROW_PREFIX)
+        rows = self.rows.first(self.wanted.query.limit, ROW_PREFIX)
         return self._fill("top", {"rows": rows}, empty=not rows)
 
     def _table(self) -> SafeString:
         rows, links = self.rows, self.links
-        page, last = self._wanted.query.page, page_of(rows.total)
+        page, last = self.wanted.query.page, page_of(rows.total)
+        # A league's table is about its zones, which a podium would push off a phone's screen.
+        has_podium = page == 1 and not self.season.board.league
         slots = {
-            "rows": rows.first(ROWS_ON_A_PAGE, ROW_PREFIX),
-            "podium": rows.first(PODIUM_PLACES if page == 1 else 0, "podium:", "step"),
+            "rows": rows.first(ROWS_ON_A_PAGE, ROW_PREFIX, divided=True),
+            "podium": rows.first(PODIUM_PLACES if has_podium else 0, "podium:", "step"),
             "page": count_text(page),
             "pages": count_text(last),
             "first_url": escape(links.page(1)),
@@ -157,15 +178,18 @@ class LivePart:
             slots,
             empty=not rows.total,
             past_the_end=page > last,
+            has_podium=has_podium,
             has_previous=page > 1,
             has_next=page < last,
         )
 
     def _pin(self) -> SafeString:
-        user_id = self._wanted.user_id
+        user_id = self.wanted.user_id
         row_url = escape(self.links.player(user_id, "/row"))
         slots = {"rows": self.rows.only(user_id, "pin:"), "row_url": row_url}
-        return self._fill("pin", slots, ranked=self.place is not None)
+        if seated := bool(self.season.board.league and self.entry):
+            slots["group"] = escape(title_of(self.season.board, self.group))
+        return self._fill("pin", slots, ranked=self.place is not None, seated=seated)
 
     def _standing(self) -> SafeString:
         rows, place, board = self.rows, self.place, self.season.board
@@ -176,7 +200,7 @@ class LivePart:
         columns = zip(board.columns, column_texts(board, rows.columns(place)), strict=True)
         shown = range(max(0, place - NEIGHBOURS), min(len(rows.entries), place + NEIGHBOURS + 1))
         slots = {
-            "rows": rows.html(shown, ROW_PREFIX, own=place),
+            "rows": rows.html(shown, ROW_PREFIX, own=place, divided=True),
             "rank": count_text(entry.rank),
             "score": score_text(board, score),
             "percentile": percent_text(percentile(entry.rank, rows.total)),
@@ -188,6 +212,10 @@ class LivePart:
             ),
             "row_url": escape(self.links.player(entry.user_id, "/row")),
         }
+        if stakes := rows.stakes:
+            zone = stakes.zone(entry)
+            slots["zone"], slots["move"] = zone or "neither", escape(stakes.zone_text(zone))
+            slots["reward"] = escape(stakes.reward(entry))
         return self._fill(
             "standing",
             slots,
@@ -197,6 +225,9 @@ class LivePart:
             has_gap=bool(gap),
             by_column=bool(gap_column),
             has_columns=bool(board.columns),
+            has_zone=bool(slots.get("move")),
+            has_reward=bool(slots.get("reward")),
+            final=self.season.archived,
         )
 
     def _gap(self, place: int) -> tuple[str, str]:
@@ -215,12 +246,12 @@ class LivePart:
         return score_text(board, points), ""
 
     def _not_ranked(self) -> SafeString:
-        entry, query = self._elsewhere, self._wanted.query
+        entry, query = self._elsewhere, self.wanted.query
         if entry is None:
             limits = escape(" ".join(self.season.board.scoring.describe_limits()))
             limited = (self.season.board.min_results or 0) > 1
             return self._fill("standing", {"limits": limits}, ranked=False, limited=limited)
-        links = links_for(self._wanted.board, query.season)
+        links = links_for(self.season.board, query.season, group=self.group)
         slots = {
             "rank": count_text(entry.rank),
             "picked_country": escape(country_names()[query.country]),
@@ -234,7 +265,7 @@ def read_parts(wanted: Sequence[PartQuery]) -> list[LivePart | Refusal]:
     """Reads any number of parts, in two round trips at most."""
     outcomes = read_many([each.rank_query(spare_rows=1) for each in wanted], may_lag=True)
     parts = [
-        outcome if isinstance(outcome, Refusal) else LivePart(each, outcome)
+        outcome if isinstance(outcome, Refusal) else _part_from(each, outcome)
         for each, outcome in zip(wanted, outcomes, strict=True)
     ]
     incomplete = {
@@ -247,6 +278,15 @@ def read_parts(wanted: Sequence[PartQuery]) -> list[LivePart | Refusal]:
         for part, outcome in zip(incomplete, outcomes, strict=True):
             part.take_second_result(outcome)
     return parts
+
+
+def _part_from(wanted: PartQuery, result: RankResult) -> LivePart | Refusal:
+    """Teams' names are in the database, whose outage must not fail the polls of other boards."""
+    try:
+        return LivePart(wanted, result)
+    except sql.OUTAGES:
+        sql.disconnect()
+        return database_away()
 
 
 def read_part(wanted: PartQuery) -> LivePart:
@@ -263,7 +303,8 @@ def answer_polls(calls: Sequence[Call]) -> list[Answer]:
     for call in dict.fromkeys(calls):
         try:
             user_id = call.user_id and path_id(call.user_id)
-            wanted[call] = PartQuery(call.route, user_id, decode_query(call.query, PageQuery))
+            query, viewer = decode_query(call.query, PageQuery), keys.viewer_of(call.authorization)
+            wanted[call] = PartQuery(call.route, user_id, query, viewer)
         except Refusal as refusal:
             answers[call] = problem(refusal)
     for call, part in zip(wanted, read_parts(list(wanted.values())), strict=True):
@@ -274,15 +315,16 @@ def answer_polls(calls: Sequence[Call]) -> list[Answer]:
             # Weak, as a proxy that compresses the body would make it anyway.
             tag = f'W/"{sha256(body).hexdigest()[:20]}"'
             status, body = (304, b"") if tag == call.if_none_match else (200, body)
-            answers[call] = Answer(status, body, (*_headers(), ("etag", tag)))
+            headers = _headers(shared=not call.authorization)
+            answers[call] = Answer(status, body, (*headers, ("etag", tag)))
     return [answers[call] for call in calls]
 
 
 @cache
-def _headers() -> Headers:
+def _headers(*, shared: bool) -> Headers:
     return (
         ("content-type", "text/html; charset=utf-8"),
         ("content-security-policy", build_policy()),
         ("x-content-type-options", "nosniff"),
-        *CACHING,
+        *(CACHING if shared else [("cache-control", NO_STORE)]),
     )

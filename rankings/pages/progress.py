@@ -29,16 +29,17 @@ class ScoreAt(NamedTuple):
     tally: Tally
 
 
-def score_history(season: Season, user_id: str) -> list[ScoreAt]:
+def score_history(season: Season, user_id: str, group: str = "") -> list[ScoreAt]:
     """The standing after each of the player's latest events."""
     rule = season.board.scoring
     rows = sql.fetch(
         f"SELECT {RESULT_COLUMNS} FROM rankings_event"
-        " WHERE user_id = %s AND season_id = %s AND void_id IS NULL ORDER BY id DESC LIMIT %s",
-        [user_id.encode(), season.pk, MOST_EVENTS_DRAWN + 1],
+        " WHERE user_id = %s AND season_id = %s AND group_id = %s AND void_id IS NULL"
+        " ORDER BY id DESC LIMIT %s",
+        [user_id.encode(), season.pk, group.encode(), MOST_EVENTS_DRAWN + 1],
     )
     results = sorted(map(result_from, rows), key=lambda result: result.at)
-    stored = Standing.objects.filter(season=season.pk, player=user_id)
+    stored = Standing.objects.filter(season=season.pk, player=user_id, group=group)
     if len(results) > MOST_EVENTS_DRAWN and (now := tally_of(stored.first())):
         known = rule.recent_history(now, results)
         tallies = [

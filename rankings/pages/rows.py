@@ -1,7 +1,7 @@
 """A slice of a board as HTML, with one element for each player."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from html import escape
 from typing import Any
 from zlib import crc32
@@ -16,6 +16,7 @@ from rankings.pages.cells import Cells
 from rankings.pages.extras import replay_urls
 from rankings.pages.fragments import fragment_format
 from rankings.pages.links import Links
+from rankings.pages.stakes import Stakes
 from rankings.pages.wording import (
     columns_line,
     count_text,
@@ -35,15 +36,21 @@ _TINTS = 8
 class Rows:
     """Renders a slice. To tell whether the last row shown is tied, it needs one row more."""
 
-    def __init__(self, season: Season, slice_: Slice, links: Links) -> None:
+    def __init__(self, season: Season, slice_: Slice, links: Links, group_title: str = "") -> None:
         self.season = season
         self.board = board = season.board
         self.links = links
         self.total = slice_.total
+        self._group_title = group_title
         self.entries = entries_of(board, slice_)
         self._members = slice_.members
         self._cells = Cells(board, slice_) if board.columns else None
         self.headings = self._cells.headings if self._cells else ""
+        has_stakes = (board.league or board.rewards) and not links.country
+        self.stakes = Stakes(board, slice_.group, slice_.total) if has_stakes else None
+        # Only the flags that are set: each would slow every row of every other board.
+        flags = {"has_stakes": has_stakes, "teams": board.teams_of}
+        self._format = partial(fragment_format, **{flag: True for flag in flags if flags[flag]})
 
     def place_of(self, user_id: str) -> int | None:
         return next((n for n, each in enumerate(self.entries) if each.user_id == user_id), None)
@@ -60,24 +67,34 @@ class Rows:
             place + 1 < len(entries) and entries[place + 1].rank == entry.rank
         )
 
-    def first(self, count: int, id_prefix: str, template: str = "row") -> SafeString:
-        return self.html(range(min(count, len(self.entries))), id_prefix, template)
+    def first(
+        self, count: int, id_prefix: str, template: str = "row", *, divided: bool = False
+    ) -> SafeString:
+        places = range(min(count, len(self.entries)))
+        return self.html(places, id_prefix, template, divided=divided)
 
     def only(self, user_id: str, id_prefix: str, template: str = "row") -> SafeString:
         place = self.place_of(user_id)
         return self.html([] if place is None else [place], id_prefix, template)
 
     def html(
-        self, places: Sequence[int], id_prefix: str, template: str = "row", own: int | None = None
+        self,
+        places: Sequence[int],
+        id_prefix: str,
+        template: str = "row",
+        own: int | None = None,
+        *,
+        divided: bool = False,
     ) -> SafeString:
+        """With `divided`, a row of its own starts each of a league's zones."""
         links = self.links
-        players, kept = f"{links.path}/players/", escape(links.kept)
+        players, kept = links.players, escape(links.kept_by_players)
         slots: dict[str, object] = {"query": kept, "columns": "", "summary": "", "replay": ""}
-        cells, replays = self._cells, {}
+        cells, stakes, replays = self._cells, self.stakes, {}
         if template == "row" and self.board.public_metadata:
             replays = replay_urls(self.season, [self.entries[place] for place in places])
         to_country, rank = escape(links.to_country), 0
-        parts = []
+        parts: list[str] = []
         for place in places:
             entry = self.entries[place]
             if entry.rank != rank:
@@ -99,13 +116,19 @@ class Rows:
                 slots["avatar_url"] = escape(entry.avatar_url)
             if cells and template == "row":
                 slots["columns"] = cells.rows[place]
-            elif cells and template == "match":
-                text = escape(columns_line(self.board, cells.scaled[place]))
+            elif template == "match" and (cells or self._group_title):
+                columns = columns_line(self.board, self.columns(place))
+                text = escape(" · ".join(filter(None, (plain_name(self._group_title), columns))))
                 slots["summary"] = fragment_format("summary") % (slots | {"text": text})
             if replays:
                 url = escape(replays.get(entry.user_id, ""))
                 slots["replay"] = url and fragment_format("replay") % (slots | {"url": url})
-            shape = fragment_format(
+            if stakes:
+                slots |= stakes.slots(entry)
+                if divided:
+                    above = self.entries[place - 1] if parts else None
+                    parts.append(stakes.divider(above, entry))
+            shape = self._format(
                 template,
                 tied=self.is_tied(place),
                 own=place == own,
@@ -117,7 +140,7 @@ class Rows:
 
 
 def profile_of(player: Player) -> dict[str, Any]:
-    """For a template that shows a player outside any row."""
+    """For a template that shows a player, or a team, outside any row."""
     name = shown_name(player.user_name, player.user_id)
     return {
         "quoted_id": quote_id(player.user_id),

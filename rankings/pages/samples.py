@@ -6,13 +6,14 @@ from datetime import date, timedelta
 from django.db import transaction
 
 from rankings.core import catalog, sql
+from rankings.core.visibility import STAFF
 from rankings.index.windows import Page
 from rankings.pages.models import DayQuantiles, RankSample, SampledDay
 from rankings.pages.quantiles import quantiles_of
 from rankings.queries.entries import entries_of
 from rankings.queries.ranks import RankQuery, read_standings
 from seasons import clock
-from seasons.models import Season
+from seasons.models import Board, Season
 
 MOST_IN_A_SEASON = 10_000
 MOST_IN_A_DAY = 100_000
@@ -25,6 +26,11 @@ def _day_of(at: int) -> date:
     return clock.to_datetime(at).date()
 
 
+def has_daily_ranks(board: Board) -> bool:
+    """Only a board of players with one table has overall ranks to keep."""
+    return not (board.has_groups or board.teams_of)
+
+
 def sample_is_due() -> bool:
     """Whether today's sample is still to be taken. An empty site waits for its first season."""
     taken = SampledDay.objects.filter(day=_day_of(clock.now())).exists()
@@ -33,7 +39,8 @@ def sample_is_due() -> bool:
 
 def sample_ranks(now: int) -> int:
     """Samples the top of every open season and keeps quantiles of the rest. Returns the count."""
-    seasons = [season for season in catalog.live_seasons() if season.state(now) == "open"]
+    live = catalog.live_seasons()
+    seasons = [each for each in live if each.state(now) == "open" and has_daily_ranks(each.board)]
     depth = min(MOST_IN_A_SEASON, MOST_IN_A_DAY // max(len(seasons), 1)) or 1
     taken = sum(_sample_season(season, depth, now) for season in seasons)
     _drop_until(_day_of(now) - timedelta(DAYS_KEPT))
@@ -45,7 +52,8 @@ def _sample_season(season: Season, depth: int, now: int) -> int:
     taken = 0
     for offset in range(0, depth, _CHUNK):
         page = Page(offset, min(_CHUNK, depth - offset))
-        (slice_,) = read_standings(RankQuery(season.board.slug, season.slug, [page])).slices
+        query = RankQuery(season.board.slug, season.slug, [page], viewer=STAFF)
+        (slice_,) = read_standings(query).slices
         ranks = {entry.user_id.encode(): entry.rank for entry in entries_of(season.board, slice_)}
         taken += _save(season, ranks, now)
         if offset + page.limit >= slice_.total:

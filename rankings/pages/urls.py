@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from rankings.pages.views import boards, history, players
+from rankings.pages.views import boards, history, players, search, teams
 
 _BOARD = "leaderboards/<str:slug>"
 _pages = [
@@ -10,9 +10,11 @@ _pages = [
     path(f"{_BOARD}/embed", boards.embed),
     path(f"{_BOARD}/history", history.hall_of_fame),
     path(f"{_BOARD}/distribution", history.distribution),
-    path(f"{_BOARD}/search", players.search),
+    path(f"{_BOARD}/search", search.search),
     path(f"{_BOARD}/players/<id:user_id>", players.player),
     path(f"{_BOARD}/players/<id:user_id>/row", players.row),
+    path(f"{_BOARD}/teams/<id:user_id>", teams.team),
+    path(f"{_BOARD}/teams/<id:user_id>/row", players.row),
 ]
 
 app_name = "pages"

@@ -16,8 +16,10 @@ from players.profiles import COUNTRY_CODES
 from players.words import fold
 from seasons import clock
 from seasons.columns import Column
+from seasons.leagues import League, Zone, tier_of
 from seasons.models import Board, Season
 from seasons.points import Number, to_scaled
+from seasons.rewards import Reward
 
 _MINUTE = 60 * clock.SECOND
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -155,6 +157,8 @@ def _countdown(moment: int, minutes: int, *, to_start: bool = False) -> str:
 
 def scoring_sentence(board: Board) -> str:
     counted = board.scoring.describe()
+    if board.teams_of:
+        counted = _("A team has the sum of its members’ scores")
     winner = {
         ("high", "number"): _("the highest score wins"),
         ("low", "number"): _("the lowest score wins"),
@@ -173,6 +177,53 @@ def scoring_sentence(board: Board) -> str:
     else:
         text = _("%(counted)s, %(winner)s, and %(ties)s.")
     return " ".join([text % parts, *board.scoring.describe_limits()])
+
+
+def label_text(name: str) -> str:
+    """The name of a tier or a reward: `grand_master` is shown as `Grand master`."""
+    words = plain_name(name).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def league_group_title(group: str) -> str:
+    tier, _dash, number = group.rpartition("-")
+    return _("%(tier)s, group %(number)s") % {"tier": label_text(tier), "number": number}
+
+
+def zone_text(league: League, tier: str, zone: Zone | None) -> str:
+    step, text = {
+        "promotion": (1, _("Promotion to %(tier)s")),
+        "relegation": (-1, _("Relegation to %(tier)s")),
+        None: (0, _("Staying in %(tier)s")),
+    }[zone]
+    return text % {"tier": label_text(league.tiers[league.tiers.index(tier) + step])}
+
+
+def league_sentence(league: League, group: str, ties: str) -> str:
+    """Who moves up or down from a group, or with no group, from any."""
+    tier = tier_of(group)
+    sentences = [_("Groups have up to %(size)s players.") % {"size": count_text(league.size)}]
+    if league.promote and tier != league.tiers[-1]:
+        text = ngettext("The top %(count)s goes up.", "The top %(count)s go up.", league.promote)
+        sentences.append(text % {"count": league.promote})
+    if league.relegate and tier != league.tiers[0]:
+        text = ngettext(
+            "The bottom %(count)s goes down, in a group of %(least)s or more.",
+            "The bottom %(count)s go down, in a group of %(least)s or more.",
+            league.relegate,
+        )
+        least = league.promote + league.relegate
+        sentences.append(text % {"count": league.relegate, "least": least})
+    if ties == "shared" and len(sentences) > 1:
+        sentences.append(_("In a tie, the earlier score is placed higher."))
+    return " ".join(sentences)
+
+
+def reach_text(reward: Reward) -> str:
+    """The ranks that reach a reward."""
+    if reward.top is None:
+        return _("top %(percent)s%%") % {"percent": percent_text(float(reward.top_percent))}
+    return _("rank 1") if reward.top == 1 else _("top %(top)s") % {"top": count_text(reward.top)}
 
 
 def _tiebreaks(board: Board) -> str:

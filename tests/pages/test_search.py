@@ -114,7 +114,7 @@ def test_a_common_word_finds_a_small_boards_players_at_once(django_api, monkeypa
 def test_the_rarest_word_is_the_one_scanned(local_board, monkeypatch):
     monkeypatch.setattr(search, "MOST_SCANNED", 5)
     name_them(local_board, {f"a{n}": f"Alexander {n}" for n in range(30)} | {"z": "Alexander B Wu"})
-    assert search_players("wu alexander", 10) == ([("z", False, b"", "")], "")
+    assert search_players("wu alexander", 10) == ([("z", False, b"", "", "")], "")
 
 
 def test_pages_hold_each_match_once_whatever_is_scanned(django_api, monkeypatch):

@@ -45,7 +45,12 @@ def test_the_demo_moves_has_a_past_and_keeps_to_its_own_folder(tmp_path):
         league = api.board("league")
         clubs = league.page(limit=50)["data"]
         assert (len(clubs), sum(club["columns"]["gd"] for club in clubs)) == (20, 0)
-        before = {board: board.table() for board in (main, league, api.board("contest"))}
+        arena, clans = api.board("arena"), api.board("clans")
+        assert [each["state"] for each in arena.seasons().values()].count("archived") == 5
+        assert arena.page(group="diamond-1")["total"] > 0
+        assert "Promoted" in api.get("/leaderboards/arena/players/player-506").text
+        assert "Members" in api.get("/leaderboards/clans/teams/ash-guard").text
+        before = {board: board.table() for board in (main, league, clans, api.board("contest"))}
         while any(board.table() == table for board, table in before.items()):
             time.sleep(0.2)
         assert ok(main.post("you", 1000))["rank"] == 1

@@ -6,19 +6,24 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from msgspec.structs import replace
 
+from rankings.api.access import authorization_of
 from rankings.api.base import ok, raw_query_of, respond
 from rankings.api.reads import listing
 from rankings.api.wire import Call
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.pages import wording
+from rankings.core.visibility import Viewer, readable
+from rankings.pages import groups, wording
 from rankings.pages.links import PageQuery, links_for
 from rankings.pages.live import LivePart, PartQuery, answer_polls
 from rankings.pages.responses import wants_json
 from rankings.pages.rows import flag_classes
 from rankings.queries.ranks import read_many
 from seasons import clock
+from seasons.leagues import tier_of
 from seasons.models import Board, Season
 
 # The hall of fame leads to the older ones.
@@ -28,7 +33,8 @@ SEASONS_TO_PICK_FROM = 60
 def answer_for_programs(request: HttpRequest, wanted: PartQuery) -> HttpResponse | None:
     """A poll's part, or the list as JSON. None if the whole page is wanted."""
     if wanted.query.part:
-        (answer,) = answer_polls([Call(wanted.board, wanted.user_id, raw_query_of(request))])
+        call = Call(wanted.board, wanted.user_id, raw_query_of(request), authorization_of(request))
+        (answer,) = answer_polls([call])
         return respond(answer)
     if not wants_json(request):
         return None
@@ -40,16 +46,40 @@ def answer_for_programs(request: HttpRequest, wanted: PartQuery) -> HttpResponse
     return ok(listing(outcome))
 
 
+def readable_season(slug: str, query: PageQuery, viewer: Viewer) -> Season:
+    return catalog.find_season(readable(slug, viewer), query.season or None, clock.now())
+
+
 def board_context(board: Board, query: PageQuery) -> dict[str, Any]:
-    return {
+    return _group_context(board, query) | {
         "board": board,
         "query": query,
-        "links": links_for(board.slug, query.season, query.country),
+        "links": links_for(board, query.season, query.country, query.group),
+        "rewards": [(wording.label_text(r.name), wording.reach_text(r)) for r in board.rewards],
+        "has_history": board.period != "none" and (query.group or not board.grouped),
+        "history_title": _("Past seasons") if board.league else _("Hall of fame"),
         "scoring": wording.scoring_sentence(board),
         "country": wording.country_names().get(query.country),
         "flag": query.country and flag_classes(query.country),
         "country_options": _country_options(query.country),
     }
+
+
+def _group_context(board: Board, query: PageQuery) -> dict[str, Any]:
+    group = query.group
+    if not board.has_groups:
+        if group:
+            raise Refusal("invalid", f"board {board.slug!r} has no groups", "group")
+        return {}
+    tier = tier_of(group) if board.league else ""
+    picker_url = links_for(board, query.season).picker(tier=tier)
+    context: dict[str, Any] = {"needs_group": not group, "tier": tier, "picker_url": picker_url}
+    if group:
+        title = context["group_title"] = groups.title_of(board, group)
+        context["plain_group_title"] = wording.plain_name(title)
+    if board.league:
+        context["league_rules"] = wording.league_sentence(board.league, group, board.ties)
+    return context
 
 
 def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
@@ -76,7 +106,7 @@ def season_context(season: Season, query: PageQuery) -> dict[str, Any]:
 
 
 def live_context(part: LivePart, query: PageQuery) -> dict[str, Any]:
-    return season_context(part.season, query) | {"piece": part.html()}
+    return season_context(part.season, replace(query, group=part.group)) | {"piece": part.html()}
 
 
 @cache

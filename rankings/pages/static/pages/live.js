@@ -113,7 +113,11 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (!target.matches("[data-live]")) return;
   // The pinned row is an extra, and its failure says nothing of the table.
-  if (!target.matches("[data-pin]")) setOffline(!detail.successful);
+  if (!target.matches("[data-pin]")) {
+    // The board has been deleted or made private, and its ranks must not stay on show.
+    if (detail.xhr.status === 404 && factsOf(target).state) return refreshWholePage(target);
+    setOffline(!detail.successful);
+  }
   if (detail.successful) receive(target, parse(detail.xhr.responseText));
 });
 document.addEventListener("visibilitychange", wake);

@@ -14,7 +14,7 @@ _ENDINGS = ("Albion", "Athletic", "City", "Rovers", "Town", "United", "Wanderers
 _SHOTS = 10
 
 
-class League:
+class FootballLeague:
     def __init__(self) -> None:
         self._chance = chance = random.Random(2)
         towns = chance.sample(list(product(*map(str.split, _TOWNS))), CLUBS)
