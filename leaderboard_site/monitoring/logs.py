@@ -11,6 +11,7 @@ _SECRET = re.compile(
     (?P<before> ://[^\s:/@]*: ) [^\s/]+ (?=@)
     | (?P<name> \bBearer\ | (?:password|passwd|secret|token)= ) [^\s&'"]+
     | \b(?:rk|whsec)_[\w+/=-]{20,}
+    | \brt_[\w-]+\.[\w-]{20,}
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -5,6 +5,7 @@ from django.core.cache import cache
 
 from leaderboard_site import cache as redis_cache
 from rankings.index.redis.namespace import Identity
+from rankings.tokens.limits import RateLimit
 from tests import servers
 from tests.servers import topologies
 
@@ -49,3 +50,7 @@ def test_it_works_with_sentinels_and_in_a_cluster(settings, tmp_path, start):
     with start(tmp_path) as topology:
         settings.REDIS_URL, settings.CACHES = topology.url, dict(settings.CACHES)
         test_it_keeps_what_it_is_given_until_it_is_cleared()
+        # Two limits of one label share a count only through Redis.
+        uses = [(name, 1) for name in "abcdef"]
+        assert not any(RateLimit("shared", seconds=60).take(uses, most=1))
+        assert all(RateLimit("shared", seconds=60).take(uses, most=1))

@@ -129,6 +129,7 @@ def test_the_queue_is_measured_and_every_alert_names_a_real_metric(monitored, qu
         "redis+sentinel://one,two/name?sentinel_password=hunter2",
         "mysql://db/rostrum?passwd=hunter2",
         "rk_hunter2hunter2hunter2hunter2",
+        "rt_hunter2.hunter2hunter2hunter2hunter2",
     ],
 )
 def test_logs_hold_no_secret(formatter, text):
