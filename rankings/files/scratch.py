@@ -80,12 +80,14 @@ class _EncodedScore(Struct, omit_defaults=True, gc=False):
     season: object = None
 
 
-_of_every_score = attrgetter(*_EncodedScore.__struct_fields__[:-2])
+_of_every_score = attrgetter(*_EncodedScore.__struct_fields__[:-1])
 
 
 def encode_score(score: Score) -> bytes:
-    season = score.season if isinstance(score, ScoreInSeason) else None
-    return encode_json(_EncodedScore(*_of_every_score(score), score.group or None, season))
+    encoded = _EncodedScore(*_of_every_score(score))
+    if isinstance(score, ScoreInSeason):
+        encoded.season = score.season
+    return encode_json(encoded)
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -257,7 +257,7 @@ def test_a_league_is_made_and_one_of_its_groups_is_renamed(server, page, connect
     expect(page.locator("h1")).to_contain_text("Rookies")
     expect(page.locator("tbody tr")).to_have_text([re.compile(r"1\s+ann\s+promotion")])
     go_back(page)
-    fill(page, name="Novices", reason="again")
+    fill(page, name="Rookies", reason="again")
     press(page, "Rename")
-    expect(page.get_by_text("changed after you opened")).to_be_visible()
+    expect(page.get_by_text("already has this name")).to_be_visible()
     assert [action for _, action, _ in trail()].count("name group") == 1

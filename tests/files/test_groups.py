@@ -59,6 +59,14 @@ def test_the_same_row_in_another_group_is_another_result(new_desk, rest):
 
 
 @on_one_stack
+def test_an_export_fills_another_board_with_the_same_groups(desk, new_desk):
+    desk.load(f"{RAIDS}=odd,Cy,1,m1\n")
+    copy = new_desk(grouped=True)
+    copy.load(desk.export())
+    assert scores(copy.slug) == RAIDED | {("=odd", "Cy"): 1}
+
+
+@on_one_stack
 def test_a_moderator_s_void_stays_on_its_own_group_s_row(desk):
     first = desk.load_for_id(RAIDS)
     voids.void_events(EventFilter(ids=(Event.objects.get(group="red", player="Ann").pk,)), "t", "r")
