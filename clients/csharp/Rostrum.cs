@@ -1,5 +1,5 @@
 // A client for Rostrum, the self-hosted leaderboard. MIT licence.
-// It needs C# 7 and .NET Standard 2.0, and uses no reflection, so code stripping cannot break it.
+// It needs C# 7 and .NET Standard 2.0, and nothing else.
 
 #if NET5_0_OR_GREATER
 // C# 7 cannot mark a reference as nullable.

@@ -109,6 +109,8 @@ export interface WebhookMessage {
     season?: string;
     revision?: number;
 }
+/** As the Fetch API or Node gives them. */
+export type RequestHeaders = Headers | Record<string, string | string[] | undefined>;
 /** Which of a board's tables to read. By default, the current season's. */
 export interface Table {
     season?: string;
@@ -201,4 +203,4 @@ export declare class Client {
     claim(grantId: number, claimId: string): Promise<Grant>;
 }
 /** The message in a request's raw body. Throws `invalid_signature` if it is forged or stale. */
-export declare function verifyWebhook(secret: string, headers: Headers | Record<string, string | string[] | undefined>, body: string | Uint8Array): Promise<WebhookMessage>;
+export declare function verifyWebhook(secret: string, headers: RequestHeaders, body: string | Uint8Array): Promise<WebhookMessage>;

@@ -153,16 +153,15 @@ export class Client {
 }
 /** The message in a request's raw body. Throws `invalid_signature` if it is forged or stale. */
 export async function verifyWebhook(secret, headers, body) {
-    const given = new Headers(headers);
-    const sent = given.get("webhook-timestamp");
+    const sent = headerIn(headers, "webhook-timestamp");
     const text = typeof body === "string" ? body : new TextDecoder().decode(body);
-    const signed = new TextEncoder().encode(`${given.get("webhook-id")}.${sent}.${text}`);
+    const signed = new TextEncoder().encode(`${headerIn(headers, "webhook-id")}.${sent}.${text}`);
     const keyBytes = fromBase64(secret.replace(/^whsec_/, ""));
     if (keyBytes.length > 0 && Math.abs(Date.now() - Number(sent) * 1000) <= WEBHOOK_TOLERANCE_MS) {
         const hmac = { name: "HMAC", hash: "SHA-256" };
         const key = await crypto.subtle.importKey("raw", keyBytes, hmac, false, ["verify"]);
-        const signatures = given.get("webhook-signature")?.match(/(?<=v1,)[A-Za-z0-9+/]{43}=/g) ?? [];
-        for (const signature of signatures) {
+        const signatures = headerIn(headers, "webhook-signature").matchAll(/v1,([A-Za-z0-9+/]{43}=)/g);
+        for (const [, signature = ""] of signatures) {
             if (await crypto.subtle.verify(hmac, key, fromBase64(signature), signed)) {
                 const { type, data } = JSON.parse(text);
                 return { ...data, type };
@@ -236,6 +235,11 @@ function segment(userId) {
     if (/^\.{0,2}$/.test(userId))
         throw new RostrumError("invalid", `user_id cannot be "${userId}".`);
     return encodeURIComponent(userId);
+}
+function headerIn(headers, name) {
+    if (typeof headers.get === "function")
+        return headers.get(name) ?? "";
+    return String(Object.entries(headers).find(([each]) => each.toLowerCase() === name)?.[1] ?? "");
 }
 function fromBase64(text) {
     return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));

@@ -121,6 +121,9 @@ export interface WebhookMessage {
   revision?: number;
 }
 
+/** As the Fetch API or Node gives them. */
+export type RequestHeaders = Headers | Record<string, string | string[] | undefined>;
+
 /** Which of a board's tables to read. By default, the current season's. */
 export interface Table {
   season?: string;
@@ -331,19 +334,18 @@ export class Client {
 /** The message in a request's raw body. Throws `invalid_signature` if it is forged or stale. */
 export async function verifyWebhook(
   secret: string,
-  headers: Headers | Record<string, string | string[] | undefined>,
+  headers: RequestHeaders,
   body: string | Uint8Array,
 ): Promise<WebhookMessage> {
-  const given = new Headers(headers as HeadersInit);
-  const sent = given.get("webhook-timestamp");
+  const sent = headerIn(headers, "webhook-timestamp");
   const text = typeof body === "string" ? body : new TextDecoder().decode(body);
-  const signed = new TextEncoder().encode(`${given.get("webhook-id")}.${sent}.${text}`);
+  const signed = new TextEncoder().encode(`${headerIn(headers, "webhook-id")}.${sent}.${text}`);
   const keyBytes = fromBase64(secret.replace(/^whsec_/, ""));
   if (keyBytes.length > 0 && Math.abs(Date.now() - Number(sent) * 1000) <= WEBHOOK_TOLERANCE_MS) {
     const hmac = { name: "HMAC", hash: "SHA-256" };
     const key = await crypto.subtle.importKey("raw", keyBytes, hmac, false, ["verify"]);
-    const signatures = given.get("webhook-signature")?.match(/(?<=v1,)[A-Za-z0-9+/]{43}=/g) ?? [];
-    for (const signature of signatures) {
+    const signatures = headerIn(headers, "webhook-signature").matchAll(/v1,([A-Za-z0-9+/]{43}=)/g);
+    for (const [, signature = ""] of signatures) {
       if (await crypto.subtle.verify(hmac, key, fromBase64(signature), signed)) {
         const { type, data } = JSON.parse(text);
         return { ...data, type };
@@ -434,6 +436,11 @@ function randomId(): string {
 function segment(userId: string): string {
   if (/^\.{0,2}$/.test(userId)) throw new RostrumError("invalid", `user_id cannot be "${userId}".`);
   return encodeURIComponent(userId);
+}
+
+function headerIn(headers: RequestHeaders, name: string): string {
+  if (typeof headers.get === "function") return headers.get(name) ?? "";
+  return String(Object.entries(headers).find(([each]) => each.toLowerCase() === name)?.[1] ?? "");
 }
 
 function fromBase64(text: string) {
