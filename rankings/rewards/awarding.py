@@ -27,22 +27,22 @@ from seasons.models import Season
 _READS_IN_A_CHUNK = 5
 _COLUMNS = (
     *("season_id", "group_id", "user_id", "reward"),
-    *("final_rank", "state", "deserved", "replaces_id"),
+    *("final_rank", "state", "deserved", "replaces_id", "claim_id"),
 )
 
 
 @receiver(preparing_to_publish)
 def award(table: FinalTable, progress: Progress, **_: object) -> bool:
     """Returns False, with the work unfinished, if an archiver has begun on a newer table."""
-    season = Season.objects.select_related("board").get(pk=table.season_id)
-    if not season.final_rewards:
+    season = Season.objects.select_related("board").filter(pk=table.season_id).first()
+    if season is None or not season.final_rewards:
         return True
     Awarding.objects.get_or_create(season=season, defaults={"edits": table.edits})
     winners = Winners(table, season)
     while True:
         with sql.atomic():
-            awarding = Awarding.objects.select_for_update().get(season=season)
-            if awarding.edits > table.edits:
+            awarding = Awarding.objects.select_for_update().filter(season=season).first()
+            if awarding is None or awarding.edits > table.edits:
                 return False
             if awarding.edits < table.edits:
                 awarding = Awarding(season=season, edits=table.edits)
@@ -70,16 +70,18 @@ def _review_chunk(awarding: Awarding, winners: Winners) -> None:
     won = winners.among({(group, user_id) for _, group, user_id, *_ in grants if user_id})
     by_move, lost, regained = defaultdict(list), [], []
     for pk, group, user_id, reward, rank, state, deserved in grants:
-        if state == Grant.State.WITHDRAWN:
-            continue
         winner = won.get((group, user_id))
         if winner is None or winner.reward != reward:
-            lost += [pk] * deserved
-        elif winner.rank != rank or not deserved:
-            by_move[winner.rank - rank].append(pk)
-            regained += [pk] * (not deserved)
+            if deserved:
+                lost.append(pk)
+        elif state != Grant.State.WITHDRAWN:
+            if winner.rank != rank:
+                by_move[winner.rank - rank].append(pk)
+            if not deserved:
+                regained.append(pk)
     for move, pks in by_move.items():
-        Grant.objects.filter(pk__in=pks).update(rank=F("rank") + move, deserved=True)
+        Grant.objects.filter(pk__in=pks).update(rank=F("rank") + move)
+    Grant.objects.filter(pk__in=regained).update(deserved=True)
     # Should one of these claims be lost again, its next replacement is held too.
     Grant.objects.filter(replaces__in=regained).update(replaces=None)
     if lost:
@@ -92,7 +94,7 @@ def _review_chunk(awarding: Awarding, winners: Winners) -> None:
 
 def _take_back(season_id: int, pks: list[int]) -> None:
     grants = Grant.objects.filter(pk__in=pks)
-    if Season.objects.get(pk=season_id).archived:
+    if Season.objects.filter(pk=season_id, revision__gt=0).exists():
         grants.update(deserved=False)
         grants.exclude(state=Grant.State.CLAIMED).update(state=Grant.State.WITHDRAWN)
     else:
@@ -119,8 +121,8 @@ def _open_beside_earlier_grants(awarding: Awarding, found: list[Winner]) -> None
     """Holds those that replace a claimed grant, or go to one who has claimed another."""
     earlier = sql.select_by_key(
         f"SELECT group_id, user_id, reward, state FROM rewards_grant{sql.using('grant_once')}",
-        ("season_id", "group_id", "user_id"),
-        [(awarding.season_id, *winner.holder) for winner in found],
+        ("user_id", "season_id", "group_id"),
+        [(user_id, awarding.season_id, group) for (group, user_id), _, _ in found],
     )
     standing: set[tuple[Holder, bytes]] = set()
     paid: set[Holder] = set()
@@ -144,7 +146,8 @@ def _open_beside_earlier_grants(awarding: Awarding, found: list[Winner]) -> None
 def _row(
     awarding: Awarding, winner: Winner, state: str, replaces: int | None
 ) -> tuple[sql.Value, ...]:
-    return awarding.season_id, *winner.holder, winner.reward, winner.rank, str(state), 1, replaces
+    key = awarding.season_id, *winner.holder, winner.reward
+    return *key, winner.rank, str(state), True, replaces, b""
 
 
 def _save(rows: list[tuple[sql.Value, ...]], *, over_withdrawn: bool = False) -> None:

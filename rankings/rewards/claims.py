@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from players.models import erasure_digest, erasure_key
@@ -11,12 +12,15 @@ from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.history import archive, tombstones
 from rankings.rewards.models import Grant
+from seasons.models import Season
 
 
 def find_grant(grant_id: int) -> Grant:
     """With its season and board. Those of a table that is yet to be published do not exist."""
-    published = Grant.objects.select_related("season__board").filter(season__revision__gt=0)
-    grant = published.filter(pk=grant_id).first()
+    archived = Season.objects.filter(pk=OuterRef("season"), revision__gt=0)
+    grant = (
+        Grant.objects.select_related("season__board").filter(Exists(archived), pk=grant_id).first()
+    )
     if grant is None:
         raise Refusal("not_found", f"Grant {grant_id} does not exist.")
     return grant

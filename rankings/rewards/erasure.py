@@ -10,4 +10,4 @@ def erase_from_grants(player: ErasedPlayer) -> None:
     theirs = Grant.objects.filter(player=player.user_id)
     theirs.exclude(state=Grant.State.CLAIMED).delete()
     for pk, claim_id in theirs.values_list("pk", "claim_id"):
-        theirs.filter(pk=pk).update(player=None, claim_id=claim_digest(claim_id or ""))
+        theirs.filter(pk=pk).update(player=None, claim_id=claim_digest(claim_id))

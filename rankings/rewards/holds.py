@@ -41,7 +41,8 @@ class Replacements(Struct):
             season=season_id,
             group=self.group,
             reward=self.reward,
-            state=Grant.State.CLAIMED,
+            # Not by state, or its index would be used, which has the claims of every group.
+            claimed_at__isnull=False,
             deserved=False,
             pk__gt=self.claim,
         )

@@ -1,5 +1,6 @@
 """Lists of grants: the newest season first, and within one in the order in which they were made."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Annotated, Literal
 
@@ -41,13 +42,20 @@ def page_of(
     seasons, board = _seasons_named(wanted, viewer)
     grants = Grant.objects.filter(_condition(wanted, board))
     found: list[Grant] = []
+    own: dict[int, list[int]] = defaultdict(list)
     if wanted.user_id is None:
         seasons &= Q(Exists(grants.filter(season=OuterRef("pk"))))
     else:
-        seasons &= Q(pk__in=list(grants.values_list("season", flat=True).distinct()))
+        # Given a season as well, SQLite would go through all of its grants.
+        for season_id, pk in grants.values_list("season", "pk"):
+            own[season_id].append(pk)
+        seasons &= Q(pk__in=list(own))
     for season in _newest_first(seasons, start, viewer.covers):
-        its_own = grants.filter(season=season, pk__gt=after if season.pk == start else 0)
-        for grant in its_own.order_by("pk")[: limit + 1 - len(found)]:
+        listed = (
+            Grant.objects.filter(pk__in=own[season.pk]) if own else grants.filter(season=season)
+        )
+        rest = listed.filter(pk__gt=after) if season.pk == start else listed
+        for grant in rest.order_by("pk")[: limit + 1 - len(found)]:
             grant.season = season
             found.append(grant)
         if len(found) > limit:

@@ -26,10 +26,12 @@ class Grant(models.Model):
     # As a final row has it, so a team's is marked. Null once the player is erased.
     player = models.ForeignKey(
         Player,
+        models.SET_NULL,
         db_column="user_id",
         null=True,
         related_name="+",
-        **UNCHECKED | {"on_delete": models.SET_NULL},
+        db_constraint=False,
+        db_index=False,
     )
     reward = ExactTextField(max_length=LONGEST_ID)
     # In the last table that gave this reward. RANK is a word of SQL.
@@ -39,7 +41,7 @@ class Grant(models.Model):
     # The claimed grant whose place this one took.
     replaces = models.ForeignKey("self", null=True, related_name="+", **UNCHECKED)
     # Only its digest, once the player is erased.
-    claim_id = ExactTextField(max_length=LONGEST_ID, null=True)
+    claim_id = ExactTextField(max_length=LONGEST_ID)
     claimed_by = models.ForeignKey(ApiKey, null=True, related_name="+", **UNCHECKED)
     claimed_at = models.DateTimeField(null=True)
 

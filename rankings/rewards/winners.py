@@ -24,7 +24,9 @@ class Winners:
     """Reads a complete table, under the tie rule and the rewards that its season ended with."""
 
     def __init__(self, table: FinalTable, season: Season) -> None:
-        self.rows: int = FinalTable.objects.get(pk=table.pk).totals.get("", 0)
+        # It is gone if another archiver has published a newer one.
+        totals = FinalTable.objects.filter(pk=table.pk).values_list("totals", flat=True).first()
+        self.rows: int = (totals or {}).get("", 0)
         self._table_id = table.pk
         self._rewards = season.final_rewards
         self._has_groups = season.board.has_groups
@@ -52,8 +54,8 @@ class Winners:
         found = sql.fetch(
             *sql.select_by_key(
                 self._select + sql.using("final_by_player"),
-                ("table_id", "group_id", "user_id"),
-                [(self._table_id, *holder) for holder in holders],
+                ("user_id", "table_id", "group_id"),
+                [(user_id, self._table_id, group) for group, user_id in holders],
             )
         )
         return {winner.holder: winner for winner in self._winners(found, self._spans(found))}

@@ -3,7 +3,7 @@
 import pytest
 
 from rankings.core.progress import no_progress
-from rankings.history import archive
+from rankings.history import archive, final_tables
 from rankings.history.models import FinalTable
 from rankings.moderation import voids
 from rankings.rewards import awarding
@@ -94,7 +94,9 @@ def test_an_archiver_with_an_older_table_gives_way(game, cup, large, moderator):
     moderator.unban("a")
     archive.rank_season(older.season, None)
     settled = game.grants()
-    assert awarding.award(older, lambda done, total: None) is False
+    assert awarding.award(older, no_progress) is False
+    final_tables.delete(older)
+    assert awarding.award(older, no_progress) is False
     assert game.grants() == settled
     assert [grant["state"] for grant in settled] == ["open"] * 3
 

@@ -40,7 +40,9 @@ def test_each_grant_has_one_claimer_though_a_server_is_killed_and_winners_are_ba
 
     with ThreadPoolExecutor(1) as thread:
         claiming = thread.submit(claim_all_open)
-        wait_until(lambda: len(answers) >= 15, "the first claims are in")
+        wait_until(
+            lambda: len(answers) >= 15 and game.grants(state="claimed", user_id="p0"), "p0 is paid"
+        )
         doomed.kill()
         for user_id in ("p0", f"p{WINNERS // 2}", f"p{WINNERS - 1}"):
             Moderator(games[1].api).ban(user_id)

@@ -55,9 +55,18 @@ class Claimed(GrantDetails):
     duplicate: Annotated[bool, Meta(description="This claim had been made before")]
 
 
-def _fields(grant: Grant) -> tuple[Any, ...]:
-    where = grant.season.board.slug, grant.season.slug, grant.group or None
-    return grant.pk, *where, grant.user_id, grant.reward, grant.rank, grant.state, grant.deserved
+def _fields(grant: Grant) -> dict[str, Any]:
+    return {
+        "id": grant.pk,
+        "board": grant.season.board.slug,
+        "season": grant.season.slug,
+        "group": grant.group or None,
+        "user_id": grant.user_id,
+        "reward": grant.reward,
+        "rank": grant.rank,
+        "state": grant.state,
+        "deserved": grant.deserved,
+    }
 
 
 def _require_within_key(request: Request, grant_id: int) -> None:
@@ -83,7 +92,7 @@ class GrantsView(ApiView):
         if query.board is not None:
             key.require_board(query.board)
         page, next_cursor = listing.page_of(query, key.viewer, query.cursor, query.limit)
-        return ok(Grants([GrantDetails(*_fields(grant)) for grant in page], next_cursor))
+        return ok(Grants([GrantDetails(**_fields(grant)) for grant in page], next_cursor))
 
 
 class ClaimView(ApiView):
@@ -99,7 +108,7 @@ class ClaimView(ApiView):
         _require_within_key(request, grant_id)
         claim_id = str(body_of(request, Claim).claim_id)
         grant, duplicate = claims.claim_grant(grant_id, claim_id, grant_of(request).key_id)
-        return ok(Claimed(*_fields(grant), duplicate=duplicate))
+        return ok(Claimed(**_fields(grant), duplicate=duplicate))
 
 
 urlpatterns = [

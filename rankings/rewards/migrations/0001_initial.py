@@ -61,7 +61,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("deserved", models.BooleanField()),
-                ("claim_id", players.fields.ExactTextField(max_length=64, null=True)),
+                ("claim_id", players.fields.ExactTextField(max_length=64)),
                 ("claimed_at", models.DateTimeField(null=True)),
                 (
                     "claimed_by",
