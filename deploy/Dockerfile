@@ -8,7 +8,7 @@ WORKDIR /source
 COPY requirements.lock .
 RUN /opt/rostrum/bin/pip install --no-cache-dir --requirement requirements.lock
 COPY . .
-RUN /opt/rostrum/bin/pip install --no-cache-dir ".[mysql]"
+RUN /opt/rostrum/bin/pip install --no-cache-dir ".[kafka,mysql]"
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
