@@ -19,6 +19,8 @@ TIMEOUT_SECONDS = 10
 PARTITIONS = 8
 LARGEST_RECORD = 16 * 1024 * 1024
 
+# A host counts as down once one of its addresses has failed, and the next may yet answer.
+_ALL_DOWN_SECONDS = 2
 _GROUP_OPTIONS = "group.id", "session.timeout.ms", "heartbeat.interval.ms"
 _DENIALS = (
     KafkaError._AUTHENTICATION,
@@ -107,14 +109,15 @@ class Cluster:
 
     def result(self, answer: Future[T]) -> T:
         """Waits for the admin client. The cause of a failure to connect comes to its callback."""
-        deadline = time.monotonic() + self.timeout
+        started = time.monotonic()
         self.admin.poll(0)
         self._errors.clear()
         while not wait([answer], 0.05).done:
             self.admin.poll(0)
             causes = [each for each in self._errors if each.code() != KafkaError._ALL_BROKERS_DOWN]
-            is_hopeless = causes and len(causes) < len(self._errors)
-            if is_hopeless or time.monotonic() > deadline:
+            are_all_down = len(causes) < len(self._errors)
+            if time.monotonic() > started + (_ALL_DOWN_SECONDS if are_all_down else self.timeout):
+                causes.sort(key=lambda each: each.code() in _DENIALS)
                 raise failure(causes[-1]) if causes else KafkaFailed("Kafka does not answer")
         return answer.result()
 

@@ -58,6 +58,17 @@ def test_equal_messages_each_count_once_however_often_they_come(topic, main, mon
     assert len(dead_letters()) == len(topic.records(".dead")) == 2
 
 
+def test_odd_headers_and_hosts_that_are_away_keep_nothing_from_counting(
+    topic, kafka, main, settings
+):
+    settings.QUEUE_URL = f"kafka://{servers.HOST}:{servers.free_port()},localhost:{kafka.port}"
+    topic.publish([points()], headers={"rostrum-origin": b"\xff"})
+    topic.publish([points()], headers={"rostrum-sent-at": "9" * 5000, "rostrum-origin": "["})
+    topic.publish([points()], timestamp=1)
+    drain(topic)
+    assert main.table() == [(1, "ann", 3)]
+
+
 def test_no_offset_is_committed_while_the_database_takes_no_scores(topic, main, monkeypatch):
     attempts = []
 
