@@ -74,3 +74,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Messages were set aside. `rostrum list_dead_letters` says why."
+      - alert: RostrumFeedBehind
+        expr: rostrum_feed_lag_seconds > 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Changes are not reaching the feed's topic. The server's log says why."
+      - alert: RostrumFeedAboutToLoseChanges
+        expr: rostrum_feed_lag_seconds > 5 * 86400
+        labels: {severity: page}
+        annotations:
+          summary: "The feed's topic is five days behind, and the journal waits for seven."
+      - alert: RostrumFeedGap
+        expr: time() - rostrum_feed_gap_timestamp_seconds < 86400
+        labels: {severity: page}
+        annotations:
+          summary: "Changes expired before they were published. Readers must start again from exports."
