@@ -6,16 +6,23 @@ from typing import NamedTuple
 import pytest
 from django.apps import apps
 from django.urls import URLResolver, get_resolver
+from msgspec.structs import replace
 
 from rankings.api.keys import SCOPES, revoke_key
 from rankings.audit.models import AuditEntry
+from rankings.history import archive
 from rankings.models import ApiKey
+from rankings.rewards.models import Grant
+from rankings.tokens import signing
+from seasons import clock
+from seasons.models import Season
+from tests.api.holders import FOR_PLAYERS, guest, player
 from tests.client import bearer, ok
 from tests.factories import create_key
-from tests.rewards.game import open_grant
+from tests.rewards.game import Game
 
 PUBLIC, NO_KEY_WILL_DO, ANY_KEY = None, (), SCOPES
-WRITE, MODERATE, MANAGE = ("write",), ("moderate",), ("manage",)
+WRITE, MODERATE, MANAGE, REWARD = ("write",), ("moderate",), ("manage",), ("reward",)
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
@@ -31,6 +38,10 @@ class Row(NamedTuple):
     # What a key with every scope gets: if it is limited to this board, and if to another.
     limited: tuple[str, str] = ("allowed", "forbidden")
     leaves: str = "nothing"
+    # Whether {player}'s own token will do in place of a key.
+    by_token: bool = False
+    # For a route that {board} will not do for: the `Scene` method that makes another.
+    on: str = ""
 
 
 SCORE = {"board": "{board}", "user_id": "{player}", "points": 7}
@@ -39,7 +50,6 @@ GAME = {
     "time_control": "{board}",
     "players": [{"user_id": "{player}", "rating": 7, "games": 9}],
 }
-CLAIM = {"claim_id": "c1"}
 ON_BOARD = "board={board}"
 EVERY_BOARD = ("forbidden", "forbidden")
 ONLY_ITS_OWN = ("allowed", "allowed")
@@ -52,9 +62,9 @@ TABLE = [
     Row("GET", "v1/scores/<id:user_id>/around", PUBLIC, ON_BOARD),
     Row("GET", "v1/scores/<id:user_id>/around", ANY_KEY, f"{ON_BOARD}&metadata=true"),
     Row("POST", "v1/friends", PUBLIC, body={"board": "{board}", "user_ids": ["{player}"]}),
-    Row("POST", "v1/scores", WRITE, body=SCORE, leaves=CHANGE),
+    Row("POST", "v1/scores", WRITE, body=SCORE, leaves=CHANGE, by_token=True),
     Row("POST", "v1/scores", MODERATE, body=SCORE | {"correction": "typo"}, leaves=ENTRY),
-    Row("POST", "v1/batches", WRITE, body={"scores": [SCORE]}, leaves=CHANGE),
+    Row("POST", "v1/batches", WRITE, body={"scores": [SCORE]}, leaves=CHANGE, by_token=True),
     Row(
         "POST",
         "v1/batches",
@@ -71,7 +81,10 @@ TABLE = [
         ("write", "profile"),
         body={"user_name": "X"},
         leaves=CHANGE,
+        by_token=True,
     ),
+    Row("POST", "v1/players/<id:user_id>/tokens", WRITE, limited=ONLY_ITS_OWN),
+    Row("POST", "v1/guests", PUBLIC),
     Row("DELETE", "v1/players/<id:user_id>", MODERATE, limited=EVERY_BOARD, leaves=ENTRY),
     Row("PUT", "v1/players/<id:user_id>/ban", MODERATE, limited=EVERY_BOARD, leaves=ENTRY),
     Row("DELETE", "v1/players/<id:user_id>/ban", MODERATE, limited=EVERY_BOARD, leaves=ENTRY),
@@ -81,9 +94,26 @@ TABLE = [
     Row("PUT", "v1/boards/<str:slug>", MANAGE, body={"name": "Renamed"}, leaves=ENTRY),
     Row("GET", "v1/boards/<str:slug>/seasons", PUBLIC),
     Row("GET", "v1/boards/<str:slug>/seasons/<str:season>/export", ANY_KEY),
-    Row("GET", "v1/grants", ("reward",), ON_BOARD),
-    # The grant is on a third board.
-    Row("POST", "v1/grants/<int:grant_id>/claim", ("reward",), "", CLAIM, EVERY_BOARD, CHANGE),
+    Row("GET", "v1/boards/<str:slug>/groups", PUBLIC, on="guilds"),
+    Row(
+        "PUT",
+        "v1/boards/<str:slug>/groups/<id:group>",
+        ("write", "manage"),
+        body={"name": "Renamed"},
+        leaves=ENTRY,
+        on="guilds",
+    ),
+    Row("GET", "v1/grants", REWARD, ON_BOARD, on="prizes"),
+    Row("GET", "v1/grants", REWARD, limited=ONLY_ITS_OWN, on="prizes"),
+    Row("GET", "v1/grants", REWARD, "user_id={player}", limited=ONLY_ITS_OWN, on="prizes"),
+    Row(
+        "POST",
+        "v1/grants/<int:grant_id>/claim",
+        REWARD,
+        body={"claim_id": "c1"},
+        leaves=CHANGE,
+        on="prizes",
+    ),
     Row("GET", "v1/events", MODERATE, ON_BOARD),
     Row("GET", "v1/events", MODERATE, limited=ONLY_ITS_OWN),
     Row("GET", "v1/events", MODERATE, "user_id={player}", limited=ONLY_ITS_OWN),
@@ -114,6 +144,8 @@ TABLE = [
     Row("GET", "leaderboards/<str:slug>/search", PUBLIC, "q=secret&part=rows"),
     Row("GET", "leaderboards/<str:slug>/players/<id:user_id>", PUBLIC),
     Row("GET", "leaderboards/<str:slug>/players/<id:user_id>/row", PUBLIC),
+    Row("GET", "leaderboards/<str:slug>/teams/<id:user_id>", PUBLIC, on="teams"),
+    Row("GET", "leaderboards/<str:slug>/teams/<id:user_id>/row", PUBLIC, on="teams"),
     Row("GET", "healthz", PUBLIC),
     Row("GET", "readyz", PUBLIC),
     Row("GET", "metrics", NO_KEY_WILL_DO),
@@ -127,9 +159,9 @@ SECRETS = ("secret-metadata", "secret-reason", "secret-key-name", "secret-match"
 class Scene:
     """A board with a player, a banned player and a void, beside another board."""
 
-    def __init__(self, api):
+    def __init__(self, api, rows=TABLE):
         self.api = api
-        self.board, self.other = api.new_board(rule="latest"), api.new_board()
+        self.board, self.other = api.new_board(rule="latest", **FOR_PLAYERS), api.new_board()
         self.player, self.cheat = f"ann-{self.board.slug}", f"cheat-{self.board.slug}"
         own = bearer(create_key("secret-key-name", ["write", "moderate"]))
         for user_id, fields in [
@@ -143,19 +175,36 @@ class Scene:
             api.post("/v1/voids", why | {"event_id": "voided", "user_id": self.player}, own)
         )["id"]
         assert api.put(f"/v1/players/{self.cheat}/ban", why, own).is_success
-        self.grant_id = open_grant(api)
+        self.grant_id = 0
+        for kind in sorted({row.on for row in rows if row.on}):
+            getattr(self, kind)(f"{self.board.slug}-{kind}")
+
+    def guilds(self, slug):
+        self.api.new_board(slug=slug, grouped=True).send(self.player, 5, group="guild")
+
+    def teams(self, slug):
+        self.api.new_board(slug=f"{slug}-of", grouped=True).send(self.player, 5, group="guild")
+        ok(self.api.put(f"/v1/boards/{slug}", {"teams_of": f"{slug}-of"}))
+
+    def prizes(self, slug):
+        board = Game(self.api).ended({self.player: 5}, slug=slug)
+        archive.rank_season(Season.objects.get(board__slug=board.slug), None)
+        self.grant_id = Grant.objects.get(season__board__slug=slug).pk
 
     def send(self, row, headers):
+        slug = f"{self.board.slug}-{row.on}" if row.on else self.board.slug
         lifts_ban = row.method == "DELETE" and row.route.endswith("/ban")
         text = json.dumps([f"/{row.route}?{row.query}", row.body or None])
         for mark, value in {
-            "{board}": self.board.slug,
+            "teams/<id:user_id>": "teams/guild",
+            "{board}": slug,
             "{player}": self.player,
-            "<str:slug>": self.board.slug,
+            "<str:slug>": slug,
             "<str:season>": "all",
+            "<id:group>": "guild",
+            "<int:grant_id>": str(self.grant_id),
             "<id:user_id>": self.cheat if lifts_ban else self.player,
             "<id:event_id>": "secret-match",
-            "<int:grant_id>": str(self.grant_id),
             "<int:void_id>": str(self.void_id),
         }.items():
             text = text.replace(mark, value)
@@ -166,8 +215,9 @@ class Scene:
 def stored():
     """All that requests can change. Servers and jobs keep notes of their own in the rest."""
     kept = ["Board", "Season", "Player", "Event", "Standing", "Void", "ApiKey", "AuditEntry"]
-    kept += ["Grant"]
+    kept += ["Grant", "Group"]
     models = [model for model in apps.get_models() if model.__name__ in kept]
+    models.remove(apps.get_model("auth.Group"))
     assert len(models) == len(kept)
     return {model: list(model.objects.values()) for model in models}
 
@@ -186,7 +236,7 @@ def assert_tells_no_secret(response):
 
 
 def limited_to(board):
-    return bearer(create_key("limited", set(SCOPES) - {"profile"}, [board.slug]))
+    return bearer(create_key("limited", set(SCOPES) - {"profile"}, [board.slug, f"{board.slug}-*"]))
 
 
 def test_every_route_has_a_row():
@@ -255,9 +305,10 @@ def test_a_key_for_another_board_changes_nothing_and_learns_no_secret(api):
 @pytest.mark.parametrize("scope", [*SCOPES, "every scope, but limited to the board"])
 def test_a_key_does_what_its_rows_say(django_api, scope):
     is_limited = scope not in SCOPES
-    scene = Scene(django_api)
+    scene = None
 
     for row in (row for row in TABLE if row.scopes and (is_limited or scope in row.scopes)):
+        scene = scene if scene and not row.on else Scene(django_api, [row])
         key = limited_to(scene.board) if is_limited else bearer(create_key("one", [scope]))
         before = stored()
 
@@ -271,4 +322,66 @@ def test_a_key_does_what_its_rows_say(django_api, scope):
         else:
             assert (response.is_success, left) == (True, row.leaves), (row, response.text)
         if left != "nothing":
-            scene = Scene(django_api)
+            scene = None
+
+
+def assert_may_do_no_more_than_the_public(scene, token, status):
+    before = stored()
+    for row in TABLE:
+        response = scene.send(row, bearer(token))
+        expected = (200, 302) if row.scopes is PUBLIC else (status,) if row.scopes else (401,)
+        assert response.status_code in expected, (row, response.text)
+        assert_tells_no_secret(response)
+    assert stored() == before
+
+
+def test_a_players_token_does_what_its_rows_say_whatever_its_key_may_do(api):
+    scene = Scene(api)
+    token = bearer(player(api, scene.player, create_key("issuer", SCOPES)).token)
+
+    for row in (row for row in TABLE if row.scopes):
+        before = stored()
+        response = scene.send(row, token)
+        expected = (200, True) if row.by_token else (403, False)
+        assert (response.status_code, stored() != before) == expected, (row, response.text)
+        assert_tells_no_secret(response)
+
+
+def test_a_token_of_another_player_or_board_changes_nothing_and_learns_no_secret(api):
+    scene = Scene(api)
+    elsewhere = create_key("elsewhere", boards=[scene.other.slug])
+    for holder in (guest(api), player(api, "bo"), player(api, scene.player, elsewhere)):
+        assert_may_do_no_more_than_the_public(scene, holder.token, 403)
+
+
+def test_a_token_that_has_ended_is_as_none(api):
+    scene = Scene(api)
+    genuine, other = player(api, scene.player).token, player(api, "bo").token
+    revoked = player(api, scene.player, create_key("revoked")).token
+    revoke_key(ApiKey.objects.get(name="revoked"), "a test")
+    expired = signing.sign(replace(signing.verify(genuine), expires_at=clock.now()))
+    altered = f"{genuine.partition('.')[0]}.{other.partition('.')[2]}"
+    for token in (revoked, expired, altered):
+        assert_may_do_no_more_than_the_public(scene, token, 401)
+
+
+def test_an_erased_players_token_changes_nothing(api):
+    scene = Scene(api)
+    token = bearer(player(api, scene.player).token)
+    assert api.write("DELETE", f"/v1/players/{scene.player}").is_success
+    before = stored()
+
+    for row in (row for row in TABLE if row.scopes):
+        response = scene.send(row, token)
+        assert response.status_code in ((401,) if row.by_token else (401, 403)), row
+    assert stored() == before
+
+
+def test_a_banned_players_token_writes_unseen_and_cannot_lift_the_ban(api):
+    scene = Scene(api)
+    token = bearer(player(api, scene.player).token)
+    assert api.put(f"/v1/players/{scene.player}/ban", {}).is_success
+
+    for row in (row for row in TABLE if row.scopes):
+        assert scene.send(row, token).status_code == (200 if row.by_token else 403), row
+    assert scene.board.table() == []

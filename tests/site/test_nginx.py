@@ -15,6 +15,7 @@ from django.contrib.auth.models import User
 
 from rankings.api import wire
 from tests import servers
+from tests.api.walking import HiddenBoard, is_about_it, requests, seen, send
 from tests.client import Api, bearer, columns, ok
 from tests.concurrency import at_once, wait_until
 from tests.servers.rabbitmq import listens
@@ -164,3 +165,20 @@ def test_forwarded_headers_count_for_nothing_by_default(served_api):
     forged = {"X-Forwarded-For": "127.0.0.9", "X-Forwarded-Proto": "https"}
     log_in(served_api, "wrong", **forged)
     assert [each.ip_address for each in AccessAttempt.objects.all()] == [servers.HOST]
+
+
+def test_no_cache_keeps_a_private_board(behind_nginx):
+    direct, visit = behind_nginx(ROSTRUM_TRUSTED_PROXIES="127.0.0.1", ROSTRUM_GUESTS_PER_HOUR="1")
+    site, hidden = visit(), HiddenBoard(direct, "plain")
+    hidden.make("private")
+
+    # The stranger asks straight after the key, within the second for which a copy would serve.
+    for request in filter(is_about_it, requests(public_only=True)):
+        send(site, request, hidden, bearer(site.key))
+        about_it, about_none = (send(site, request, each, {}) for each in (hidden, hidden.unknown))
+        assert seen(about_it, hidden) == seen(about_none, hidden.unknown), request
+
+    # Guests are counted by the address that nginx saw, whatever they claim.
+    claims = [(A_PLAYER, "127.0.0.8"), (A_PLAYER, "127.0.0.9"), (ANOTHER_PLAYER, "127.0.0.9")]
+    made = [visit(at).post("/v1/guests", {}, {"X-Forwarded-For": claim}) for at, claim in claims]
+    assert [each.status_code for each in made] == [200, 429, 200]
