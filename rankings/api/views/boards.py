@@ -99,5 +99,8 @@ class BoardView(ApiView):
         actor, change = manager_of(request, slug), body_of(request, BoardChange)
         if change.slug not in (UNSET, slug):
             raise Refusal("invalid", f"must be {slug!r}, as in the path, or be left out", "slug")
+        if change.teams_of:
+            # A team board shows its source's groups and their scores.
+            grant_of(request).require_board(change.teams_of)
         board_actions.save_board(slug, change, actor)
         return ok(_board_details(catalog.current(slug)))
