@@ -235,3 +235,12 @@ def test_a_private_board_is_exported_to_its_keys_and_the_command_alone(new_desk,
     own, other = (bearer(create_key("k", ["read"], [slug])) for slug in (desk.slug, "x"))
     assert "ann" in django_api.get(path, own).text == desk.export()
     assert refusal(django_api.get(path, other)) == (403, "forbidden")
+
+
+def test_an_export_of_groups_can_be_imported(new_desk, django_api):
+    desk, copy = new_desk(grouped=True), new_desk(grouped=True)
+    django_api.board(desk.slug).fill({"ann": 2, "bo": 1}, group="=eu")
+    django_api.board(desk.slug).fill({"ann": 3}, group="us")
+    copy.load(desk.export())
+    assert copy.export() == desk.export()
+    assert desk.scores("--group", "=eu", "--top", 1) == [("ann", "2")]
