@@ -20,7 +20,7 @@ class ListedGroup(NamedTuple):
 
 
 def group_list(season: Season, prefix: str, cursor: str) -> dict[str, Any]:
-    """What the template needs. Its cost does not grow with the number of groups."""
+    """What the template needs: the groups after the cursor, and the tiers, highest first."""
     groups, next_cursor = page_of_groups(season, cursor, ROWS_ON_A_PAGE, prefix)
     board = season.board
     queries = [RankQuery(board.slug, season.slug, [Page(0, 1)], g.group, STAFF) for g in groups]

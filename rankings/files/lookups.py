@@ -149,10 +149,11 @@ def live_events_covered(
 def tallies(
     keys: Collection[StandingKey], seasons: dict[int, Season], replaced: Collection[Import]
 ) -> dict[StandingKey, Tally]:
-    """These standings as they would be without the events of the imports being replaced."""
+    """These standings, and their players' in other groups, without the imports being replaced."""
     select = f"SELECT {','.join(_GROUPED_STANDING)}, {RESULT_COLUMNS} FROM rankings_event"
     condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
-    events = list(_by_key(select + _BY_PLAYER, _GROUPED_STANDING, keys, condition))
+    # The index has no group, so asking for each would read a player's events once for each.
+    events = list(_by_key(select + _BY_PLAYER, _STANDING, (key[:2] for key in keys), condition))
     return {_decoded(*key): tally for key, tally in fold(events, seasons).items()}
 
 
