@@ -5,10 +5,14 @@ import time_machine
 from django.core.management import CommandError
 
 from rankings.consistency.check import Check
+from rankings.core.refusals import Refusal
+from rankings.files import importing
+from rankings.files.writing import write_chunks
 from rankings.models import Event, Standing
 from rankings.moderation import voids
 from rankings.moderation.ledger import EventFilter
 from seasons.leagues import League
+from seasons.models import Season
 
 on_one_stack = pytest.mark.stack("sqlite")
 RAIDS = "Guild,Player,Points,Match id\nred,Ann,5,m1\nblue,Ann,7,m1\nred,Bo,3,m1\n"
@@ -46,6 +50,18 @@ def test_replacing_and_undoing_go_by_group_and_the_teams_follow(desk, django_api
     desk.run("undo_import", int(first) + 1)
     assert (scores(desk.slug), teams()) == (RAIDED, {"red": 8, "blue": 7})
     assert set(Event.objects.filter(void_id=None).values_list("event_id", flat=True)) == {"m1"}
+
+
+def test_a_failed_import_leaves_no_past_season_to_its_board_or_its_teams(desk, monkeypatch):
+    def fail_at_the_end(*args):
+        yield from write_chunks(*args)
+        raise Refusal("unavailable", "Cut short")
+
+    desk.run("create_board", "guilds", "--teams-of", desk.slug)
+    desk.run("change_board", desk.slug, "--period=monthly")
+    monkeypatch.setattr(importing, "write_chunks", fail_at_the_end)
+    assert "Cut short" in desk.refused(RAIDS, "--season=2021-03")
+    assert (Season.objects.count(), Standing.objects.count(), scores(desk.slug)) == (0, 0, {})
 
 
 @on_one_stack

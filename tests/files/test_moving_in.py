@@ -151,7 +151,12 @@ def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_pa
     assert ok(django_api.post("/v1/scores", board.event("René", 1), key))["score"] == 4
     assert board.table() == [(1, "René", 4)]
     assert "Nothing to add" in run("import_scores", tmp_path / "laps.csv", "--board", "laps")
-    assert django_api.board("raids").send("d", 4, group="réd")["rank"] == 1
+
+    def send(slug, user_id, **fields):
+        score = django_api.board(slug).event(user_id, 4, **fields)
+        return ok(django_api.post("/v1/scores", score, key))
+
+    assert send("raids", "d", group="réd")["rank"] == 1
     (first, _) = django_api.board("guilds").page()["data"]
     assert (first["user_name"], first["score"]) == ("Reds 🦊", 7)
-    assert [django_api.board("tiers").send(each, 1)["group"] for each in "de"] == ["low-2", "low-3"]
+    assert [send("tiers", each)["group"] for each in "de"] == ["low-2", "low-3"]
