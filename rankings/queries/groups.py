@@ -1,14 +1,13 @@
 """A board's groups, a league's tiers, and where a player is seated."""
 
+import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
-
-from django.db.models import Q
 
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
-from rankings.models import Group, Tier
+from rankings.models import Tier
 from seasons.leagues import League, tier_of
 from seasons.models import Board, Season
 
@@ -80,12 +79,20 @@ def page_of_groups(
 
 
 def _named_groups(board: Board, after: str, limit: int, prefix: str) -> list[GroupName]:
-    groups = Group.objects.filter(board=board, group__gt=after).order_by("group")
+    """Two statements, each on an index of its own. One with OR would read every group."""
+    select = "SELECT group_id, name FROM rankings_group{} WHERE board_id = %s AND {}"
+    select += f" ORDER BY group_id LIMIT {limit:d}"
+    start, by_id = prefix.encode(), "group_id > %s AND group_id >= %s AND group_id < %s"
+    values = [board.pk, after.encode(), start, start + b"\xff"]
+    statements = [sql.Statement(select.format(sql.using("PRIMARY"), by_id), values)]
     if prefix:
-        by_id = Q(group__gte=prefix, group__lt=prefix + "\U0010ffff")
-        groups = groups.filter(by_id | Q(name__istartswith=prefix))
-    rows = groups.values_list("group", "name")[:limit]
-    return [GroupName(group, name or group) for group, name in rows]
+        by_name = select.format(
+            sql.using("group_by_name"), "group_id > %s AND name LIKE %s ESCAPE '!'"
+        )
+        pattern = re.sub("[!%_]", r"!\g<0>", prefix) + "%"
+        statements.append(sql.Statement(by_name, [board.pk, after.encode(), pattern]))
+    rows = sorted(set(chain(*sql.run(*statements))))[:limit]
+    return [GroupName(group.decode(), name or group.decode()) for group, name in rows]
 
 
 def _league_groups(season: Season, league: League, after: str, prefix: str) -> Iterator[str]:

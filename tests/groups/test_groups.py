@@ -103,6 +103,7 @@ def test_groups_are_named_found_and_paged(api, levels):
     rest = ok(api.get(path, limit=2, cursor=first["next_cursor"]))
     assert (columns(rest, "group"), rest["next_cursor"]) == (["c"], None)
     assert columns(ok(api.get(path, prefix="c")), "group") == ["a/1", "c"]
+    assert [ok(api.get(path, prefix=each))["data"] for each in ("%", "_", "!")] == [[], [], []]
     assert ok(api.put(f"{path}/a%2F1", {"name": None}))["name"] == "a/1"
 
 
