@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "rankings.privacy",
     "rankings.moderation",
     "rankings.consistency",
+    "rankings.deletion",
     "rankings.jobs",
     "rankings.webhooks",
     "rankings.tokens",

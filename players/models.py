@@ -58,6 +58,22 @@ class NameWord(models.Model):
         return f"a word of {self.player_id}"
 
 
+class HiddenPlayer(models.Model):
+    """A player who was seen only on a private board. Deleting it must not make them public."""
+
+    player = models.OneToOneField(
+        Player,
+        models.CASCADE,
+        db_column="user_id",
+        primary_key=True,
+        related_name="+",
+        db_constraint=False,
+    )
+
+    def __str__(self) -> str:
+        return self.player_id
+
+
 class Erasure(models.Model):
     """All that stays of an erased player, so that a ban holds and old events stay out."""
 

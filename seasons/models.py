@@ -2,7 +2,7 @@
 
 import secrets
 from functools import cached_property, lru_cache
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, TypeVar, get_args
 
 from django.db import models
 
@@ -17,6 +17,7 @@ from seasons.splits import Split, parse_ranges
 
 DEFAULT_BOARD = "main"
 
+M = TypeVar("M", bound=models.Model)
 State = Literal["upcoming", "open", "closing", "archived"]
 
 
@@ -28,6 +29,13 @@ def _one_of(values: object) -> "models.CharField[str, str]":
 @lru_cache(1024)
 def _rule(name: str, *its_options: Any) -> Rule:
     return RULES[name](*its_options)
+
+
+class _Undeleted(models.Manager[M]):
+    """Leaves out a deleted board and its seasons, whose rows stay until a job has their data."""
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(deleted=False)
 
 
 class Board(models.Model):
@@ -66,6 +74,9 @@ class Board(models.Model):
     # Raised by every change to the board or its seasons. Processes keep copies of both, and
     # this one number tells them whether a copy still holds.
     revision = models.BigIntegerField(default=1, editable=False)
+    deleted = models.BooleanField(db_default=False, default=False, editable=False)
+
+    objects: ClassVar["_Undeleted[Board]"] = _Undeleted()
 
     def __str__(self) -> str:
         return self.name or self.slug
@@ -121,6 +132,10 @@ class Season(models.Model):
     final_ties = models.CharField(max_length=10, blank=True, editable=False)
     # The board's rewards when the season was frozen.
     final_rewards = RewardsField(default=tuple, editable=False)
+    # As its board's. A join would make each lock on a season lock the board too.
+    deleted = models.BooleanField(db_default=False, default=False, editable=False)
+
+    objects: ClassVar["_Undeleted[Season]"] = _Undeleted()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["board", "slug"], name="season_by_slug")]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import parse_qs
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import astuple, force_setattr
 
 from players.profiles import clean_id
 from rankings.api import keys
-from rankings.api.reads import SeasonQuery, listing
+from rankings.api.reads import Listing, SeasonQuery, listing
 from rankings.api.wire import Answer, Call, decode_body, ok, problem
 from rankings.core.refusals import Refusal
 from rankings.index.windows import Friends, Page
@@ -34,11 +34,8 @@ class FriendEntry(Entry, kw_only=True, gc=False):
     rank_among: Annotated[int, Meta(description="The rank among the players in this list")]
 
 
-class FriendsListing(Struct, gc=False):
-    board: str
-    season: str
-    total: int
-    data: list[FriendEntry]
+class FriendsListing(Listing, gc=False):
+    data: list[FriendEntry]  # type: ignore[assignment]
 
 
 def answer_friends(calls: Sequence[Call]) -> list[Answer]:
@@ -53,8 +50,9 @@ def _answer(call: Call) -> Answer:
         window = Friends(ids, query.country) if ids else Page(0, 0, query.country)
         viewer = keys.viewer_of(call.authorization)
         wanted = RankQuery(query.board, query.season or None, [window], query.group, viewer)
-        found = listing(read_standings(wanted))
-        return ok(FriendsListing(found.board, found.season, found.total, _ranked(found.data)))
+        found = FriendsListing(*astuple(listing(read_standings(wanted))))
+        found.data = _ranked(found.data)
+        return ok(found)
     except Exception as error:
         return problem(error)
 

@@ -1,34 +1,102 @@
 """Describes the views to drf-spectacular from the same structs that decode and encode them."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from drf_spectacular.utils import extend_schema
 from msgspec import Struct
 
 from rankings.api.access import ANY_KEY, PUBLIC, F, Scopes, allow
 from rankings.api.wire import Problem
 
+Schema = dict[str, Any]
+S = TypeVar("S", bound=Struct)
+
 _REFERENCE = "#/components/schemas/{name}"
-_components: dict[str, Any] = {}
+_kinds: set[type[Struct]] = set()
+_always_whole: set[str] = set()
+# By operation id.
+_operations: dict[str, Schema] = {}
 
 
-def _reference(kind: type[Struct]) -> dict[str, Any]:
-    (reference,), components = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
-    _components.update(components)
-    return reference
+class Download(NamedTuple):
+    """An answer that is a file of rows, as CSV or JSON. `headers` describes each by its name."""
+
+    row: type[Struct]
+    headers: Mapping[str, str]
 
 
-def _parameters(query: type[Struct]) -> list[OpenApiParameter]:
-    fields = msgspec.json.schema_components([query])[1][query.__name__]["properties"]
+def always_whole(kind: type[S]) -> type[S]:
+    """Says that an answer has every field, even those that it inherits as optional."""
+    _always_whole.add(kind.__name__)
+    return kind
+
+
+def _reference(kind: type[Struct]) -> Schema:
+    _kinds.add(kind)
+    return {"$ref": _REFERENCE.format(name=kind.__name__)}
+
+
+def _response(description: str, types: Schema, headers: Mapping[str, str]) -> Schema:
+    text = {"type": "string"}
+    parts = {
+        "description": description,
+        "content": {name: {"schema": schema} for name, schema in types.items()},
+        "headers": {name: {"description": each, "schema": text} for name, each in headers.items()},
+    }
+    return {name: part for name, part in parts.items() if part}
+
+
+def _success(answer: type[Struct] | Download | None) -> Schema:
+    if not isinstance(answer, Download):
+        return _response("Done", {"application/json": _reference(answer)} if answer else {}, {})
+    # A client that reads only the first type then has the text of either.
+    rows = {"type": "array", "items": _reference(answer.row)}
+    types = {"text/csv": {"type": "string"}, "application/json": rows}
+    return _response("The file", types, answer.headers)
+
+
+def _failures() -> Schema:
+    problem = {"application/problem+json": _reference(Problem)}
+    wait = {"Retry-After": "With 429 and 503, the seconds to wait"}
+    unknown = "Failed. A write may have counted all the same, so retry it with the same ids"
+    return {
+        "4XX": _response("Refused, and nothing has changed", problem, wait),
+        "5XX": _response(unknown, problem, wait),
+    }
+
+
+def _parameters(query: type[Struct]) -> list[Schema]:
+    whole = msgspec.json.schema_components([query])[1][query.__name__]
     return [
-        OpenApiParameter(name, schema, description=schema.pop("description", ""))
-        for name, schema in fields.items()
+        {
+            "name": name,
+            "in": "query",
+            "required": name in whole["required"],
+            "description": _with_default_in_words(schema).pop("description", ""),
+            "schema": schema,
+        }
+        for name, schema in whole["properties"].items()
     ]
+
+
+def _with_default_in_words(field: Schema) -> Schema:
+    """Generators take a field that has a `default` as required, or send it though left out."""
+    if (default := field.pop("default", None)) not in (None, "", [], ()):
+        said = field.get("description"), f"Default: {json.dumps(default)}"
+        field["description"] = ". ".join(filter(None, said))
+    return field
+
+
+def _who_may(scopes: Scopes) -> str:
+    if scopes is None:
+        return "Needs no key."
+    return "Needs a key." if scopes == ANY_KEY else f"Needs the scope `{'` or `'.join(scopes)}`."
 
 
 def documented(
@@ -36,31 +104,26 @@ def documented(
     summary: str,
     *,
     tag: str,
-    answers: dict[int, type[Struct] | None],
+    answers: Mapping[int, type[Struct] | Download | None],
     query: type[Struct] | None = None,
     body: type[Struct] | None = None,
     scopes: Scopes,
 ) -> Callable[[F], F]:
     """Describes a view's method in the schema, and opens it to those whom `scopes` names."""
-    responses: dict[Any, Any] = {
-        status: OpenApiResponse(kind and _reference(kind), "Done")
-        for status, kind in answers.items()
+    operation: Schema = {
+        "operationId": name,
+        "summary": summary,
+        "description": _who_may(scopes),
+        "tags": [tag],
+        "security": [{}, {"key": []}] if scopes is PUBLIC else [{"key": []}],
+        "parameters": _parameters(query) if query else [],
+        "responses": {str(n): _success(answer) for n, answer in answers.items()} | _failures(),
     }
-    responses["default", "application/problem+json"] = OpenApiResponse(
-        _reference(Problem), "Refused, and nothing has changed"
-    )
-    security: list[Any] = [{}, {"key": []}] if scopes is PUBLIC else [{"key": []}]
-    needed = "` or `".join(scopes) if scopes and scopes != ANY_KEY else ""
-    describe = extend_schema(
-        operation_id=name,
-        summary=summary,
-        description=f"Needs a key with the scope `{needed}`." if needed else "",
-        tags=[tag],
-        parameters=_parameters(query) if query else None,
-        request={"application/json": _reference(body)} if body else None,
-        responses=responses,
-        auth=security,
-    )
+    if body:
+        content = {"application/json": {"schema": _reference(body)}}
+        operation["requestBody"] = {"required": True, "content": content}
+    _operations[name] = operation
+    describe = extend_schema(operation_id=name, request=None, responses={}, auth=[])
     return lambda handler: allow(scopes)(describe(handler))
 
 
@@ -71,14 +134,19 @@ def openapi_json() -> bytes:
     return bytes(OpenApiJsonRenderer().render(schema, renderer_context={}))
 
 
-def add_components(result: dict[str, Any], **_context: Any) -> dict[str, Any]:
-    """drf-spectacular's hook: adds the structs' schemas and the bearer key."""
+def add_components(result: Schema, **_context: Any) -> Schema:
+    """drf-spectacular's hook. It has found the paths and their parameters; this adds the rest."""
+    for found in (each for methods in result["paths"].values() for each in methods.values()):
+        operation = _operations[found["operationId"]]
+        found |= operation | {"parameters": found.get("parameters", []) + operation["parameters"]}
+    _, schemas = msgspec.json.schema_components(_kinds, ref_template=_REFERENCE)
+    for name, schema in schemas.items():
+        for field in schema.get("properties", {}).values():
+            _with_default_in_words(field)
+        if name in _always_whole:
+            schema["required"] = list(schema["properties"])
     result["components"] = {
-        "schemas": dict(sorted(_components.items())),
+        "schemas": dict(sorted(schemas.items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
     }
-    for operations in result["paths"].values():
-        for operation in operations.values():
-            if "requestBody" in operation:
-                operation["requestBody"]["required"] = True
     return result

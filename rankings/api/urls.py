@@ -3,10 +3,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_safe
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from rankings.api.base import respond
+from rankings.api.access import PUBLIC, allow
+from rankings.api.base import ApiView, respond
 from rankings.api.schema import openapi_json
 from rankings.api.views import (
     boards,
@@ -21,7 +21,7 @@ from rankings.api.views import (
     seasons,
     tokens,
 )
-from rankings.api.wire import problem
+from rankings.api.wire import JSON_HEADERS, problem
 from rankings.core.refusals import Refusal
 
 
@@ -31,10 +31,14 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
     return respond(problem(Refusal("not_found", detail)))
 
 
-@csrf_exempt
-@require_safe
-def openapi(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(openapi_json(), content_type="application/vnd.oai.openapi+json")
+class OpenApiView(ApiView):
+    # It is left out of the schema that it serves.
+    schema = None
+
+    @allow(PUBLIC)
+    def get(self, request: HttpRequest) -> HttpResponse:
+        headers = dict(JSON_HEADERS) | {"content-type": "application/vnd.oai.openapi+json"}
+        return HttpResponse(openapi_json(), headers=headers)
 
 
 urlpatterns = [
@@ -59,7 +63,7 @@ urlpatterns = [
     *tokens.urlpatterns,
     *grants.urlpatterns,
     *feed.urlpatterns,
-    path("openapi.json", openapi, name="openapi"),
+    path("openapi.json", OpenApiView.as_view(), name="openapi"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="openapi"), name="api-docs"),
     re_path("", no_such_route),
 ]

@@ -118,6 +118,7 @@ class BoardAdmin(ActionModelAdmin):
             tools.append(link("Change", "change_board", obj.slug))
             if obj.period == "manual" and not obj.teams_of:
                 tools.append(link("Schedule a season", "schedule_season", obj.slug))
+            tools.append(link("Delete", "delete_board", obj.slug))
         return tools
 
     def url_of(self, obj: Board) -> str:

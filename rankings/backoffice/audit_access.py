@@ -11,7 +11,7 @@ from rankings.backoffice.roles import ADMINISTER, MODERATE
 
 # The actions that every user may read, by topic. Any other, so any new one, is for superusers.
 OPEN_ACTIONS = {
-    "boards": ["create board", "change board", "name group"],
+    "boards": ["create board", "change board", "delete board", "name group"],
     "seasons": [
         *("schedule season", "extend season", "move season"),
         *("close season", "cancel season", "archive season"),

@@ -11,6 +11,7 @@ from rankings.backoffice.users import StaffAdmin
 from rankings.backoffice.views import (
     boards,
     corrections,
+    deletion,
     grants,
     groups,
     imports,
@@ -48,6 +49,7 @@ _VIEWS: dict[str, tuple[str, Any]] = {
     "history_auditentry_changelist": ("audit/", _admins[admin.AuditEntryAdmin].changelist_view),
     "add_board": ("add-board/", boards.AddBoard.as_view()),
     "change_board": (f"{_BOARD}change/", boards.ChangeBoard.as_view()),
+    "delete_board": (f"{_BOARD}delete/", deletion.DeleteBoard.as_view()),
     "schedule_season": (f"{_BOARD}schedule/", seasons.ScheduleSeason.as_view()),
     "season": (_SEASON, seasons.StandingsPage.as_view()),
     "download": (f"{_SEASON}download/", seasons.Download.as_view()),

@@ -63,6 +63,8 @@ class Check:
         return self
 
     def _note(self, season: Season, what: str, user_id: str) -> None:
+        if not catalog.current_season(season):
+            return
         self.differences += 1
         if len(self.examples) < _EXAMPLES_KEPT:
             self.examples.append(Difference(season, what, user_id))
@@ -91,6 +93,9 @@ class Check:
             event_rows, standing_rows = _rows_of_players(after, rows[-1][0])
             season_ids = {row[0] for each in (event_rows, standing_rows) for row in each}
             self._seasons = {season.pk: season for season in catalog.seasons_by_id(season_ids)}
+        # The rest are a deleted board's.
+        event_rows = [row for row in event_rows if row[0] in self._seasons]
+        standing_rows = [row for row in standing_rows if row[0] in self._seasons]
         players = {
             raw_id: LockedPlayer(raw_id.decode(), Profile(*profile), banned=bool(banned))
             for raw_id, *profile, banned in rows

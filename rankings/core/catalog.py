@@ -4,7 +4,10 @@ A copy is never trusted on its own: whatever uses one compares the board's revis
 database's, or with the one stamped on the rank store, in a call that it makes anyway.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db.models import QuerySet
 
 from players.models import erasure_key
 from rankings.core import sql
@@ -38,17 +41,49 @@ def current(slug: str) -> Schedule:
 
 
 def all_current() -> list[Schedule]:
-    revisions = _drop_outdated(list(_schedules), sql.fetch(_REVISIONS))
-    return remembered_together(sorted(revisions))
+    revisions = _drop_outdated(list(_schedules), sql.fetch(f"{_REVISIONS} WHERE NOT deleted"))
+    return _those_left(sorted(revisions))
+
+
+def current_among(boards: QuerySet[Board]) -> list[Schedule]:
+    """As `current`, for each board that the query finds, in its order."""
+    rows = list(boards.values_list("slug", "pk", "revision"))
+    slugs = [slug for slug, _, _ in rows]
+    _drop_outdated(slugs, [(slug.encode(), pk, revision) for slug, pk, revision in rows])
+    return _those_left(slugs)
+
+
+def current_season(season: Season) -> Season | None:
+    """A season as the database has it now. None once it, or its board, has been deleted."""
+    refresh([season.board.slug])
+    return next((each.by_id.get(season.pk) for each in _those_left([season.board.slug])), None)
+
+
+@contextmanager
+def unless_deleted(season: Season) -> Iterator[None]:
+    """Goes around a job's work on a season, which may fail in any way once its board is deleted."""
+    try:
+        yield
+    except Exception:
+        if current_season(season):
+            raise
 
 
 def remembered_together(slugs: Sequence[str]) -> list[Schedule]:
     """As `remembered`, with two queries for each thousand boards that have no copy yet."""
-    missing = [slug for slug in slugs if slug not in _schedules]
+    _those_left(slugs)
+    return [remembered(slug) for slug in slugs]
+
+
+def _those_left(slugs: Sequence[str]) -> list[Schedule]:
+    """The copies of these boards, but for any that has been deleted since its slug was read."""
+    found = {slug: _schedules.get(slug) for slug in slugs}
+    missing = [slug for slug, schedule in found.items() if schedule is None]
     for start in range(0, len(missing), 1000):
         boards = Board.objects.filter(slug__in=missing[start : start + 1000])
-        _schedules.update((b.slug, Schedule(b)) for b in boards.prefetch_related("seasons"))
-    return [remembered(slug) for slug in slugs]
+        for board in boards.prefetch_related("seasons"):
+            found[board.slug] = _schedules[board.slug] = Schedule(board)
+    return [schedule for schedule in found.values() if schedule]
 
 
 def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
@@ -57,13 +92,13 @@ def seasons_by_id(season_ids: Collection[int]) -> list[Season]:
         return []
     rows = sql.fetch(
         "SELECT b.slug, b.id, b.revision, n.id FROM seasons_season n JOIN seasons_board b"
-        f" ON b.id = n.board_id WHERE n.id IN {sql.marks(len(season_ids))}",
+        f" ON b.id = n.board_id WHERE NOT b.deleted AND n.id IN {sql.marks(len(season_ids))}",
         [*season_ids],
     )
     slugs = [row[0].decode() for row in rows]
     _drop_outdated(slugs, [row[:3] for row in rows])
-    found = zip(remembered_together(slugs), rows, strict=True)
-    return [schedule.by_id[row[3]] for schedule, row in found if row[3] in schedule.by_id]
+    by_board = {schedule.board.pk: schedule.by_id for schedule in _those_left(slugs)}
+    return [by_board[board][pk] for _, board, _, pk in rows if pk in by_board.get(board, ())]
 
 
 def live_seasons() -> list[Season]:

@@ -233,6 +233,16 @@ def _insert_around(
     return f"INSERT INTO {table} ({','.join(columns)}) VALUES ", ending
 
 
+def delete_some(table: str, column: str, values: Sequence[int], limit: int) -> int:
+    """Deletes up to `limit` rows whose column has one of these values, and counts them."""
+    some = f"{column} IN {marks(len(values))} LIMIT {limit}"
+    if not MYSQL:
+        some = f"rowid IN (SELECT rowid FROM {table} WHERE {some})"
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table} WHERE {some}", values)
+        return int(cursor.rowcount)
+
+
 def time_capped(select: Statement, seconds: float | None) -> Statement:
     """The SELECT, made to fail after this long, so that it cannot wait for a lock any longer."""
     if not MYSQL or seconds is None:

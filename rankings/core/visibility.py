@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from players.models import HiddenPlayer
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from seasons.models import Board
@@ -68,8 +69,12 @@ def listed(viewer: Viewer = ANONYMOUS, through: str = "") -> Q:
 
 def knows_player(user_id: str, viewer: Viewer = ANONYMOUS) -> bool:
     """False for a player who has scored only on boards that the viewer may not read."""
-    played = Board.objects.filter(seasons__standings__player=user_id)
+    # Deleted boards too: until their standings are gone, those say what the public has seen.
+    played = Board._base_manager.filter(seasons__standings__player=user_id)
     if played.exclude(visibility="private").exists():
         return True
     private = set(played.values_list("slug", flat=True).distinct())
+    if not private and HiddenPlayer.objects.filter(pk=user_id).exists():
+        # No board has this slug, so it takes a key for every board.
+        private = {"~"}
     return not private or any(map(viewer.covers, private))

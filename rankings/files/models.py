@@ -9,6 +9,7 @@ from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.models import Event
 from rankings.models.links import UNCHECKED
+from rankings.moderation.ledger import all_events
 from rankings.moderation.models import Void
 from seasons import clock
 from seasons.models import Season
@@ -96,7 +97,7 @@ class Import(models.Model):
     def events(self) -> models.QuerySet[Event]:
         """The events that it added. The times only lead the search to an index."""
         since = self.started_at - _CLOCK_SKEW
-        events = Event.objects.filter(import_id=self.pk, received_at__gte=since)
+        events = all_events().filter(import_id=self.pk, received_at__gte=since)
         if self.ended_at:
             return events.filter(received_at__lte=self.ended_at + _CLOCK_SKEW)
         return events

@@ -55,7 +55,8 @@ class Versions:
         self.same: Import | None = None
         for each in self.earlier:
             if each not in self.imports:
-                reason = f"Nothing was replaced: {each} is on another board, {each.boards[0]}"
+                where = each.boards[0] if each.boards else "which has been deleted"
+                reason = f"Nothing was replaced: {each} is on another board, {where}"
                 raise Refusal("invalid", f"{reason}. Use undo_import to void it.")
 
     def settle(self, *, add: bool, again: bool) -> None:

@@ -15,7 +15,7 @@ from django.db.models import F, Q, QuerySet
 
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
-from rankings.core import snapshots
+from rankings.core import catalog, snapshots
 from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Reader
 from rankings.history import final_tables
@@ -70,7 +70,8 @@ def archive_due(progress: Progress = no_progress, actor: str | None = None) -> l
     With an `actor`, each table gets an audit entry. The job has none, since nobody asked for it.
     """
     for season in _past_their_grace():
-        _freeze_if_due(season)
+        with catalog.unless_deleted(season):
+            _freeze_if_due(season)
     waiting = unranked().order_by("revision", "ends_at")
     published = [season for season in waiting if rank_season(season, actor, progress)]
     for table in final_tables.superseded():
@@ -148,6 +149,12 @@ def rank_season(season: Season, actor: str | None, progress: Progress = no_progr
     An edit makes it start again, so that the table has that too. Since edits may never stop, the
     last attempt reads from a snapshot, and leaves later ones to the next table.
     """
+    with catalog.unless_deleted(season):
+        return _rank_season(season, actor, progress)
+    return False
+
+
+def _rank_season(season: Season, actor: str | None, progress: Progress) -> bool:
     for attempt in range(_RESTARTS + 1):
         with snapshots.opened() if attempt == _RESTARTS else nullcontext(snapshots.now) as read:
             edits = read(partial(_edits_to_rank, season))

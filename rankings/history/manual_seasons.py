@@ -1,7 +1,7 @@
 """The seasons of a board whose period is `manual`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,39 @@ from seasons.calendar import FIRST_YEAR, LAST_YEAR
 from seasons.models import Board, Season
 from seasons.options import SLUG
 from seasons.schedule import PREVIOUS
+
+
+class _Unchanged(Refusal):
+    """A move to the times that the season has already."""
+
+
+def save_season(
+    board_slug: str,
+    slug: str,
+    starts_at: datetime | None,
+    ends_at: datetime | None,
+    actor: str,
+    reason: str = "",
+) -> Season:
+    """Schedules a season, or moves the one of that name. A repeat changes nothing."""
+    schedule = catalog.current(board_slug)
+    _require_manual(schedule.board)
+    starts_at, ends_at = (
+        each and in_zone_of(schedule.board, each) for each in (starts_at, ends_at)
+    )
+    if slug == PREVIOUS or schedule.named(slug):
+        with suppress(_Unchanged):
+            return move_season(board_slug, slug, starts_at, ends_at, actor, reason)
+        return catalog.find_season(catalog.current(board_slug), slug, clock.now())
+    if starts_at is None or ends_at is None:
+        missing = "ends_at" if starts_at else "starts_at"
+        raise Refusal("invalid", "is needed to schedule a new season", missing)
+    return schedule_season(board_slug, slug, starts_at, ends_at, actor, reason)
+
+
+def in_zone_of(board: Board, time: datetime) -> datetime:
+    """A time that has no offset is on the board's clock."""
+    return time.replace(tzinfo=time.tzinfo or ZoneInfo(board.timezone))
 
 
 def schedule_season(
@@ -83,7 +116,7 @@ def move_season(
         _set_dates(season, starts_at or old_start, ends_at or old_end)
         new_start, new_end = season.starts_at or old_start, season.ends_at or old_end
         if (new_start, new_end) == (old_start, old_end):
-            raise Refusal("invalid", f"{slug!r} has those times already", "season")
+            raise _Unchanged("invalid", f"{slug!r} has those times already", "season")
         if season.frozen and clock.from_datetime(new_end) > clock.now():
             raise Refusal("season_closed", f"{slug!r} has closed, and cannot reopen", "season")
         if new_start > old_start:

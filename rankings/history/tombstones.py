@@ -26,7 +26,7 @@ def _tombstones_for(user_id: str) -> list[Tombstone]:
     played = Standing.objects.filter(player=user_id, season__frozen=True)
     seasons = Season.objects.filter(pk__in=list(played.values_list("season", flat=True)))
     list(seasons.order_by("pk").select_for_update().values_list("pk"))
-    rows = FinalRow.objects.filter(player=user_id)
+    rows = FinalRow.objects.filter(player=user_id, table__season__deleted=False)
     fields = rows.values("table_id", "position", "country", "country_position")
     return [Tombstone(**each) for each in fields]
 

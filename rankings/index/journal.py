@@ -17,7 +17,7 @@ from rankings.core import sql
 from seasons import clock
 
 PlayerChange = Literal["score", "void", "restore", "ban", "unban", "erase", "profile", "repair"]
-BoardChange = Literal["board", "split", "season.archived", "season.corrected"]
+BoardChange = Literal["board", "board.deleted", "split", "season.archived", "season.corrected"]
 # "blank" is what an erasure leaves of a change.
 ChangeType = PlayerChange | BoardChange | Literal["blank"]
 

@@ -1,8 +1,10 @@
 """Takes out of the journal what has expired, and what an erased player left in it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 
 from rankings.core import sql
@@ -70,6 +72,24 @@ def _without_scores_naming(text: str, among: Sequence[int] | None = None) -> lis
     return [row[0] for row in sql.fetch(select, [text.encode(), *(among or ())])]
 
 
+def blank_board(board_id: int, received: Collection[int]) -> set[int]:
+    """Blanks a deleted board's scores in the entries of these times, and returns those it had."""
+    entries = JournalEntry.objects.filter(received_at__in=received).order_by("pk")
+    found: dict[int, Any] = dict(entries.values_list("pk", "received_at"))
+    for start in range(0, len(ids := list(found)), _ENTRIES_IN_A_CHUNK):
+        with transaction.atomic():
+            for pk in ids[start : start + _ENTRIES_IN_A_CHUNK]:
+                _blank(pk, lambda each: each.board_id == board_id and each.type == "score")
+    return set(found.values())
+
+
+def _blank(entry_id: int, is_wanted: Callable[[Change], bool]) -> None:
+    entry = JournalEntry.objects.filter(pk=entry_id)
+    for stored in entry.select_for_update().values_list("changes", flat=True):
+        changes = [Change("blank") if is_wanted(each) else each for each in decode_changes(stored)]
+        entry.update(changes=encode_changes(changes))
+
+
 def blank_player(user_id: str) -> None:
     """Blanks a player's changes in place. Call it in their erasure, before their events go.
 
@@ -78,10 +98,4 @@ def blank_player(user_id: str) -> None:
     received = Event.objects.filter(player=user_id).values("received_at")
     scores = JournalEntry.objects.filter(received_at__in=received).values_list("pk", flat=True)
     for pk in sorted({*scores, *_without_scores_naming(user_id)}):
-        entry = JournalEntry.objects.filter(pk=pk)
-        for stored in entry.select_for_update().values_list("changes", flat=True):
-            changes = [
-                Change("blank") if each.user_id == user_id and each.type != "erase" else each
-                for each in decode_changes(stored)
-            ]
-            entry.update(changes=encode_changes(changes))
+        _blank(pk, lambda each: each.user_id == user_id and each.type != "erase")

@@ -6,7 +6,7 @@ from players.models import Erasure, Player, erasure_digest, erasure_key
 from rankings.audit import audit_trail
 from rankings.history import archive, tombstones
 from rankings.index.journal import ChangeType
-from rankings.models import Event, Standing
+from rankings.models import Standing
 from rankings.moderation import ledger
 from rankings.moderation.ledger import Impact
 from rankings.privacy.redaction import Redactor
@@ -20,7 +20,7 @@ def preview_player(user_id: str) -> Impact:
     """What a ban, its lifting or an erasure touches."""
     if not Player.objects.filter(pk=user_id).exists() and not erasure_of(user_id):
         raise unknown_player(user_id)
-    return ledger.impact_of(Event.objects.filter(player=user_id))
+    return ledger.impact_of(ledger.all_events().filter(player=user_id))
 
 
 def erasure_of(user_id: str) -> Erasure | None:

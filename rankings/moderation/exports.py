@@ -14,7 +14,7 @@ from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.models import Event, Standing
 from rankings.models.tallies import TALLY_COLUMNS, tally_from
-from rankings.moderation.ledger import LedgerEvent, ledger_events, seasons_by_id
+from rankings.moderation.ledger import LedgerEvent, all_events, ledger_events, seasons_by_id
 from rankings.privacy.personal_data import lock_player, rows_about
 from rankings.queries.careers import finishes_of, unknown_player
 from rankings.queries.entries import ShownGroup
@@ -75,7 +75,7 @@ def _standings(user_id: str) -> list[PlayerSeason]:
     rows = list(standings.values_list("season", "group", "country", *TALLY_COLUMNS))
     seasons = {season.pk: season for season in seasons_by_id({row[0] for row in rows})}
     shown = []
-    for season_id, group, country, *stored in rows:
+    for season_id, group, country, *stored in (row for row in rows if row[0] in seasons):
         season, tally = seasons[season_id], tally_from(stored)
         board = season.board
         points = from_scaled(tally.score, board.decimals) if tally else None
@@ -92,7 +92,7 @@ def _standings(user_id: str) -> list[PlayerSeason]:
 def _pieces(summary: _Summary) -> Iterator[bytes]:
     user_id = summary.user_id
     yield encode_json(summary).removesuffix(b"}") + b',"events":'
-    events = _in_chunks(Event.objects.filter(player=user_id), "player")
+    events = _in_chunks(all_events().filter(player=user_id), "player")
     yield from _json_list(ledger_events(Event(**row) for row in chunk) for chunk in events)
     yield b',"records":{'
     separator = b""
@@ -109,7 +109,7 @@ def _pieces(summary: _Summary) -> Iterator[bytes]:
 
 def _json_list(chunks: Iterable[Sequence[object]]) -> Iterator[bytes]:
     yield b"["
-    for number, chunk in enumerate(chunks):
+    for number, chunk in enumerate(filter(None, chunks)):
         yield (b"," if number else b"") + encode_json(chunk)[1:-1]
     yield b"]"
 

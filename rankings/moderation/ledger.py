@@ -22,7 +22,7 @@ from rankings.queries.entries import ShownGroup
 from rankings.scoring.scores import AwareDatetime, Id
 from seasons import clock
 from seasons.columns import ShownColumns, shown_columns
-from seasons.models import Season
+from seasons.models import Board, Season
 from seasons.options import JsonNumber
 from seasons.points import HIGHEST_SCORE, from_scaled
 
@@ -93,11 +93,17 @@ class Impact(NamedTuple):
     already_void: int = 0
 
 
+def all_events() -> QuerySet[Event]:
+    """The ledger, without the events of deleted boards that a job has yet to remove."""
+    deleted = Board._base_manager.filter(deleted=True).values_list("pk", flat=True)
+    return Event.objects.exclude(board__in=list(deleted))
+
+
 def matching(wanted: EventFilter, within: Collection[str] | None = None) -> QuerySet[Event]:
     """The events that match, void ones too. `within` limits them to the boards with those slugs."""
-    events = Event.objects.all()
+    events = all_events()
     if within is not None:
-        events = events.filter(board__in=[catalog.remembered(slug).board.pk for slug in within])
+        events = events.filter(board__in=list(Board.objects.filter(slug__in=within)))
     if wanted.board is not None:
         schedule = catalog.current(wanted.board)
         events = events.filter(board=schedule.board.pk)
@@ -142,6 +148,7 @@ def ledger_events(events: Iterable[Event]) -> list[LedgerEvent]:
     """The events as moderators see them, with the names of their boards, seasons and keys."""
     events = list(events)
     seasons = {each.pk: each for each in seasons_by_id({event.season_id for event in events})}
+    events = [event for event in events if event.season_id in seasons]
     keys = ApiKey.objects.filter(pk__in={event.key_id for event in events})
     key_names: dict[int | None, str] = dict(keys.values_list("pk", "name"))
     return [_shown(e, seasons[e.season_id], key_names.get(e.key_id)) for e in events]

@@ -278,8 +278,8 @@ def _record(actor: str, action: str, void: Void, reason: str) -> None:
 def _lock_if_unchanged(void: Void) -> bool:
     """Locks the void, and says that no other caller has moved it on since we read it."""
     # By its id alone: coming through the index on its state would take locks in another order.
-    locked = Void.objects.select_for_update().get(pk=void.pk)
-    return (locked.state, locked.reached) == (void.state, void.reached)
+    locked = Void.objects.select_for_update().filter(pk=void.pk).first()
+    return locked is not None and (locked.state, locked.reached) == (void.state, void.reached)
 
 
 def _update(void: Void, **fields: object) -> None:

@@ -42,7 +42,10 @@ def sample_ranks(now: int) -> int:
     live = catalog.live_seasons()
     seasons = [each for each in live if each.state(now) == "open" and has_daily_ranks(each.board)]
     depth = min(MOST_IN_A_SEASON, MOST_IN_A_DAY // max(len(seasons), 1)) or 1
-    taken = sum(_sample_season(season, depth, now) for season in seasons)
+    taken = 0
+    for season in seasons:
+        with catalog.unless_deleted(season):
+            taken += _sample_season(season, depth, now)
     _drop_until(_day_of(now) - timedelta(DAYS_KEPT))
     SampledDay.objects.get_or_create(day=_day_of(now))
     return taken

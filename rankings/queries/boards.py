@@ -15,7 +15,6 @@ def page_of_boards(
     """The boards that the viewer may find, by slug, and the next page's cursor if there is one."""
     boards = Board.objects.filter(slug__gt=cursor, slug__gte=prefix, slug__lt=prefix + _LAST)
     in_order = boards.filter(visibility.listed(viewer)).order_by("slug")
-    slugs = list(in_order.values_list("slug", flat=True)[: limit and limit + 1])
-    wanted = set(page := slugs[:limit])
-    found = [each for each in catalog.all_current() if each.board.slug in wanted]
-    return found, page[-1] if len(slugs) > len(page) else None
+    found = catalog.current_among(in_order[: limit and limit + 1])
+    page = found[:limit]
+    return page, page[-1].board.slug if len(found) > len(page) else None

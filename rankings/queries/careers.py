@@ -54,19 +54,20 @@ def page_of_finishes(
 ) -> tuple[list[Finish], str | None]:
     """Newest first, with the next page's cursor if there is more."""
     standings = Standing.objects.filter(
-        _after(cursor), listed(viewer, "season__board__"), player=user_id
+        _after(cursor), listed(viewer, "season__board__"), player=user_id, season__deleted=False
     )
     in_order = standings.order_by("-season__starts_at", "season__board__slug", "group")
-    names = list(in_order.values_list("season__board__slug", "season", "group")[: limit + 1])
-    catalog.refresh({slug for slug, _, _ in names})
+    rows = list(in_order.values_list("season", "group")[: limit + 1])
+    seasons = {each.pk: each for each in catalog.seasons_by_id({pk for pk, _ in rows})}
     played: list[tuple[Season, str]] = []
     live = 0
-    for slug, season_id, group in names:
+    for season_id, group in rows:
         if len(played) == limit or live == MOST_LIVE_FINISHES:
             return _finishes(user_id, played), _cursor_of(*played[-1])
-        season = catalog.remembered(slug).by_id[season_id]
-        played.append((season, group))
-        live += not season.archived
+        # Unless its board has been deleted just now.
+        if season := seasons.get(season_id):
+            played.append((season, group))
+            live += not season.archived
     return _finishes(user_id, played), None
 
 
@@ -134,9 +135,10 @@ def _finishes(
         RankQuery(each.board.slug, each.slug, windows, group, STAFF) for each, group in one_by_one
     ]
     for query, outcome in zip(queries, read_many(queries, may_lag=may_lag), strict=True):
-        if isinstance(outcome, Refusal):
+        if not isinstance(outcome, Refusal):
+            (slices[outcome.season.pk, query.group],) = outcome.slices
+        elif outcome.code != "unknown_board":
             raise outcome
-        (slices[outcome.season.pk, query.group],) = outcome.slices
     found = (
         finish_of(user_id, season, slices[season.pk, group])
         for season, group in played

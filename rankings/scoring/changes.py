@@ -113,10 +113,11 @@ def refold(
 
     That is in each of the player's groups, and moves their teams. Returns the seasons touched.
     """
-    if not wanted:
+    seasons = lock_seasons({season_id for season_id, _ in wanted}) if wanted else {}
+    # The other seasons are a deleted board's.
+    keys = [(user_id.encode(), season_id) for season_id, user_id in wanted if season_id in seasons]
+    if not keys:
         return []
-    seasons = lock_seasons({season_id for season_id, _ in wanted})
-    keys = [(user_id.encode(), season_id) for season_id, user_id in wanted]
     events = sql.select_by_key(
         f"SELECT season_id, user_id, group_id, {tables.RESULT_COLUMNS} FROM rankings_event",
         ("user_id", "season_id"),
@@ -188,7 +189,8 @@ def lock_seasons(season_ids: set[int]) -> dict[int, Season]:
     slugs = set(Season.objects.filter(pk__in=season_ids).values_list("board__slug", flat=True))
     boards = catalog.revisions_of(slugs)
     rows = sql.fetch(boards.text + sql.FOR_SHARE, boards.values)
-    schedules = [catalog.remembered(slug) for slug in slugs]
+    # A board that has been deleted since the first query has no row by now.
+    schedules = [catalog.remembered(slug.decode()) for slug, _, _ in rows]
     if not catalog.still_hold([schedule.board for schedule in schedules], rows):
         raise Outdated
     return {pk: each.by_id[pk] for each in schedules for pk in season_ids & each.by_id.keys()}

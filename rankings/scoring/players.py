@@ -70,7 +70,7 @@ def boards_played(user_ids: Collection[str]) -> dict[str, set[str]]:
         f" FROM rankings_standing s{sql.using('standing_by_player')}"
         f" {sql.ORDERED_JOIN} seasons_season n ON n.id = s.season_id"
         f" {sql.ORDERED_JOIN} seasons_board b ON b.id = n.board_id"
-        f" WHERE s.user_id IN {sql.marks(len(user_ids))}",
+        f" WHERE NOT b.deleted AND s.user_id IN {sql.marks(len(user_ids))}",
         [user_id.encode() for user_id in user_ids],
     )
     for user_id, slug in rows:

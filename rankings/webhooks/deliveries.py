@@ -59,7 +59,8 @@ def _record(delivery: Delivery, reply: Reply) -> None:
     """Stores an attempt, and what follows from it: delivered, a later retry, or a pause."""
     # The webhook first, as in the actions, so that neither waits for the other in a circle.
     webhook = Webhook.objects.select_for_update().filter(pk=delivery.webhook_id).first()
-    if webhook is None:
+    # A message goes with its board.
+    if webhook is None or not Delivery.objects.select_for_update().filter(pk=delivery.pk).exists():
         return
     delivery.attempts.create(status=reply.status, detail=reply.detail)
     now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)

@@ -50,6 +50,7 @@ GAME = {
     "time_control": "{board}",
     "players": [{"user_id": "{player}", "rating": 7, "games": 9}],
 }
+SEASON = "v1/boards/<str:slug>/seasons/<str:season>"
 ON_BOARD = "board={board}"
 EVERY_BOARD = ("forbidden", "forbidden")
 ONLY_ITS_OWN = ("allowed", "allowed")
@@ -92,7 +93,11 @@ TABLE = [
     Row("GET", "v1/boards", PUBLIC),
     Row("GET", "v1/boards/<str:slug>", PUBLIC),
     Row("PUT", "v1/boards/<str:slug>", MANAGE, body={"name": "Renamed"}, leaves=ENTRY),
+    Row("DELETE", "v1/boards/<str:slug>", MANAGE, "confirm={board}", leaves=ENTRY),
     Row("GET", "v1/boards/<str:slug>/seasons", PUBLIC),
+    Row("PUT", SEASON, MANAGE, body={"ends_at": "2900-01-01T00:00:00Z"}, leaves=ENTRY),
+    Row("DELETE", SEASON, MANAGE, leaves=ENTRY),
+    Row("POST", f"{SEASON}/close", MANAGE, leaves=ENTRY),
     Row("GET", "v1/boards/<str:slug>/seasons/<str:season>/export", ANY_KEY),
     Row("GET", "v1/boards/<str:slug>/groups", PUBLIC, on="guilds"),
     Row(
@@ -161,7 +166,11 @@ class Scene:
 
     def __init__(self, api, rows=TABLE):
         self.api = api
-        self.board, self.other = api.new_board(rule="latest", **FOR_PLAYERS), api.new_board()
+        self.board = api.new_board(rule="latest", period="manual", **FOR_PLAYERS)
+        self.other = api.new_board()
+        for season, start, end in [("all", 2000, 2990), ("next", 2990, 2991)]:
+            times = {"starts_at": f"{start}-01-01T00:00:00Z", "ends_at": f"{end}-01-01T00:00:00Z"}
+            ok(api.put(f"/v1/boards/{self.board.slug}/seasons/{season}", times))
         self.player, self.cheat = f"ann-{self.board.slug}", f"cheat-{self.board.slug}"
         own = bearer(create_key("secret-key-name", ["write", "moderate"]))
         for user_id, fields in [
@@ -200,7 +209,7 @@ class Scene:
             "{board}": slug,
             "{player}": self.player,
             "<str:slug>": slug,
-            "<str:season>": "all",
+            "<str:season>": "next" if row.method == "DELETE" else "all",
             "<id:group>": "guild",
             "<int:grant_id>": str(self.grant_id),
             "<id:user_id>": self.cheat if lifts_ban else self.player,

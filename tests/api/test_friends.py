@@ -64,6 +64,16 @@ def test_a_thousand_of_the_longest_ids_are_read_and_one_more_is_refused(served_a
     assert refusal(ask(board, [*ids, "leader"])) == (400, "invalid")
 
 
+def test_friends_on_a_board_with_groups_are_read_in_one_of_them(django_api):
+    board = django_api.new_board(grouped=True)
+    board.fill(POINTS, group="red")
+    board.fill({"ed": 3, "ann": 1}, group="blue")
+
+    assert places(board, list(POINTS), group="blue") == [("ed", 1, 1), ("ann", 2, 2)]
+    assert ok(ask(board, [], group="blue")) == board.page(group="blue") | {"data": []}
+    assert refusal(ask(board, ["ann"])) == (400, "invalid")
+
+
 def test_a_private_board_answers_only_a_key_that_covers_it(api):
     board = api.new_board(visibility="private")
     board.fill(POINTS)

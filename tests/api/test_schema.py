@@ -28,6 +28,20 @@ def test_the_schema_describes_the_routes(api):
     }
 
 
+def test_a_page_of_any_origin_may_fetch_the_schema(api):
+    for method in ("GET", "OPTIONS"):
+        response = api.write(method, "/v1/openapi.json", headers={"Origin": "https://game.test"})
+        assert (response.is_success, response.headers["Access-Control-Allow-Origin"]) == (True, "*")
+
+
+def test_only_a_refusal_is_said_to_change_nothing(django_api):
+    responses = ok(django_api.get("/v1/openapi.json"))["paths"]["/v1/scores"]["post"]["responses"]
+
+    assert list(responses) == ["200", "4XX", "5XX"]
+    assert "nothing has changed" in responses["4XX"]["description"]
+    assert "may have counted" in responses["5XX"]["description"]
+
+
 def test_the_docs_load_only_files_that_this_server_has(served_api):
     page = served_api.get("/v1/docs")
     links = re.findall(r'(?:src|href)="([^"]+)"', page.text)

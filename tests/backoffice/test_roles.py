@@ -55,6 +55,7 @@ ROUTES = {
     "export_player": (MODERATOR, "players/cheat/export/"),
     "add_board": (MANAGER, "add-board/"),
     "change_board": (MANAGER, "boards/{board}/change/"),
+    "delete_board": (MANAGER, "boards/{board}/delete/"),
     "schedule_season": (MANAGER, "boards/{board}/schedule/"),
     "rename_group": (MANAGER, "boards/guilds/seasons/all/rename-group/?group=red"),
     "move_season": (MANAGER, f"{_SEASON}dates/"),

@@ -8,11 +8,13 @@ from rest_framework.request import Request
 
 from rankings.api.access import PUBLIC, grant_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
-from rankings.api.schema import documented
+from rankings.api.schema import always_whole, documented
+from rankings.api.views.moderation import Why, no_content
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
 from rankings.core import catalog, visibility
 from rankings.core.refusals import Refusal
+from rankings.deletion.actions import delete_board
 from rankings.queries.boards import page_of_boards
 from seasons import clock
 from seasons.options import SLUG, BoardOptions
@@ -23,6 +25,7 @@ class NoQuery(Struct, frozen=True):
     """Decoded all the same, so that `offset` is refused."""
 
 
+@always_whole
 class BoardDetails(BoardOptions, kw_only=True):
     """A board, with all its options and its current season."""
 
@@ -43,6 +46,10 @@ class BoardsQuery(Struct, frozen=True):
         Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Every board if left out")
     ] = None
     cursor: Annotated[str, Meta(pattern=f"^({SLUG.pattern})?$")] = ""
+
+
+class Deletion(Why, frozen=True, kw_only=True):
+    confirm: Annotated[str, Meta(description="The board's slug, again")]
 
 
 class Boards(Struct):
@@ -104,3 +111,18 @@ class BoardView(ApiView):
             grant_of(request).require_board(change.teams_of)
         board_actions.save_board(slug, change, actor)
         return ok(_board_details(catalog.current(slug)))
+
+    @documented(
+        "delete_board",
+        "Delete a board, with all its seasons and scores",
+        tag="Boards",
+        query=Deletion,
+        answers={204: None},
+        scopes=("manage",),
+    )
+    def delete(self, request: Request, slug: str) -> HttpResponse:
+        actor, query = manager_of(request, slug), query_of(request, Deletion)
+        if query.confirm != slug:
+            raise Refusal("invalid", f"must be the board's slug, {slug[:60]!r}", "confirm")
+        delete_board(slug, actor, query.reason)
+        return no_content()

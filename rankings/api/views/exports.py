@@ -11,11 +11,11 @@ from rest_framework.request import Request
 
 from rankings.api.access import ANY_KEY, grant_of
 from rankings.api.base import ApiView, query_of
-from rankings.api.schema import documented
+from rankings.api.schema import Download, documented
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import Viewer
 from rankings.feed import cursors
-from rankings.files.exporting import ExportQuery, export_standings
+from rankings.files.exporting import ExportedRow, ExportQuery, export_standings
 from rankings.moderation.exports import export_player
 
 # A download keeps one of the server's few threads for as long as its client takes.
@@ -24,6 +24,11 @@ MOST_DOWNLOADS = 4
 WAIT_SECONDS = 3
 _slots = BoundedSemaphore(MOST_DOWNLOADS)
 _CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
+_EXPORT_HEADERS = {
+    "Rostrum-State": "The season's state. Pay prizes only from archived",
+    "Rostrum-Revision": "Counts the season's final tables",
+    "Rostrum-Cursor": "Where to go on in the feed",
+}
 
 
 def _take_slot() -> ExitStack:
@@ -90,7 +95,7 @@ class ExportView(ApiView):
         "Download a season's standings, as they are at one moment",
         tag="Boards",
         query=ExportQuery,
-        answers={200: None},
+        answers={200: Download(ExportedRow, _EXPORT_HEADERS)},
         scopes=ANY_KEY,
     )
     def get(self, request: Request, slug: str, season: str) -> StreamingHttpResponse:

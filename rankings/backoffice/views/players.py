@@ -73,9 +73,8 @@ class PlayerPage(AboutPlayer):
 
     def context(self) -> dict[str, Any]:
         player = self.player
-        page = self.paginate(
-            player.standings.select_related("season__board"), "-season_id", "group"
-        )
+        standings = player.standings.filter(season__deleted=False).select_related("season__board")
+        page = self.paginate(standings, "-season_id", "group")
         ranks = self._ranks(list(page))
         return {
             "title": "An erased player" if self.is_erased else player.user_name,

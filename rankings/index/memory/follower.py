@@ -132,7 +132,7 @@ class MemoryFollower:
             if change.user_id:
                 continue
             self.note_board(change.board_id, change.revision)
-            if change.type == "season.archived":
+            if change.type in ("season.archived", "board.deleted"):
                 self.drop(change.season_id)
 
     def note_board(self, board_id: int, revision: int) -> None:

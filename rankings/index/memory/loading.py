@@ -24,7 +24,7 @@ def load(follower: MemoryFollower, season: Season) -> None:
     """
     if season.pk in follower.loading:
         return
-    current = catalog.current(season.board.slug).by_id.get(season.pk)
+    current = catalog.current_season(season)
     if current is None or current.archived:
         return
     # Outside the lock, since it may wait for a commit.
@@ -68,12 +68,15 @@ def _load_large(
 
 def _install(follower: MemoryFollower, season: Season, table: Table, changed: set[str]) -> None:
     """Reads again the players who changed during the scan, and puts the table into service."""
-    board = catalog.current(season.board.slug).board
+    current = catalog.current_season(season)
+    if current is None:
+        follower.drop(season.pk)
+        return
     with follower.lock:
         # Otherwise it was dropped meanwhile, and has missed changes since.
         if follower.loading.get(season.pk) is changed:
             stored = source.of_standings(season.pk, changed)
             table.apply(stored.get(each) or Update.removal(each, 0) for each in changed)
-            follower.note_board(board.pk, board.revision)
+            follower.note_board(current.board.pk, current.board.revision)
             follower.tables[season.pk] = table
             del follower.loading[season.pk]

@@ -51,7 +51,8 @@ class MemoryStore:
                 return CannotAnswer("board changed")
             if (table := follower.tables.get(season.pk)) is not None:
                 return table.read(board, windows)
-        if catalog.current(board.slug).board.revision != board.revision:
+        current = catalog.current_season(season)
+        if current is None or current.board.revision != board.revision:
             return CannotAnswer("board changed")
         return SqlRanks().read(season, windows)
 

@@ -70,7 +70,7 @@ class RedisComparison:
 
     def _note_failure(self, season: Season, reason: CannotAnswer) -> None:
         """Such as a key of the wrong type. The season may also have left Redis meanwhile."""
-        if season in catalog.current(season.board.slug).live_seasons:
+        if (current := catalog.current_season(season)) and not current.archived:
             self._note(season, f"Redis stopped answering: {reason}")
 
     def _look_for_extra_members(self, season: Season) -> None:

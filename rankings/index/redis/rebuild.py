@@ -55,7 +55,7 @@ def rebuild(
         generations.pause(shards, building.values(), builder)
         raise
 
-    now = catalog.current(season.board.slug).by_id.get(season.pk)
+    now = catalog.current_season(season)
     if now is None or now.archived or season.board.splits[-1] not in now.board.splits:
         generations.free(shards, building.values())
         return done

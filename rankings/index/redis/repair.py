@@ -19,6 +19,7 @@ from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Script, Shards, shard
 from rankings.index.redis.writer import ShardDelivery
 from seasons.models import Board, Season
+from seasons.schedule import Schedule
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ def _missing(season: Season, states: Mapping[Partition, PartitionState]) -> set[
 
 def _rebuild_missing(shards: Shards, known: Season, progress: Progress) -> None:
     # Earlier seasons may have taken minutes, so this one is looked at afresh.
-    season = catalog.current(known.board.slug).by_id.get(known.pk)
+    season = catalog.current_season(known)
     if season and not season.archived and (missing := _missing(season, _inspect(shards, [season]))):
         try:
             players = rebuild(shards, season, progress, missing)
@@ -76,7 +77,11 @@ def _rebuild_missing(shards: Shards, known: Season, progress: Progress) -> None:
 
 def retire_earlier_layouts(shards: Shards, slug: str) -> None:
     """Ends a change of `partitions` or `score_ranges`, once every live season has the new one."""
-    schedule = catalog.current(slug)
+    for schedule in catalog.current_among(Board.objects.filter(slug=slug)):
+        _retire_earlier_layouts(shards, schedule)
+
+
+def _retire_earlier_layouts(shards: Shards, schedule: Schedule) -> None:
     board, states = schedule.board, _inspect(shards, schedule.live_seasons)
     newest = [p for each in schedule.live_seasons for p in layouts_of(each)[-1].partitions]
     if not board.earlier_splits or any(states[each].state != "ready" for each in newest):

@@ -22,6 +22,8 @@ _Routed = dict[int, list[bytes]]
 
 _WRITE = Script("updates", "write")
 _BOARD = Script("board")
+# The changes after which a shard may hold tables that are no longer needed.
+_FREEING = ("split", "season.archived", "board.deleted")
 _TWO_BYTES = struct.Struct(">H").pack
 
 
@@ -97,7 +99,7 @@ def _board_calls(shards: Shards, changes: Sequence[Change]) -> list[Call]:
     of_boards = [change for change in changes if change.board_id and not change.user_id]
     if not of_boards:
         return []
-    needs_repair = any(change.type in ("split", "season.archived") for change in of_boards)
+    needs_repair = any(change.type in _FREEING for change in of_boards)
     revisions = {change.board_id: change.revision for change in of_boards}
     arguments = int(needs_repair), *(each for pair in revisions.items() for each in pair)
     return [(shard(number), arguments) for number in shards.numbers]

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.core import catalog
@@ -40,10 +39,10 @@ class Command(RostrumCommand):
         parser.add_argument("--reason", default="", help="Kept in the audit trail")
 
     def handle(self, action: str, board: str, season: str, **flags: Any) -> None:
-        zone = ZoneInfo(catalog.current(board).board.timezone)
+        found = catalog.current(board).board
         _check_flags(action, flags)
         times = flags["starts"], flags["ends"]
-        starts, ends = (each and each.replace(tzinfo=each.tzinfo or zone) for each in times)
+        starts, ends = (each and manual_seasons.in_zone_of(found, each) for each in times)
         why = COMMAND_LINE, flags["reason"]
         if action == "cancel":
             manual_seasons.cancel_season(board, season, *why)

@@ -1,0 +1,1 @@
+"""Deleting boards: `actions` makes one gone at once, and `purging` removes its data."""
