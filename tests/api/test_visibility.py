@@ -9,6 +9,8 @@ from tests.factories import KeyFactory
 from tests.statements import statements_run
 
 LIMITED = ["write", "moderate", "manage", "read", "reward", "feed"]
+# A key must be refused the profile of a player on another board, and no two tokens are alike.
+DIFFER_FOR_A_KEY = [("PUT", "v1/players/<id:user_id>"), ("POST", "v1/players/<id:user_id>/tokens")]
 # The stacks differ only in how a process learns of the change, so they share the other kinds.
 KINDS_BY_STACK = [
     "plain",
@@ -66,8 +68,7 @@ def test_a_credential_that_does_not_cover_it_finds_it_unknown(served_api, creden
         "token": player(served_api, "bo", key, groups=["guild"]).token,
         "guest": guest(served_api).token,
     }[credential]
-    # Profiles are shared, so a key must be refused that of a player who is on another board.
-    but_for = ("PUT", "v1/players/<id:user_id>") if credential == "key" else None
+    but_for = DIFFER_FOR_A_KEY if credential == "key" else ()
     assert_is_unknown(served_api, hidden, bearer(outsider), but_for=but_for)
 
 

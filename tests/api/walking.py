@@ -122,10 +122,10 @@ def is_about_it(request):
     return bool(re.search(r"\{board\}|\{player\}|<str:slug>|<id:user_id>", str(row)))
 
 
-def assert_is_unknown(api, hidden, headers, *, but_for=None):
-    """`but_for` is the method and route of a row to leave out."""
+def assert_is_unknown(api, hidden, headers, *, but_for=()):
+    """`but_for` has the method and route of each row to leave out."""
     for request in requests(hidden.read_group):
-        if request[0][:2] == but_for:
+        if request[0][:2] in but_for:
             continue
         about_none = send(api, request, hidden.unknown, headers)
         assert hidden.mentions_in(about_none) == [], request
