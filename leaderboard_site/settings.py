@@ -122,7 +122,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Rostrum",
-    "DESCRIPTION": "Scores in, exact ranks out. Reads are public; writes need an API key.",
+    "DESCRIPTION": "Scores in, exact ranks out. Writes need an API key or a player's token.",
     "VERSION": version("rostrum"),
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,

@@ -12,11 +12,13 @@ from drf_spectacular.utils import extend_schema
 from msgspec import Struct
 
 from rankings.api.access import ANY_KEY, PUBLIC, F, Scopes, allow
+from rankings.api.keys import TOKEN
 from rankings.api.wire import Problem
 
 Schema = dict[str, Any]
 S = TypeVar("S", bound=Struct)
 
+_OR_TOKEN = ", or the player's own token"
 _REFERENCE = "#/components/schemas/{name}"
 _kinds: set[type[Struct]] = set()
 _always_whole: set[str] = set()
@@ -96,7 +98,10 @@ def _with_default_in_words(field: Schema) -> Schema:
 def _who_may(scopes: Scopes) -> str:
     if scopes is None:
         return "Needs no key."
-    return "Needs a key." if scopes == ANY_KEY else f"Needs the scope `{'` or `'.join(scopes)}`."
+    if scopes == ANY_KEY:
+        return "Needs a key."
+    of_keys = "` or `".join(each for each in scopes if each != TOKEN)
+    return f"Needs the scope `{of_keys}`{_OR_TOKEN if TOKEN in scopes else ''}."
 
 
 def documented(
