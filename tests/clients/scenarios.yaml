@@ -199,6 +199,14 @@ webhooks are verified:
   - call: verify_webhook
     args: &genuine {secret: $secret, headers: $signed, body: *message}
     expect: {type: season.archived, board: main, season: vår, revision: 1}
+  - call: verify_webhook
+    args:
+      <<: *genuine
+      headers:
+        webhook-id: msg_1
+        webhook-timestamp: $signed.Webhook-Timestamp
+        webhook-signature: v1,b2xk $signed.Webhook-Signature
+    expect: {revision: 1}
   - &forged
     call: verify_webhook
     args: {<<: *genuine, body: '{"type":"ping","data":{}}'}
@@ -212,3 +220,91 @@ webhooks are verified:
   - {<<: *forged, args: *genuine}
   - {sign: &ping '{"type":"ping","data":{}}', save: signed}
   - {call: verify_webhook, args: {<<: *genuine, body: *ping}, expect: {type: ping, board: null}}
+
+friends are ranked among themselves:
+  - *board
+  - *four
+  - call: friends
+    client: {}
+    args: {board: $board, user_ids: [ann, nobody, cy]}
+    expect: {total: 4, data: [{user_id: cy, rank: 2, rank_among: 1}, {user_id: ann, rank_among: 2}]}
+  - {call: friends, args: {board: $board, season: all, user_ids: []}, expect: {data: []}}
+
+boards come page after page:
+  - {http: PUT /v1/boards/$board-a, body: &laps {name: Laps, rule: best, order: low, decimals: 3}}
+  - {http: PUT /v1/boards/$board-b, body: {min_points: 1, columns: [{name: gd}]}}
+  - {http: PUT /v1/boards/$board-c, body: {period: none, format: time}}
+  - call: boards
+    args: {prefix: $board, page_size: 2}
+    expect: [*laps, {slug: $board-b, season: ...}, {slug: $board-c, period: none, format: time}]
+
+each group is a table:
+  - {http: PUT /v1/boards/$board, body: {period: none, grouped: true}}
+  - call: submit_batch
+    args: {scores: [{<<: *ann, group: red}, {<<: *bo, group: red}, {<<: *cy, group: a&b}]}
+    expect: [{group: red, rank: 2}, {group: red, rank: 1}, {group: a&b, rank: 1}]
+  - {call: top, args: {board: $board, group: a&b}, expect: {total: 1, data: [{user_id: cy}]}}
+  - {call: entries, args: {board: $board, group: red, page_size: 1}, expect: [{rank: 1}, {rank: 2}]}
+  - {call: standing, args: {board: $board, group: red, user_id: ann}, expect: {rank: 2, total: 2}}
+  - {call: friends, args: {board: $board, group: red, user_ids: [ann, cy]}, expect: {data: [{rank: 2}]}}
+
+a league seats its players:
+  - http: PUT /v1/boards/$board
+    body: {period: yearly, league: {tiers: [bronze, gold], size: 3, promote: 1, relegate: 1}}
+  - {call: submit, args: *ann, expect: {tier: bronze, group: bronze-1}}
+  - call: standing
+    args: {board: $board, user_id: ann}
+    expect: {tier: bronze, group: bronze-1, zone: promotion}
+
+a guest writes their own scores:
+  - {http: PUT /v1/boards/$board, body: &open {period: none, writers: players, min_points: 0, max_points: 9}}
+  - {call: create_guest, client: {}, args: {user_name: Åsa}, expect: {expires_at: null}, save: guest}
+  - call: submit
+    client: &guest {token: $guest.token}
+    args: {board: $board, points: 5}
+    faults: [drop]
+    sent: {event_id: ..., at: null}
+    expect: {user_id: $guest.user_id, score: 5, rank: 1}
+  - {call: submit_each, client: *guest, times: 60, args: {scores: [{board: $board, points: 1}]}}
+  - {call: top, client: *guest, args: {board: $board}, expect: {data: [{user_name: Åsa, score: 65}]}}
+  - {call: submit, client: *guest, args: *ann, error: {code: forbidden}}
+  - {call: create_guest, client: {}, expect: {token: ...}}
+
+a server gives its players tokens:
+  - {http: PUT /v1/boards/$board, body: {<<: *open, grouped: true, visibility: private}}
+  - call: create_token
+    args: {user_id: Ann/Bo, expires_in: 600, groups: [red]}
+    sent: {expires_in: 600}
+    expect: {user_id: Ann/Bo, expires_at: ...}
+    save: player
+  - call: submit
+    client: &player {token: $player.token}
+    args: {board: $board, group: red, points: 5}
+    expect: {user_id: Ann/Bo, score: 5}
+  - {call: submit, client: *player, args: {board: $board, group: blue, points: 5}, error: {status: 403}}
+  - {call: top, client: *player, args: {board: $board, group: red}, expect: {total: 1}}
+  - {call: top, client: {}, args: {board: $board, group: red}, error: {code: unknown_board}}
+
+a grant is claimed once:
+  - http: PUT /v1/boards/$board
+    body: {period: manual, rewards: [{name: champion, top: 1}, {name: podium, top: 3}]}
+  - http: PUT /v1/boards/$board/seasons/cup
+    body: {starts_at: $yesterday, ends_at: "2099-01-01T00:00:00Z"}
+  - *four
+  - {http: POST /v1/boards/$board/seasons/cup/close, body: {skip_grace: true}}
+  - http: GET /v1/grants?board=$board
+    eventually: true
+    expect: {data: [..., ..., ...]}
+  - call: grants
+    args: {board: $board, season: cup, page_size: 2}
+    expect: [{state: open}, {state: open}, {state: open}]
+  - call: grants
+    args: {board: $board, user_id: di}
+    expect: [{board: $board, season: cup, user_id: di, reward: champion, rank: 1, deserved: true}]
+    save: won
+  - call: claim
+    args: {grant_id: $won.0.id, claim_id: payment-1}
+    faults: [drop]
+    expect: {id: $won.0.id, state: claimed, duplicate: true}
+  - {call: claim, args: {grant_id: $won.0.id, claim_id: payment-2}, error: {code: already_claimed}}
+  - {call: grants, args: {board: $board, state: open}, expect: [{reward: podium}, {reward: podium}]}

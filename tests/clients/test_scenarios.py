@@ -21,7 +21,7 @@ pytestmark = pytest.mark.stack("sqlite")
 
 SCENARIOS = yaml.safe_load(Path(__file__).with_name("scenarios.yaml").read_text())
 ANYTHING = "..."
-_VARIABLE = re.compile(r"\$(\w+(?:\.\w+)*)")
+_VARIABLE = re.compile(r"\$(\w+(?:\.[\w-]+)*)")
 
 
 @pytest.fixture(scope="module")
