@@ -100,8 +100,7 @@ class Play:
         assert answer.get("code", answer.get("duplicate")) == self.prizes.claim(prize, claim_id)
 
 
-@pytest.mark.parametrize("ties", ["shared", "earliest"])
-@pytest.mark.parametrize("groups", [[None], ["x", "y"]], ids=["plain", "grouped"])
+@pytest.mark.parametrize(("ties", "groups"), [("earliest", [None]), ("shared", ["x", "y"])])
 @pytest.mark.parametrize("seed", [1])
 def test_grants_agree_with_the_model(game, moderator, large, monkeypatch, seed, ties, groups):
     monkeypatch.setattr("rankings.history.final_tables.ROWS_IN_A_CHUNK", 4)

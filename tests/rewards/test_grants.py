@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from rankings.deletion import purging
+from rankings.deletion.actions import delete_board
 from rankings.history import archive
 from rankings.rewards.models import Awarding, Grant
 from rankings.webhooks.models import Delivery, Webhook
@@ -160,3 +162,12 @@ def test_a_table_that_was_never_published_leaves_no_grant(game, large, moderator
     assert game.states() == dict.fromkeys(
         [("a", "champion"), ("b", "elite"), ("c", "elite")], "open"
     )
+
+
+def test_a_deleted_boards_grants_are_gone_at_once_and_then_purged(game, cup):
+    paid, unpaid = game.pay("a", "champion")["id"], game.id_of("b", "elite")
+    delete_board(cup.slug, "a test")
+    assert game.grants() == game.grants(user_id="a") == []
+    assert {refusal(game.claim(grant_id)) for grant_id in (paid, unpaid)} == {(404, "not_found")}
+    purging.purge(purging.deleted_boards().get())
+    assert (Grant.objects.count(), Awarding.objects.count()) == (0, 0)
