@@ -161,6 +161,8 @@ def _apply_grouping(board: Board, options: BoardOptions) -> None:
         raise Refusal("invalid", "must not be none in a league, which needs seasons", "period")
     if board.league and options.grace not in (UNSET, 0):
         raise Refusal("invalid", "must be 0 in a league, whose seats cannot wait", "grace")
+    if board.league and {"tier", "zone"} & {column.name.lower() for column in board.columns}:
+        raise Refusal("invalid", "cannot be named tier or zone in a league", "columns")
     if board.league:
         board.grace = 0
     if board.has_groups and board.score_ranges:

@@ -108,6 +108,7 @@ def test_groups_are_listed_by_tier_and_number(league, clock):
         ({"league": LEAGUE, "grouped": True}, "grouped"),
         ({"league": LEAGUE, "period": "none"}, "period"),
         ({"league": LEAGUE, "grace": 60}, "grace"),
+        ({"league": LEAGUE, "columns": [{"name": "Zone"}]}, "columns"),
     ],
 )
 def test_a_league_that_cannot_work_is_refused(django_api, options, word):
