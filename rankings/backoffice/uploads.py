@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -111,7 +110,8 @@ def _shown(season: Season, row: ExportedRow) -> dict[str, Any]:
     scales: list[Scale] = [season.board, *season.board.columns]
     numbers = zip(scales, (row.score, *(row.columns or ())), strict=True)
     score, *columns = (score_text(each, to_scaled(value, each.decimals)) for each, value in numbers)
-    return msgspec.structs.asdict(row) | {"score": score, "columns": columns}
+    player = {"rank": row.rank, "user_id": row.user_id, "user_name": row.user_name}
+    return player | {"score": score, "columns": columns}
 
 
 def apply(upload_id: int, choices: Choices, actor: str, reason: str, progress: Progress) -> int:

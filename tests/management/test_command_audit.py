@@ -21,6 +21,7 @@ AUDITED = {
     "create_board": ("laps --order low", "order low"),
     "create_key": ("game --scope manage --board cup", "manage on cup"),
     "import_scores": ("{file} --board main", "scores.csv"),
+    "replace_token_secret": ("--yes", "token secret"),
     "season": ("schedule cup spring --starts 2091-03-01 --ends 2091-06-01", "spring"),
     "undo_import": ("{import_id}", "import"),
     "createsuperuser": ("--noinput --username bo --email bo@example.com", "bo"),
