@@ -1,12 +1,22 @@
 """How fast guests may be made, and tokens may write."""
 
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
+
 import pytest
 
+from leaderboard_site.server import batcher
+from leaderboard_site.server.exchange import OVERLOADED
+from players.models import Player
+from rankings.api.wire import Call
 from rankings.tokens import limits
 from tests.api.holders import FOR_PLAYERS, guest, player
 from tests.client import bearer, ok, refusal
 from tests.concurrency import at_once, wait_until
 from tests.factories import KeyFactory
+from tests.scoring.test_held_locks import held
 
 TOO_MANY = (429, "too_many_requests")
 
@@ -67,6 +77,15 @@ def test_servers_that_share_a_redis_share_the_limits(start_server, connect):
     assert sorted(each.status_code for each in guests) == [200] * 2 + [429] * 4
     assert arcade.standing(visitor.user_id)["score"] == 10
 
+    # A write that waits for a lock is tried many times, and counts once.
+    ann = player(apis[0])
+    ok(ann.batch(*[score] * 9))
+    with ThreadPoolExecutor() as pool:
+        with held(lambda: Player.objects.select_for_update().get(pk="ann")):
+            waiting = pool.submit(ann.post, arcade)
+            time.sleep(0.5)
+        assert ok(waiting.result())["score"] == 10
+
 
 @pytest.mark.stack("mysql")
 def test_a_redis_that_fails_leaves_each_process_to_count(site, redis_client):
@@ -78,3 +97,26 @@ def test_a_redis_that_fails_leaves_each_process_to_count(site, redis_client):
         redis_client.config_set("maxmemory", 0)
     assert waits == [0, 60]
     assert redis_client.keys("*limit*") == []
+
+
+def test_tokens_cannot_take_the_whole_queue_of_writes(monkeypatch):
+    monkeypatch.setattr(batcher, "MOST_WAITING", 8)
+    started, released = threading.Event(), threading.Event()
+
+    def answer(calls):
+        started.set()
+        released.wait(30)
+        return ["done"] * len(calls)
+
+    def ask(share):
+        exchange = Mock(**{"is_overdue.return_value": False})
+        writes.ask(Call("score"), exchange, share)
+        return exchange.answer
+
+    writes = batcher.RequestBatcher(answer, workers=1, most_workers=1)
+    ask(1)
+    assert started.wait(30)
+    answers = [ask(share) for share in (0.25, 0.25, 0.25, 1)]
+    released.set()
+    wait_until(lambda: all(each.called for each in answers), "all are answered")
+    assert [each.call_args.args[0] for each in answers] == ["done", "done", OVERLOADED, "done"]

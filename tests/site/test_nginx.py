@@ -6,6 +6,7 @@ import re
 import ssl
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -112,11 +113,15 @@ def test_the_cache_and_the_limit_shield_the_server(behind_nginx):
     # A made-up key does not lift the limit on reads, which spares writes and other addresses.
     player = visit(A_PLAYER)
 
-    def is_limited():
-        answers = at_once(lambda _: player.get(page, bearer("made-up")), range(100), threads=8)
-        return any(each.status_code == 429 for each in answers)
+    def is_limited(ask):
+        return any(each.status_code == 429 for each in at_once(ask, range(100), threads=8))
 
-    wait_until(is_limited, "the reader is limited")
+    for ask in (
+        lambda _: player.get(page, bearer("made-up")),
+        lambda _: player.post("/v1/friends", {"board": board.slug}, {}),
+        lambda _: player.post("/v1/scores", {}, bearer("rt_made-up")),
+    ):
+        wait_until(partial(is_limited, ask), "the stranger is limited")
     assert player.board(board.slug).send("cy", 1)["score"] == 1
     assert visit(ANOTHER_PLAYER).get(page).status_code == 200
 
