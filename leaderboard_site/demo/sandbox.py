@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 _SETTING_PREFIXES = (
-    *("ALLOWED_HOSTS", "CELERY_", "DATABASE_URL", "FEED_URL", "QUEUE_"),
+    *("ALLOWED_HOSTS", "CASSANDRA_URL", "CELERY_", "DATABASE_URL", "FEED_URL", "QUEUE_"),
     *("REDIS_", "ROSTRUM_", "SECRET_KEY"),
 )
 # These change only how the pages look, and the demo is a good place to try them.

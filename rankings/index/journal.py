@@ -138,6 +138,16 @@ def after(position: Position, limit: int) -> list[Position] | None:
     return [Position(*row) for row in rows[1:]]
 
 
+def unbroken_after(position: Position, limit: int, settled_up_to: int) -> list[Position] | None:
+    """As `after`, up to the first gap that is too recent to settle."""
+    while (following := after(position, limit)) is not None:
+        gaps = gaps_in(position, following)
+        if not gaps or gaps[0] > settled_up_to:
+            return [each for each in following if not gaps or each.id < gaps[0]]
+        fill_gaps([gap for gap in gaps[:limit] if gap <= settled_up_to])
+    return None
+
+
 def has_committed(entry: JournalEntry, received_at: int) -> bool:
     """For an entry of scores whose writer never heard how its commit ended."""
     found = sql.fetch(f"{_SELECT} WHERE received_at = %s", [received_at])

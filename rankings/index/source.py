@@ -19,10 +19,8 @@ PROFILE = "COALESCE(p.user_name, ''), s.country, COALESCE(p.avatar_url, '')"
 WITH_PLAYER = "LEFT JOIN players_player p ON p.user_id = s.user_id"
 
 # One statement, so that a revision always comes with the name that it had.
-_SELECT = (
-    f"SELECT s.user_id, s.group_id, s.revision, s.sort_key, {PROFILE}{{more}}"
-    f" FROM rankings_standing s {WITH_PLAYER}"
-)
+_COLUMNS = f"SELECT s.user_id, s.group_id, s.revision, s.sort_key, {PROFILE}"
+_SELECT = f"{_COLUMNS}{{more}} FROM rankings_standing s {WITH_PLAYER}"
 
 
 def _update(
@@ -49,6 +47,18 @@ def whole_season(season: Season, after: str = "") -> Iterator[list[Update]]:
     while rows := sql.fetch(text, [season.pk, user_id, user_id, group]):
         yield [_update(*row) for row in rows]
         user_id, group = rows[-1][:2]
+
+
+def best_first(season: Season) -> Iterator[list[Update]]:
+    """The ranked standings, a chunk at a time. One that moves meanwhile may come twice or never."""
+    text = (
+        f"{_COLUMNS} FROM rankings_standing s{sql.using('standing_in_order')} {WITH_PLAYER}"
+        f" WHERE s.season_id = %s AND s.sort_key > %s ORDER BY s.sort_key LIMIT {ROWS_IN_A_CHUNK}"
+    )
+    key = sort_keys.BELOW_ALL
+    while rows := sql.fetch(text, [season.pk, key]):
+        yield [_update(*row) for row in rows]
+        key = rows[-1][3]
 
 
 def of_standings(season_id: int, standing_ids: Collection[str]) -> dict[str, Update]:

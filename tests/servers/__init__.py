@@ -23,6 +23,7 @@ STOP_SECONDS = 30
 # Each of these could point a private process at somebody's real data.
 SETTING_PREFIXES = (
     "ALLOWED_HOSTS",
+    "CASSANDRA_URL",
     "CELERY_",
     "DATABASE_URL",
     "FEED_URL",
