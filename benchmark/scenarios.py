@@ -55,6 +55,10 @@ def page(ours: str, peer: str) -> Call:
     )
 
 
+def post_friends(count: int) -> Request:
+    return Request("/v1/friends", '{"user_ids":[' + repeated('"<player>"', count) + "]}")
+
+
 def poll(name: str, path: str) -> Scenario:
     """Open pages refreshing their rows, while writes keep changing them."""
     call, writes = Call(Request(path)), (write(owner=None), 200)
@@ -119,6 +123,8 @@ SCENARIOS = [
     Scenario("rank", RANK, goal_ratio=4),
     Scenario("around", AROUND, goal_ratio=8),
     Scenario("friends", FRIENDS, goal_ratio=2),
+    # Five times the friends may take five times as long.
+    Scenario("friends-1000", Call(post_friends(1000)), baseline=post_friends(200), goal_ratio=0.2),
     Scenario("rank-1", RANK, connections=1, goal_ratio=1, goal_ratio_in_memory=1.5),
     Scenario("rank-512", RANK, connections=512),
     visit("site-board", f"{BOARD_PATH}?page=<any_page>"),

@@ -59,7 +59,7 @@ def readable(slug: str, viewer: Viewer = ANONYMOUS) -> Schedule:
 
 def listed(viewer: Viewer = ANONYMOUS, through: str = "") -> Q:
     """`is_listed` as a filter of boards, or of rows that reach one `through` a path: `board__`."""
-    public = Q((f"{through}visibility", "public"))
+    public = Q((f"{through}visibility", "public"), (f"{through}deleted", False))
     if viewer is ANONYMOUS:
         return public
     others = Board.objects.exclude(visibility="public").values_list("pk", "slug")

@@ -54,7 +54,7 @@ def page_of_finishes(
 ) -> tuple[list[Finish], str | None]:
     """Newest first, with the next page's cursor if there is more."""
     standings = Standing.objects.filter(
-        _after(cursor), listed(viewer, "season__board__"), player=user_id, season__deleted=False
+        _after(cursor), listed(viewer, "season__board__"), player=user_id
     )
     in_order = standings.order_by("-season__starts_at", "season__board__slug", "group")
     rows = list(in_order.values_list("season", "group")[: limit + 1])
