@@ -71,7 +71,8 @@ def django_api(key):
 
 @pytest.fixture(scope="session")
 def shared_server(django_db_setup, stack):
-    with servers.serve(stack.env) as server:
+    # With no Redis to flush, it counts the guests of every test together.
+    with servers.serve(stack.env | {"ROSTRUM_GUESTS_PER_HOUR": "10000"}) as server:
         yield server
 
 
