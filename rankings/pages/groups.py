@@ -57,8 +57,9 @@ def titles_of(groups: Sequence[tuple[Board, str]]) -> list[str]:
     """With a query for each board that has groups. On any other, the title is empty."""
     by_board: dict[Board, list[str]] = defaultdict(list)
     for board, group in groups:
-        by_board[board] += [group] if group else []
-    names = {board: names_of(board, its) for board, its in by_board.items() if its}
+        if group:
+            by_board[board].append(group)
+    names = {board: names_of(board, its) for board, its in by_board.items()}
     return [group and _title(board, group, names[board][group]) for board, group in groups]
 
 

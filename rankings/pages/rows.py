@@ -1,6 +1,6 @@
 """A slice of a board as HTML, with one element for each player."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from html import escape
 from typing import Any
@@ -48,9 +48,11 @@ class Rows:
         self.headings = self._cells.headings if self._cells else ""
         has_stakes = (board.league or board.rewards) and not links.country
         self.stakes = Stakes(board, slice_.group, slice_.total) if has_stakes else None
-        # Only the flags that are set: each would slow every row of every other board.
-        flags = {"has_stakes": has_stakes, "teams": board.teams_of}
-        self._format = partial(fragment_format, **{flag: True for flag in flags if flags[flag]})
+        self._format: Callable[..., str] = fragment_format
+        # Each flag slows every row, so other boards go without these.
+        if has_stakes or board.teams_of:
+            flags = {"has_stakes": bool(has_stakes), "teams": bool(board.teams_of)}
+            self._format = partial(fragment_format, **flags)
 
     def place_of(self, user_id: str) -> int | None:
         return next((n for n, each in enumerate(self.entries) if each.user_id == user_id), None)

@@ -71,6 +71,15 @@ def test_a_page_that_needs_a_group_leads_to_one_or_says_so(django_api):
     assert "no such group" in visit(members, "", 400, group="a\nb")
 
 
+def test_a_group_and_the_teams_have_halls_of_fame(django_api, clock):
+    members, teams = new_clans(django_api, period="daily")
+    clock.move_to(NEXT_DAY)
+    archive.archive_due()
+    assert rows(visit(members, "/history", group=OWLS)) == [("1", "cat", "40"), ("2", "ann", "5")]
+    assert f"Iron <Wolves> 50 2 ö {OWLS} 45" in words(visit(teams, "/history"))
+    assert rows(visit(teams, "/teams/wolves", season=DAY))[0] == ("1", "ann", "30")
+
+
 def test_the_picker_pages_and_finds_groups(django_api):
     members, _ = new_clans(django_api)
     board = Board.objects.get(slug=members.slug)

@@ -66,20 +66,18 @@ def board_context(board: Board, query: PageQuery) -> dict[str, Any]:
 
 
 def _group_context(board: Board, query: PageQuery) -> dict[str, Any]:
-    group = query.group
-    if not board.has_groups:
-        if group:
-            raise Refusal("invalid", f"board {board.slug!r} has no groups", "group")
-        return {}
-    tier = tier_of(group) if board.league else ""
-    picker_url = links_for(board, query.season).picker(tier=tier)
-    context: dict[str, Any] = {"needs_group": not group, "tier": tier, "picker_url": picker_url}
-    if group:
-        title = context["group_title"] = groups.title_of(board, group)
-        context["plain_group_title"] = wording.plain_name(title)
-    if board.league:
-        context["league_rules"] = wording.league_sentence(board.league, group, board.ties)
-    return context
+    group, league = query.group, board.league
+    if group and not board.has_groups:
+        raise Refusal("invalid", f"board {board.slug!r} has no groups", "group")
+    title, tier = group and groups.title_of(board, group), tier_of(group) if league else ""
+    return {
+        "needs_group": board.has_groups and not group,
+        "group_title": title,
+        "plain_group_title": wording.plain_name(title),
+        "tier": tier,
+        "picker_url": board.has_groups and links_for(board, query.season).picker(tier=tier),
+        "league_rules": league and wording.league_sentence(league, group, board.ties),
+    }
 
 
 def season_context(season: Season, query: PageQuery) -> dict[str, Any]:

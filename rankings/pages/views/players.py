@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from msgspec.structs import replace
 from players.models import Player
 from rankings.api.access import viewer_of
 from rankings.core.refusals import Refusal
-from rankings.core.visibility import Viewer
 from rankings.models import Standing
 from rankings.pages import finishes, progress, wording
 from rankings.pages.groups import asks_for_group
@@ -24,7 +24,7 @@ from rankings.pages.views.common import (
     readable_season,
     season_context,
 )
-from rankings.queries.careers import unknown_player, visible_player
+from rankings.queries.careers import unknown_player
 from seasons.models import Board
 
 
@@ -65,18 +65,18 @@ def _in_any_group(request: HttpRequest, wanted: PartQuery) -> HttpResponse:
 
 def _career(wanted: PartQuery, board: Board, shown: LivePart | None) -> dict[str, Any]:
     user_id, viewer = wanted.user_id, wanted.viewer
-    profile = profile_of(_known_player(user_id, board, viewer))
     standings = finishes.of_player(user_id, board, viewer)
-    page = finishes.finishes_context(standings, user_id, wanted.query.page, viewer, shown)
-    return page | {"player": profile}
-
-
-def _known_player(user_id: str, board: Board, viewer: Viewer) -> Player:
-    """Refuses one who has played only on other boards that the viewer is not shown."""
-    played = Standing.objects.filter(player=user_id)
-    if not played.filter(finishes.of_player(user_id, board, viewer)).exists() and played.exists():
+    player = Player.objects.filter(pk=user_id, banned=False).first()
+    if player is None or not ((shown and shown.entry) or _is_known(user_id, standings)):
         raise unknown_player(user_id)
-    return visible_player(user_id, viewer)
+    page = finishes.finishes_context(standings, user_id, wanted.query.page, viewer, shown)
+    return page | {"player": profile_of(player)}
+
+
+def _is_known(user_id: str, shown_standings: Q) -> bool:
+    """False for a player who has played only on other boards, which the viewer is not shown."""
+    played = Standing.objects.filter(player=user_id)
+    return played.filter(shown_standings).exists() or not played.exists()
 
 
 def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:
