@@ -32,8 +32,8 @@ def last_gap_at() -> int:
 
 
 def is_unattended() -> bool:
-    """Whether changes wait, and no server has the lease."""
-    is_held = Publication.objects.filter(held_until__gt=clock.now()).exists
+    """Whether changes wait, and no server has had the lease of late."""
+    is_held = Publication.objects.filter(held_until__gt=clock.now() - 5 * LEASE).exists
     return bool(settings.FEED_URL) and not is_held() and backlog()[0] > 0
 
 

@@ -61,7 +61,7 @@ class Publisher:
             self._lease.save(cursor=batch.next_cursor)
         return batch.more or not is_published
 
-    def close(self) -> None:
+    def release(self) -> None:
         with suppress(*sql.OUTAGES):
             self._lease.release()
 
@@ -91,6 +91,8 @@ def start_if_there_is_a_feed(stopping: threading.Event) -> None:
             if not is_waiting:
                 logger.warning("The feed is waiting for Kafka: %s", error)
             is_waiting = True
+            # Another server may be able to reach it.
+            publisher.release()
             stopping.wait(_RETRY_SECONDS)
         else:
             is_waiting = False
@@ -98,7 +100,7 @@ def start_if_there_is_a_feed(stopping: threading.Event) -> None:
     def close() -> None:
         stopping.wait()
         publishing.join(_STOP_SECONDS)
-        publisher.close()
+        publisher.release()
 
     publishing = repeat(catch_up, _TICK_SECONDS, stopping, "publish the feed")
     # Not a daemon, so the process waits for it.

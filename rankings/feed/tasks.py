@@ -1,7 +1,5 @@
 """The job that publishes the feed where no server does, as on AWS Lambda."""
 
-from contextlib import closing
-
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.feed import publication
@@ -11,9 +9,11 @@ from rankings.jobs.registry import job
 
 @job("Publish the feed", due=publication.is_unattended, short=True)
 def publish_feed(progress: Progress) -> None:
-    with closing(Publisher()) as publisher:
-        try:
-            while publisher.publish_batch():
-                progress(0, 0)
-        except ConnectionError as error:
-            raise Refusal("unavailable", f"cannot be used: {error}", "FEED_URL") from error
+    publisher = Publisher()
+    try:
+        while publisher.publish_batch():
+            progress(0, 0)
+    except ConnectionError as error:
+        raise Refusal("unavailable", f"cannot be used: {error}", "FEED_URL") from error
+    finally:
+        publisher.release()

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import pytest
+from confluent_kafka import KafkaException
 
 from tests import servers
 from tests.client import Api
@@ -83,7 +84,7 @@ class WithKafka(Deployment):
 
     @contextmanager
     def no_publisher(self, harm, mend):
-        holder = self.publisher()
+        holder = wait_until(self.publisher, "a server publishes")
         group = os.getpgid(int(holder.split()[1]))
         (server,) = (part for part in self.parts.values() if part.pid == group)
         with self.broken(server, harm, mend):
@@ -142,7 +143,9 @@ def test_kafka_and_the_feed_survive_every_fault(tmp_path, kafka, topic, feed_top
     with ExitStack() as running:
         deployment = WithKafka(tmp_path, running, kafka, topic, feed_topic)
         assert_survives_every_fault(deployment)
-        wait_until(lambda: not topic.waiting(), "every offset is committed")
+        wait_until(
+            lambda: not topic.waiting(), "every offset is committed", despite=(KafkaException,)
+        )
         deployment.wait_until_published()
         assert deployment.score_without_ids() == len(deployment.queue.without_ids) > 0
         assert topic.records(".dead") == []

@@ -27,11 +27,11 @@ def later(**delta):
     return time_machine.travel(datetime.now(UTC) + timedelta(**delta))
 
 
-def catch_up(by=None):
-    by = by or Publisher()
+def catch_up():
+    by = Publisher()
     while by.publish_batch():
         pass
-    by.close()
+    by.release()
 
 
 def after_the_read(monkeypatch, happen):
@@ -58,7 +58,8 @@ def test_a_job_publishes_what_the_route_gives_where_no_server_runs(
     assert publication.is_unattended()
     run_what_is_due()
     assert sorted(published(feed_topic), key=lambda each: each["score"]) == feed.news()
-    assert not publication.is_unattended()
+    with later(minutes=1):
+        assert not publication.is_unattended()
 
 
 def test_a_publisher_that_dies_before_it_saves_its_place_repeats_in_order(

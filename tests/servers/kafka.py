@@ -11,6 +11,7 @@ from typing import Any
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
+    KafkaError,
     KafkaException,
     Message,
     Producer,
@@ -153,10 +154,10 @@ class Topic:
             while unfinished:
                 if (record := consumer.poll(60)) is None:
                     raise ServerError(f"Kafka does not answer for {self.name}{suffix}.")
-                if record.error():
-                    unfinished.discard(record.partition())
-                else:
+                if (error := record.error()) is None:
                     records.append(record)
+                elif error.code() == KafkaError._PARTITION_EOF:
+                    unfinished.discard(record.partition())
         return records
 
     def _parts(self, name: str) -> list[int]:
