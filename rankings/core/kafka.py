@@ -76,8 +76,9 @@ class Cluster:
             **options,
         }
         self._errors: list[KafkaError] = []
+        config: dict[str, Any] = {**self._config, "error_cb": self._errors.append}
         with plain_errors():
-            self.admin = AdminClient(self._config | {"error_cb": self._errors.append})
+            self.admin = AdminClient(config)
 
     def consumer(self, config: Mapping[str, Any]) -> Consumer:
         return Consumer({**self._config, **config, **self.group_options})

@@ -28,6 +28,8 @@ ChangeType = Literal[
     "profile",
     "season.archived",
     "season.corrected",
+    "season.deleted",
+    "board.deleted",
 ]
 # A repair sets a standing as a score does. The journal's other types concern only the rank stores.
 _TYPES: dict[str, ChangeType] = {each: each for each in get_args(ChangeType)} | {"repair": "score"}
@@ -67,25 +69,49 @@ class Commit(NamedTuple):
 
 def changes_in(commits: Sequence[Commit], viewer: Viewer) -> Iterator[Change]:
     """Those on the boards that the viewer covers, and those to the players of these boards."""
-    recorded = [each for commit in commits for each in commit.changes if each.type in _TYPES]
-    seasons = {
-        season.pk: season
-        for season in catalog.seasons_by_id({each.season_id for each in recorded} - {0})
-        if viewer.covers(season.board.slug) and visibility.may_read(season.board, viewer)
-    }
-    players = _known_to(viewer, {each.user_id for each in recorded if not each.season_id})
+    view = _View([each for commit in commits for each in commit.changes], viewer)
     for commit in commits:
         entry, at = str(Cursor(commit.position)), clock.to_datetime(commit.at)
-        for number, each in enumerate(commit.changes, commit.skipped + 1):
-            season = seasons.get(each.season_id)
-            if each.type in _TYPES and (season or (not each.season_id and each.user_id in players)):
-                change = Change(f"{entry}-{number:x}", _TYPES[each.type], at)
-                change.user_id = each.user_id or UNSET
-                if season:
-                    change.board, change.season = season.board.slug, season.slug
-                    if each.user_id:
-                        _add_standing(change, each, season)
-                yield change
+        for number, recorded in enumerate(commit.changes, commit.skipped + 1):
+            if kind := _TYPES.get(recorded.type):
+                change = Change(f"{entry}-{number:x}", kind, at)
+                if view.fill_in(change, recorded):
+                    yield change
+
+
+class _View:
+    """What a viewer may know of the seasons and the players in some changes."""
+
+    def __init__(self, recorded: Sequence[journal.Change], viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._seasons = {
+            season.pk: season
+            for season in catalog.seasons_by_id({each.season_id for each in recorded} - {0})
+            if viewer.covers(season.board.slug) and visibility.may_read(season.board, viewer)
+        }
+        # An erasure is told even if its board has been deleted since.
+        of_no_board = {
+            each.user_id
+            for each in recorded
+            if each.type in ("profile", "erase") and each.season_id not in self._seasons
+        }
+        self._players = _known_to(viewer, of_no_board)
+
+    def fill_in(self, change: Change, recorded: journal.Change) -> bool:
+        """False if the viewer is not to have this change."""
+        if season := self._seasons.get(recorded.season_id):
+            change.board, change.season = season.board.slug, season.slug
+            if recorded.user_id:
+                _add_standing(change, recorded, season)
+            return True
+        if recorded.type in ("profile", "erase"):
+            change.user_id = recorded.user_id
+            return recorded.user_id in self._players and not recorded.user_id.startswith(teams.MARK)
+        if recorded.type.endswith(".deleted") and not recorded.season_id:
+            change.board, *seasons = recorded.gone
+            change.season = seasons[0] if seasons else UNSET
+            return self._viewer.covers(change.board)
+        return False
 
 
 def _known_to(viewer: Viewer, user_ids: set[str]) -> set[str]:
@@ -102,9 +128,10 @@ def _known_to(viewer: Viewer, user_ids: set[str]) -> set[str]:
 
 def _add_standing(change: Change, recorded: journal.Change, season: Season) -> None:
     board = season.board
+    change.user_id = teams.shown_id(recorded.user_id)
     if board.teams_of:
         # Whatever happened to its member, a team is never itself banned or erased.
-        change.type, change.user_id, change.team = "score", teams.shown_id(recorded.user_id), True
+        change.type, change.team = "score", True
     change.group = recorded.group or UNSET
     change.event_id = given_event_id(recorded.event_id) or UNSET
     if recorded.points is not None:

@@ -52,6 +52,9 @@ def rebuild(changes):
         if "revision" in change:
             where = change["board"], change["season"], change.get("group", ""), change["user_id"]
             standings[where] = change
+        elif change["type"].endswith(".deleted"):
+            gone = tuple(change[name] for name in ("board", "season") if name in change)
+            standings = {k: v for k, v in standings.items() if k[: len(gone)] != gone}
     return {
         where: (change["score"], change["revision"], _microseconds(change["reached_at"]))
         for where, change in standings.items()
@@ -61,13 +64,14 @@ def rebuild(changes):
 
 def stored_standings():
     """What `rebuild` should give."""
+    ranked = Standing.objects.exclude(sort_key=None).filter(season__deleted=False)
     return {
         (s.season.board.slug, s.season.slug, s.group, teams.shown_id(s.player_id)): (
             from_scaled(s.score, s.season.board.decimals),
             s.revision,
             s.at,
         )
-        for s in Standing.objects.exclude(sort_key=None).select_related("season__board")
+        for s in ranked.select_related("season__board")
     }
 
 

@@ -13,6 +13,7 @@ from functools import partial
 import pytest
 from confluent_kafka import KafkaException
 
+from rankings.core import teams
 from tests import servers
 from tests.client import Api
 from tests.feed.readers import published, rebuild
@@ -23,6 +24,9 @@ from tests.site.traffic import CANARY
 
 # The long run outlasts every time-out of the clients.
 KAFKA_AWAY_SECONDS = 15 if MINUTES else 1
+RANKED = (
+    "SELECT group_id, user_id, score, revision, at FROM rankings_standing WHERE score IS NOT NULL"
+)
 WITHOUT_IDS = {"scores": [{"user_id": "no-ids", "points": 1}]}
 
 
@@ -113,7 +117,7 @@ class WithKafka(Deployment):
         wait_until(lambda: len(self.query(counted)) == len(batches), "they are counted")
 
     def score_without_ids(self):
-        return super().query("SELECT COUNT(*) FROM rankings_event WHERE user_id = 'no-ids'")[0][0]
+        return self.query("SELECT COUNT(*) FROM rankings_event WHERE user_id = 'no-ids'")[0][0]
 
     def wait_until_healed(self):
         """And until the topic of scores is drained, and the feed's is being filled."""
@@ -130,12 +134,6 @@ class WithKafka(Deployment):
 
         wait_until(is_published, "the feed has caught up")
 
-    def query(self, text):
-        """The traffic knows nothing of the scores without ids."""
-        if text.endswith("FROM rankings_event"):
-            text += " WHERE user_id <> 'no-ids'"
-        return super().query(text)
-
 
 @pytest.mark.stack("sqlite")
 @pytest.mark.timeout(400 + 60 * MINUTES)
@@ -149,19 +147,24 @@ def test_kafka_and_the_feed_survive_every_fault(tmp_path, kafka, topic, feed_top
         deployment.wait_until_published()
         assert deployment.score_without_ids() == len(deployment.queue.without_ids) > 0
         assert topic.records(".dead") == []
-        stored = deployment.query("SELECT user_id, score, revision, at FROM rankings_standing")
-        ((events,),) = deployment.query("SELECT COUNT(*) FROM rankings_event WHERE TRUE")
+        stored = deployment.query(RANKED)
+        ((events,),) = deployment.query("SELECT COUNT(*) FROM rankings_event")
 
     changes = published(feed_topic)
-    rebuilt = {(where[-1].encode(), *standing) for where, standing in rebuild(changes).items()}
-    assert rebuilt == set(stored)
+    rebuilt = [(*where[2:], *standing) for where, standing in rebuild(changes).items()]
+    assert sorted(rebuilt) == sorted(
+        (group.decode(), teams.shown_id(user_id.decode()), *rest)
+        for group, user_id, *rest in stored
+    )
 
     first_told = {change["id"]: change for change in changes}.values()
     revisions = defaultdict(list)
     for change in first_told:
-        revisions[change["user_id"]].append(change["revision"])
+        revisions[change["board"], change.get("group"), change["user_id"]].append(
+            change["revision"]
+        )
     assert all(each == sorted(each) for each in revisions.values())
-    assert sum(change["type"] == "score" for change in first_told) == events
+    assert sum("points" in change for change in first_told) == events
 
     ever_sent = published(feed_topic, "read_uncommitted")
     of_erased = {(c["user_id"], c["type"]) for c in ever_sent if c["user_id"] in deployment.erased}
