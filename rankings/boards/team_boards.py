@@ -6,6 +6,7 @@ from msgspec import UNSET
 
 from rankings.boards import team_totals
 from rankings.core.refusals import Refusal
+from rankings.index import journal
 from rankings.index.journal import Change
 from seasons.models import Board, Season
 from seasons.options import BoardOptions, Visibility
@@ -63,7 +64,7 @@ def _copy(source: Board, board: Board) -> None:
 
 def mirror(source: Board) -> list[Change]:
     """Brings a locked board's team boards in step with it, and returns that for the journal."""
-    changes = []
+    changes, totals = [], []
     for board in source.team_boards().select_for_update():
         if not _can_have_teams(source):
             reason = f"must stay grouped, with the rule add, while {board.slug!r} ranks its teams"
@@ -71,12 +72,17 @@ def mirror(source: Board) -> list[Change]:
         _copy(source, board)
         board.revision += 1
         board.save()
-        _mirror_seasons(source, board)
+        totals += _mirror_seasons(source, board)
         changes.append(Change("board", board.pk, revision=board.revision))
+    # Last, since the journal's readers wait for an entry from when it has its id.
+    for chunk in totals:
+        journal.append(chunk)
     return changes
 
 
-def _mirror_seasons(source: Board, board: Board) -> None:
+def _mirror_seasons(source: Board, board: Board) -> list[list[Change]]:
+    """Returns the standings of the seasons that it adds, in chunks."""
+    totals: list[list[Change]] = []
     own = {season.slug: season for season in board.seasons.all()}
     for theirs in source.seasons.all():
         dates = {"starts_at": theirs.starts_at, "ends_at": theirs.ends_at}
@@ -85,9 +91,10 @@ def _mirror_seasons(source: Board, board: Board) -> None:
             # One that ended before the team board was made has no rewards.
             frozen = {"frozen": True, "final_ties": board.ties} if theirs.frozen else {}
             season = Season.objects.create(board=board, slug=theirs.slug, **dates, **frozen)
-            team_totals.fill(season, theirs)
+            totals += team_totals.fill(season, theirs)
         if (season.starts_at, season.ends_at) != tuple(dates.values()):
             board.seasons.filter(pk=season.pk).update(**dates)
         if theirs.frozen and not season.frozen:
             season.freeze(board)
     board.seasons.filter(slug__in=own).delete()
+    return totals

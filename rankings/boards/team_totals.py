@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from rankings.core import sort_keys, sql, teams
 from rankings.core.refusals import Refusal
+from rankings.index.journal import Change
 from rankings.models.tallies import (
     STANDING_COLUMNS,
     TALLY_COLUMNS,
@@ -42,15 +43,23 @@ def _members(source: Season, group: str) -> Iterator[tuple[bytes, ...]]:
         after = rows[-1][0]
 
 
-def fill(season: Season, source: Season) -> None:
-    """Gives a new team board's season its standings. The source must be locked against writes."""
+def fill(season: Season, source: Season) -> Iterator[list[Change]]:
+    """Gives a new team board's season its standings, and yields them for the journal, in chunks.
+
+    The source must be locked against writes.
+    """
     board, revision, found = season.board, clock.now(), totals(source)
     while chunk := list(islice(found, _ROWS_IN_A_CHUNK)):
-        rows = []
+        rows, changes = [], []
         for group, tally in chunk:
             if overflowing_field(board, tally):
                 raise Refusal("out_of_range", f"The sum for team {group!r} would pass 64 bits.")
             team = teams.stored_id(board, group)
             key = sort_keys.sort_key(board, tally.score, tally.decider.at, team, tally.columns)
             rows.append((season.pk, team.encode(), b"", "", revision, *tally_row(tally), key))
+            whose = board.pk, season.pk, team, revision
+            changes.append(
+                Change("score", *whose, tally.score, tally.decider.at, columns=tally.columns)
+            )
         sql.run(*sql.insert("rankings_standing", (*STANDING_COLUMNS, "sort_key"), rows))
+        yield changes

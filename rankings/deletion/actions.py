@@ -33,6 +33,7 @@ def delete_board(slug: str, actor: str, reason: str = "") -> None:
         _require_no_teams(board)
         live = list(board.seasons.filter(revision=0))
         changes += [Change("board.deleted", board.pk, s.pk, revision=board.revision) for s in live]
+        changes.append(Change("board.deleted", gone=(slug,)))
         # One more edit stops the making of a final table.
         board.seasons.update(deleted=True, edits=F("edits") + 1)
         _take_out_of_imports(slug)

@@ -21,6 +21,7 @@ from rankings.files.models import Import
 from rankings.files.scratch import ROWS_IN_A_CHUNK
 from rankings.files.versions import latest_version
 from rankings.history import archive, signals
+from rankings.index.journal import Change
 from rankings.index.stores import rank_store
 from rankings.models import Event, Standing
 from rankings.moderation import ledger, voids
@@ -134,8 +135,9 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
     if not is_past_period or season.archived or season.standings.exclude(sort_key=None).exists():
         return
     of_teams = list(Season.objects.filter(board__teams_of=board.slug, slug=season.slug))
+    changes: list[Change] = []
     while True:
-        with board_actions.changing(season.board.slug):
+        with board_actions.changing(season.board.slug, changes):
             user_ids = list(season.standings.values_list("player", flat=True)[:ROWS_IN_A_CHUNK])
             events = Event.objects.filter(player__in=user_ids, season=season)
             if events.exclude(import_id=record.pk).exists():
@@ -144,6 +146,8 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
                 # The team boards' seasons go with it.
                 Standing.objects.filter(season__in=of_teams).delete()
                 Season.objects.filter(pk=season.pk).delete()
+                slugs = [each.board.slug for each in (season, *of_teams)]
+                changes += [Change("season.deleted", gone=(slug, season.slug)) for slug in slugs]
                 break
             VoidedEvent.objects.filter(player__in=user_ids, season_id=season.pk).delete()
             events.delete()

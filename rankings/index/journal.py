@@ -18,8 +18,8 @@ from seasons import clock
 
 PlayerChange = Literal["score", "void", "restore", "ban", "unban", "erase", "profile", "repair"]
 BoardChange = Literal["board", "board.deleted", "split", "season.archived", "season.corrected"]
-# "blank" is what an erasure leaves of a change.
-ChangeType = PlayerChange | BoardChange | Literal["blank"]
+# Only the feed has a use for "season.deleted". "blank" is what an erasure leaves of a change.
+ChangeType = PlayerChange | BoardChange | Literal["season.deleted", "blank"]
 
 # Far more commits than can overtake one that has its id: the database ends an idle one in seconds.
 _MOST_OVERTAKING = 50_000
@@ -45,6 +45,8 @@ class Change(Struct, array_like=True, omit_defaults=True, gc=False):
     group: str = ""
     # It has a score and no rank: the player is banned, or short of results.
     hidden: bool = False
+    # The slug of a deleted board, or those of a board and its deleted season, for the feed.
+    gone: tuple[str, ...] = ()
 
 
 class Position(NamedTuple):
