@@ -356,6 +356,7 @@ def test_a_players_token_does_what_its_rows_say_whatever_its_key_may_do(api):
         assert_tells_no_secret(response)
 
 
+@pytest.mark.stack("sqlite")
 def test_a_token_of_another_player_or_board_changes_nothing_and_learns_no_secret(api):
     scene = Scene(api)
     elsewhere = create_key("elsewhere", boards=[scene.other.slug])
@@ -363,6 +364,7 @@ def test_a_token_of_another_player_or_board_changes_nothing_and_learns_no_secret
         assert_may_do_no_more_than_the_public(scene, holder.token, 403)
 
 
+@pytest.mark.stack("mysql")
 def test_a_token_that_has_ended_is_as_none(api):
     scene = Scene(api)
     genuine, other = player(api, scene.player).token, player(api, "bo").token

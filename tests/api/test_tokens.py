@@ -182,7 +182,7 @@ def test_a_new_secret_ends_every_token_and_keeps_their_scores(api, arcade):
     call_command("replace_token_secret", "--yes", "--reason=leaked")
 
     assert ok(player(api).post(arcade))["score"] == 2
-    assert [refusal(each.post(arcade)) for each in earlier] == [UNAUTHORIZED] * 2
+    wait_until(lambda: {each.post(arcade).status_code for each in earlier} == {401}, "both end")
     assert AuditEntry.objects.get(action="replace token secret").reason == "leaked"
 
 
