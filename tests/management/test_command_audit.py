@@ -20,6 +20,7 @@ AUDITED = {
     "check_index": ("--repair", "repair"),
     "create_board": ("laps --order low", "order low"),
     "create_key": ("game --scope manage --board cup", "manage on cup"),
+    "delete_board": ("cup --yes", "cup"),
     "import_scores": ("{file} --board main", "scores.csv"),
     "replace_token_secret": ("--yes", "token secret"),
     "season": ("schedule cup spring --starts 2091-03-01 --ends 2091-06-01", "spring"),
