@@ -26,7 +26,7 @@ class Finish(NamedTuple):
     season: Season
     entry: Entry
     total: int
-    # Whether another player has the same rank. False unless `with_ties` was asked for.
+    # Whether another player has the same rank. Only a slice with their neighbours shows it.
     tied: bool = False
 
 
@@ -93,9 +93,7 @@ def _after(cursor: str) -> Q:
     return as_old | Q(season__starts_at__lt=starts_at) | Q(season__starts_at=None)
 
 
-def finishes_in(
-    user_id: str, seasons: Sequence[Season], *, with_ties: bool = False, may_lag: bool = False
-) -> list[Finish]:
+def finishes_in(user_id: str, seasons: Sequence[Season]) -> list[Finish]:
     """The finishes in these seasons of the catalog. In a live one, it is the standing so far.
 
     A grouped board's season has one for each of the player's groups, up to MOST_FINISHES in all.
@@ -112,29 +110,22 @@ def finishes_in(
         for season in seasons
         for group in (groups[season.pk] if season.board.has_groups else [""])
     ]
-    return _finishes(user_id, played, with_ties=with_ties, may_lag=may_lag)
+    return _finishes(user_id, played)
 
 
-def _finishes(
-    user_id: str,
-    played: Sequence[tuple[Season, str]],
-    *,
-    with_ties: bool = False,
-    may_lag: bool = False,
-) -> list[Finish]:
-    """Only neighbours show a tie, so `with_ties` takes a read for each archived season too."""
-    archived = {s for s, _ in played if s.archived and not (with_ties or s.board.teams_of)}
+def _finishes(user_id: str, played: Sequence[tuple[Season, str]]) -> list[Finish]:
+    archived = {s for s, _ in played if s.archived and not s.board.teams_of}
     slices = final_places(user_id, archived)
     for (_, group), slice_ in slices.items():
         slice_.group = group
-    windows = [Around(user_id, span=1 if with_ties else 0)]
+    windows = [Around(user_id)]
     one_by_one = [
         (season, group) for season, group in played if not (season.archived and season in archived)
     ]
     queries = [
         RankQuery(each.board.slug, each.slug, windows, group, STAFF) for each, group in one_by_one
     ]
-    for query, outcome in zip(queries, read_many(queries, may_lag=may_lag), strict=True):
+    for query, outcome in zip(queries, read_many(queries), strict=True):
         if not isinstance(outcome, Refusal):
             (slices[outcome.season.pk, query.group],) = outcome.slices
         elif outcome.code != "unknown_board":
