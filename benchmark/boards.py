@@ -86,7 +86,7 @@ def wait_until_ready(target: Target, *others: str) -> float:
 def _ask_for(client: httpx.Client, slug: str) -> None:
     board = client.get(f"/v1/boards/{slug}").json()
     group = {"group": "any"} if board["grouped"] or board["league"] else {}
-    client.get("/v1/scores", params={"board": slug, "limit": 1} | group)
+    client.get("/v1/scores", params={"board": slug, "limit": "1"} | group)
 
 
 def count_standings(target: Target) -> dict[str, int]:

@@ -83,7 +83,7 @@ def _named_groups(board: Board, after: str, limit: int, prefix: str) -> list[Gro
     select = "SELECT group_id, name FROM rankings_group{} WHERE board_id = %s AND {}"
     select += f" ORDER BY group_id LIMIT {limit:d}"
     start, by_id = prefix.encode(), "group_id > %s AND group_id >= %s AND group_id < %s"
-    values = [board.pk, after.encode(), start, start + b"\xff"]
+    values: list[sql.Value] = [board.pk, after.encode(), start, start + b"\xff"]
     statements = [sql.Statement(select.format(sql.using("PRIMARY"), by_id), values)]
     if prefix:
         by_name = select.format(
