@@ -169,6 +169,7 @@ def test_nothing_shows_or_trips_over_the_rows_that_are_left(kept, doomed, monkey
     for answer in answers:
         assert answer.is_success, answer.url
         assert (SLUG in answer.text, '"~' in answer.text) == (False, False), answer.url
+    assert "~" not in answers[-1].text
     assert ok(api.post("/v1/voids", {"user_id": "ann", "dry_run": True}))["total"] == 1
     assert not Standing.objects.filter(player="bo").exists()
     assert not archive.is_any_due()
