@@ -201,8 +201,9 @@ def open_season(*planned: Season) -> None:
     All in one transaction, since hundreds of weekly boards may roll over in a single batch.
     """
     seasons = [
-        Season(board=each.board, slug=each.slug, starts_at=each.starts_at, ends_at=each.ends_at)
+        Season(board=board, slug=each.slug, starts_at=each.starts_at, ends_at=each.ends_at)
         for each in planned
+        for board in (each.board, *(each.board.team_boards() if each.board.grouped else ()))
     ]
     rank_store().create(seasons)
     slugs = {season.board.slug for season in seasons}

@@ -72,8 +72,12 @@ def mirror(source: Board) -> list[Change]:
         _copy(source, board)
         board.revision += 1
         board.save()
+        # As for a new split, a shared store then builds the tables that it lacks.
+        gains_seasons = source.seasons.count() > board.seasons.count()
+        changes.append(
+            Change("split" if gains_seasons else "board", board.pk, revision=board.revision)
+        )
         totals += _mirror_seasons(source, board)
-        changes.append(Change("board", board.pk, revision=board.revision))
     # Last, since the journal's readers wait for an entry from when it has its id.
     for chunk in totals:
         journal.append(chunk)

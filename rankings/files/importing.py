@@ -194,7 +194,7 @@ def _write(plan: ImportPlan, actor: str, reason: str, progress: Progress) -> int
         voids.finish(record.replacing_void, progress)
     profile_changes.put_back_replaced(record)
     if unopened := [season for season in plan.seasons if season.id is None]:
-        board_actions.open_season(*unopened, *_of_teams(unopened))
+        board_actions.open_season(*unopened)
     added = done = 0
     for rows, new in write_chunks(record, actor, plan.new_rows):
         done, added = done + rows, added + new
@@ -204,14 +204,6 @@ def _write(plan: ImportPlan, actor: str, reason: str, progress: Progress) -> int
         raise Refusal("unavailable", TAKEN_FOR_DEAD)
     record.refresh_from_db()
     return added
-
-
-def _of_teams(seasons: list[Season]) -> Iterator[Season]:
-    """The same seasons on the boards that rank their groups, which the rank store needs too."""
-    for season in seasons:
-        for slug in catalog.remembered(season.board.slug).team_boards:
-            if of_teams := catalog.remembered(slug).named(season.slug):
-                yield of_teams
 
 
 def _abandon(record: Import) -> None:

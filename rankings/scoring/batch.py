@@ -192,13 +192,6 @@ class WriteBatch:
     def seasons_without_rows(self) -> list[Season]:
         """The seasons that get their first score here, and so must be created first."""
         seasons = [event.season for event in self.new_events if event.season.id is None]
-        if seasons:
-            seasons += [
-                t.season
-                for e in self.new_events
-                for t in self.teams.of(e.standing)
-                if t.season.id is None
-            ]
         return list({(season.board_id, season.slug): season for season in seasons}.values())
 
     def newcomers(self) -> Newcomers:

@@ -80,6 +80,17 @@ def test_a_team_board_has_the_manual_seasons_of_its_source(django_api, clock):
     assert teams.table(season="cup") == [(1, "red", 5)]
 
 
+def test_the_store_builds_a_team_board_that_nobody_has_read(django_api):
+    members = django_api.new_board(grouped=True)
+    members.send("ann", 5, group="red")
+    rank_store().catch_up()
+    rank_store().repair()
+    ok(django_api.put("/v1/boards/teams", {"teams_of": members.slug}))
+    rank_store().catch_up()
+    rank_store().repair()
+    assert Check().run().examples == []
+
+
 def test_a_correction_to_an_archive_ranks_its_teams_again(django_api, clock):
     members, teams = with_teams(django_api, period="daily")
     members.send("ann", 5, group="red")
