@@ -76,7 +76,7 @@ class Board(models.Model):
     revision = models.BigIntegerField(default=1, editable=False)
     deleted = models.BooleanField(db_default=False, default=False, editable=False)
 
-    objects: ClassVar["_Undeleted[Board]"] = _Undeleted()
+    objects = _Undeleted["Board"]()
 
     def __str__(self) -> str:
         return self.name or self.slug
@@ -135,7 +135,7 @@ class Season(models.Model):
     # As its board's. A join would make each lock on a season lock the board too.
     deleted = models.BooleanField(db_default=False, default=False, editable=False)
 
-    objects: ClassVar["_Undeleted[Season]"] = _Undeleted()
+    objects = _Undeleted["Season"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["board", "slug"], name="season_by_slug")]
