@@ -5,7 +5,6 @@ import secrets
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
 
 import msgspec
 from msgspec import Struct
@@ -189,7 +188,8 @@ class ShardFollower:
         """Moves on some shards that share a position. Says whether they have further to go."""
         required = max(head.id if each.restarted else each.required for each in group.values())
         acks = [ack for number in group for ack in inspection.acks[number]]
-        following = _entries_after(position, max(due, min(required, head.id)))
+        settled_up_to = max(due, min(required, head.id))
+        following = journal.unbroken_after(position, _ENTRIES_IN_A_STEP, settled_up_to)
         if following is None or required > head.id or _any_foreign(acks, following):
             logger.warning("Redis is too far from this database to catch up, and will be rebuilt")
             catalog.forget()
@@ -235,16 +235,6 @@ class ShardFollower:
         """Says whether any of the shards has moved, by these calls or by another follower's."""
         replies = self._shards.run(script, calls, probing=True)
         return any(isinstance(each, list) or str(each) == "moved" for each in replies)
-
-
-def _entries_after(position: Position, settled_up_to: int) -> list[Position] | None:
-    """A step's worth, up to the first gap that is too recent to settle."""
-    while (following := journal.after(position, _ENTRIES_IN_A_STEP)) is not None:
-        gaps = journal.gaps_in(position, following)
-        if not gaps or gaps[0] > settled_up_to:
-            return list(takewhile(lambda each: not gaps or each.id < gaps[0], following))  # noqa: B023
-        journal.fill_gaps([gap for gap in gaps[:_ENTRIES_IN_A_STEP] if gap <= settled_up_to])
-    return None
 
 
 def _any_foreign(acks: Sequence[Ack], following: Sequence[Position]) -> bool:

@@ -1,10 +1,11 @@
 """What one partition can be asked, packed as `lua/read.lua` takes it."""
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from rankings.core.sort_keys import GROUP_BYTES, group_range
-from rankings.index.windows import ScatteredSlice, Slice, standing_id
+from rankings.index.partitions.queries import Near, Query
+from rankings.index.windows import Around, Page, ScatteredSlice, Slice, standing_id
 
 Digest = Callable[[bytes], bytes]
 
@@ -22,24 +23,17 @@ def _query(
     return b"".join((head, country.encode(), bounds, len(subject).to_bytes(4), subject))
 
 
-def page(offset: int, limit: int, country: str, group: str = "") -> bytes:
-    return _query(b"P", offset, limit, country, b"", group)
-
-
-def around(digest: Digest, user_id: str, span: int, country: str, group: str) -> bytes:
-    subject = digest(standing_id(user_id, group).encode()) + user_id.encode()
-    return _query(b"A", span, span + 1, country, subject, group)
-
-
-def friends(digest: Digest, user_ids: Iterable[str], country: str, group: str) -> bytes:
-    ending = standing_id("", group).encode()
-    packed = [digest(u + ending) + len(u).to_bytes(2) + u for u in map(str.encode, user_ids)]
-    return _query(b"F", 0, 0, country, b"".join(packed), group)
-
-
-def near(key: bytes, before: int, onwards: int, country: str) -> bytes:
-    """The members near a key. With none asked for, it gives the key's own position and rank."""
-    return _query(b"N", before, onwards, country, key)
+def pack(digest: Digest, query: Query) -> bytes:
+    if isinstance(query, Page):
+        return _query(b"P", query.offset, query.limit, query.country, b"", query.group)
+    if isinstance(query, Near):
+        return _query(b"N", query.before, query.onwards, query.country, query.key)
+    if isinstance(query, Around):
+        subject = digest(standing_id(query.user_id, query.group).encode()) + query.user_id.encode()
+        return _query(b"A", query.span, query.span + 1, query.country, subject, query.group)
+    ending, user_ids = standing_id("", query.group).encode(), map(str.encode, query.user_ids)
+    packed = [digest(each + ending) + len(each).to_bytes(2) + each for each in user_ids]
+    return _query(b"F", 0, 0, query.country, b"".join(packed), query.group)
 
 
 def slice_from(reply: list[bytes]) -> Slice:

@@ -1,24 +1,20 @@
 """Reads windows from Redis: any number of seasons and partitions in each round trip."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from rankings.core.refusals import CannotAnswer
 from rankings.core.sort_keys import tie_bytes
-from rankings.index.redis.layout import Layout, Partition, layouts_of
-from rankings.index.redis.plans import first_query, plan_for
-from rankings.index.redis.queries import slice_from
+from rankings.index.partitions.rounds import read_in_rounds
+from rankings.index.redis.layout import layouts_of
+from rankings.index.redis.queries import pack, slice_from
 from rankings.index.redis.shards import Call, Script, Shards
 from rankings.index.store import SeasonWindows
-from rankings.index.windows import Contiguous, Slice, Window, assemble, contiguous_parts
-from seasons.models import Season
+from rankings.index.windows import Slice
 
 Outcome = list[Slice] | CannotAnswer
-# Yields the queries for some partitions, and is sent the slices of each.
-_SeasonRead = Generator[list[tuple[Partition, list[bytes]]], list[list[Slice]], list[Slice]]
 
 _READ = Script("read")
-_NOT_ASKED = Slice(0)
 
 
 def read_each(shards: Shards, wanted: Sequence[SeasonWindows], heartbeat: int) -> list[Outcome]:
@@ -39,7 +35,7 @@ def _read_unanswered(
     heartbeat: int = 0,
 ) -> None:
     reads = {
-        number: _read_season(season, layouts_of(season)[age], windows)
+        number: read_in_rounds(season.board, layouts_of(season)[age], windows)
         for number, (season, windows) in enumerate(wanted)
         if not isinstance(outcomes[number], list) and age < len(layouts_of(season))
     }
@@ -47,9 +43,12 @@ def _read_unanswered(
     while asking:
         calls: list[Call] = []
         for number, round_ in asking.items():
-            board = wanted[number][0].board
+            season = wanted[number][0]
+            board, layout = season.board, layouts_of(season)[age]
             head = board.pk, board.revision, tie_bytes(board), heartbeat or b""
-            calls += [(partition, (*head, b"".join(queries))) for partition, queries in round_]
+            for part, queries in round_.items():
+                packed = b"".join([pack(layout.digest, query) for query in queries])
+                calls.append((layout.partitions[part], (*head, packed)))
         replies = iter(shards.run(_READ, calls, replica=bool(heartbeat)))
         for number, round_ in list(asking.items()):
             own = [next(replies) for _ in round_]
@@ -64,30 +63,3 @@ def _slices(reply: list[list[Any]] | CannotAnswer) -> list[Slice]:
     if isinstance(reply, CannotAnswer):
         raise reply
     return [slice_from(each) for each in reply]
-
-
-def _read_season(season: Season, layout: Layout, windows: Sequence[Window]) -> _SeasonRead:
-    partitions = layout.partitions
-    if len(partitions) == 1:
-        (slices,) = yield [(partitions[0], [first_query(layout, window) for window in windows])]
-        return slices
-
-    plans = {each: plan_for(season.board, layout, each) for each in contiguous_parts(windows)}
-    rounds = {window: next(plan) for window, plan in plans.items()}
-    found: dict[Contiguous, Slice] = {}
-    while rounds:
-        columns = zip(*rounds.values(), strict=True)
-        queries = [list(dict.fromkeys(filter(None, column))) for column in columns]
-        asked = [
-            (partition, each) for partition, each in zip(partitions, queries, strict=True) if each
-        ]
-        replies = iter((yield asked))
-        answers = [dict(zip(each, next(replies), strict=True)) if each else {} for each in queries]
-        for window, round_ in list(rounds.items()):
-            slices = [a[p] if p else _NOT_ASKED for a, p in zip(answers, round_, strict=True)]
-            try:
-                rounds[window] = plans[window].send(slices)
-            except StopIteration as end:
-                found[window] = end.value
-                del rounds[window]
-    return assemble(windows, found)

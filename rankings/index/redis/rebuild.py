@@ -12,9 +12,9 @@ import msgspec
 from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.index import journal, source
+from rankings.index.overlap import overlapping
 from rankings.index.redis import generations, writer
 from rankings.index.redis.layout import Partition, layouts_of
-from rankings.index.redis.overlap import overlapping
 from rankings.index.redis.shards import Call, Script, Shards
 from seasons.models import Season
 

@@ -4,13 +4,12 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 
-from django.db.models import F
-
-from rankings.core import catalog, sql
+from rankings.core import catalog
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
-from rankings.index.journal import Change, Position
+from rankings.index.journal import Position
+from rankings.index.partitions.changeover import forget_earlier_splits
 from rankings.index.redis import generations
 from rankings.index.redis.follower import Inspection
 from rankings.index.redis.generations import PartitionState
@@ -87,15 +86,10 @@ def _retire_earlier_layouts(shards: Shards, schedule: Schedule) -> None:
     if not board.earlier_splits or any(states[each].state != "ready" for each in newest):
         return
     earlier = states.keys() - newest
-    with sql.atomic():
-        unchanged = Board.objects.filter(pk=board.pk, revision=board.revision)
-        if not unchanged.update(earlier_splits=[], revision=F("revision") + 1):
-            return
-        # Before the commit, after which writers stop feeding them.
-        generations.withdraw(shards, earlier)
-        entry = journal.append([Change("board", board.pk, revision=board.revision + 1)])
-    ShardDelivery(shards, entry.changes, {}).send(Position(entry.id, entry.token))
-    generations.free(shards, earlier)
+    # Withdrawn before the commit, after which writers stop feeding them.
+    if entry := forget_earlier_splits(board, lambda: generations.withdraw(shards, earlier)):
+        ShardDelivery(shards, entry.changes, {}).send(Position(entry.id, entry.token))
+        generations.free(shards, earlier)
 
 
 def _free_leftovers(shards: Shards) -> None:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from rankings.core.refusals import CannotAnswer
 from rankings.index import source
 from rankings.index.journal import Change, Position
-from rankings.index.redis.overlap import overlapping
+from rankings.index.overlap import overlapping
 from rankings.index.redis.shards import Shards
 from rankings.index.redis.writer import ShardDelivery
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index.journal import JournalEntry, Position
+from rankings.index.partitions.receipts import ranks_as_written
 from rankings.index.redis import generations, reader, repair
 from rankings.index.redis.comparison import RedisComparison
 from rankings.index.redis.connection import Connection
@@ -15,10 +16,10 @@ from rankings.index.redis.generations import STATES
 from rankings.index.redis.layout import layouts_of, partitions_of
 from rankings.index.redis.rebuild import rebuild
 from rankings.index.redis.shards import Declined, Shards, shard
-from rankings.index.redis.writer import UPDATES_IN_A_CALL, ShardDelivery
+from rankings.index.redis.writer import ShardDelivery
 from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
 from rankings.index.wakeup import store_is_behind
-from rankings.index.windows import Around, Slice, standing_id
+from rankings.index.windows import Slice
 from seasons.models import Season
 
 
@@ -53,35 +54,14 @@ class RedisStore:
             self.shards.note_undelivered(number, entry.id)
             store_is_behind.set()
         if ranked and len(ranks) < len(updates):
-            ranks |= self._read_ranks({s: each for s, each in updates.items() if s not in ranks})
+            unranked = {season: each for season, each in updates.items() if season not in ranks}
+            ranks |= ranks_as_written(self.read, unranked)
         return ranks
 
     def note_undelivered(self, entry: JournalEntry) -> None:
         for number in self.shards.numbers:
             self.shards.note_undelivered(number, entry.id)
         store_is_behind.set()
-
-    def _read_ranks(self, updates: Updates) -> Ranks:
-        wanted = [
-            (
-                season,
-                [
-                    Around(u.user_id, group=u.group, written=u.member)
-                    for u in each[n : n + UPDATES_IN_A_CALL]
-                ],
-            )
-            for season, each in updates.items()
-            for n in range(0, len(each), UPDATES_IN_A_CALL)
-        ]
-        ranks: Ranks = {}
-        for (season, windows), slices in zip(wanted, self.read(wanted), strict=True):
-            if isinstance(slices, list):
-                found = (
-                    (standing_id(w.user_id, w.group), slice_.rank)
-                    for w, slice_ in zip(windows, slices, strict=True)
-                )
-                ranks.setdefault(season, {}).update(found)
-        return ranks
 
     def create(self, seasons: Sequence[Season]) -> None:
         """Nobody can write to a season before its row exists, so an empty table is complete."""

@@ -8,7 +8,7 @@ from rankings.core.refusals import CannotAnswer
 from rankings.core.sort_keys import group_bytes, tie_bytes
 from rankings.index.journal import Change, Position
 from rankings.index.redis.acks import write_acks
-from rankings.index.redis.layout import Layout, layouts_of
+from rankings.index.redis.layout import RedisLayout, layouts_of
 from rankings.index.redis.shards import Call, Declined, Reply, Script, Shards, shard
 from rankings.index.store import Ranks, Updates
 from rankings.index.windows import Update
@@ -46,7 +46,9 @@ class ShardDelivery:
         self.acks: dict[int, list[str]] = defaultdict(list)
         self.failed: dict[int, CannotAnswer] = {}
 
-    def _add(self, season: Season, layout: Layout, updates: Sequence[Update], ranked: bool) -> None:
+    def _add(
+        self, season: Season, layout: RedisLayout, updates: Sequence[Update], ranked: bool
+    ) -> None:
         ranking = 0, 0
         if ranked and len(layout.partitions) == 1 and 0 < len(updates) <= UPDATES_IN_A_CALL:
             self._ranked_by_call[len(self._arrivals)] = season
@@ -111,7 +113,9 @@ def in_parts(packed: Sequence[bytes]) -> list[bytes]:
     return [b"".join(packed[start : start + UPDATES_IN_A_CALL]) for start in starts]
 
 
-def _pack(layout: Layout, digest: bytes, user_id: bytes, update: Update, member: bytes) -> bytes:
+def _pack(
+    layout: RedisLayout, digest: bytes, user_id: bytes, update: Update, member: bytes
+) -> bytes:
     record = update.revision.to_bytes(7)
     if member:
         record += member[: layout.place_bytes] + update.country.encode()
@@ -119,7 +123,7 @@ def _pack(layout: Layout, digest: bytes, user_id: bytes, update: Update, member:
     return b"".join((digest, sizes[0], record, sizes[1], user_id, sizes[2], member))
 
 
-def homes(layout: Layout, update: Update) -> Iterator[tuple[int, bytes]]:
+def homes(layout: RedisLayout, update: Update) -> Iterator[tuple[int, bytes]]:
     """The numbers of the partitions that hold an update, each with its packed form."""
     user_id = update.user_id.encode()
     digest = layout.digest(update.standing_id.encode() if update.group else user_id)
@@ -134,7 +138,7 @@ def homes(layout: Layout, update: Update) -> Iterator[tuple[int, bytes]]:
         yield from ((number, packed) for number in range(len(layout.partitions)))
 
 
-def route(layout: Layout, updates: Sequence[Update]) -> _Routed:
+def route(layout: RedisLayout, updates: Sequence[Update]) -> _Routed:
     routed: _Routed = defaultdict(list)
     for update in updates:
         for number, packed in homes(layout, update):
@@ -142,7 +146,7 @@ def route(layout: Layout, updates: Sequence[Update]) -> _Routed:
     return routed
 
 
-def _route_departures(layout: Layout, updates: Sequence[Update]) -> _Routed:
+def _route_departures(layout: RedisLayout, updates: Sequence[Update]) -> _Routed:
     """A removal for the range that a player has left; for every other, if that is not known."""
     routed: _Routed = defaultdict(list)
     for update in updates if layout.by_score else ():

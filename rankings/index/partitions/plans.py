@@ -12,26 +12,17 @@ from math import isqrt
 
 from rankings.core import sort_keys
 from rankings.core.refusals import CannotAnswer
-from rankings.index.redis import queries
-from rankings.index.redis.layout import Layout
-from rankings.index.redis.merge import cut, merge, once_each
-from rankings.index.windows import Around, Contiguous, Friends, Page, Slice, Window
+from rankings.index.partitions.layout import Layout
+from rankings.index.partitions.merge import cut, merge, once_each
+from rankings.index.partitions.queries import Near, Query
+from rankings.index.windows import Around, Contiguous, Page, Slice
 from seasons.models import Board
 
-Plan = Generator[Sequence[bytes | None], list[Slice], Slice]
+Plan = Generator[Sequence[Query | None], list[Slice], Slice]
 
 _ATTEMPTS = 12
 # Past this many spare members from each partition, another round of counting is cheaper.
 _WIDEST_MARGIN = 40
-
-
-def first_query(layout: Layout, window: Window) -> bytes:
-    """The query for a window, which is the only one that an unsplit board or a group needs."""
-    if isinstance(window, Page):
-        return queries.page(window.offset, window.limit, window.country, window.group)
-    if isinstance(window, Friends):
-        return queries.friends(layout.digest, window.user_ids, window.country, window.group)
-    return queries.around(layout.digest, window.user_id, window.span, window.country, window.group)
 
 
 def plan_for(board: Board, layout: Layout, window: Contiguous) -> Plan:
@@ -44,17 +35,17 @@ def plan_for(board: Board, layout: Layout, window: Contiguous) -> Plan:
 
 def _in_group(layout: Layout, window: Contiguous) -> Plan:
     """A group lies in one partition."""
-    home, query = layout.number_for_group(window.group), first_query(layout, window)
-    slices = yield [query if number == home else None for number in range(len(layout.partitions))]
+    home = layout.number_for_group(window.group)
+    slices = yield [window if number == home else None for number in range(layout.size)]
     return slices[home]
 
 
 def _around(board: Board, layout: Layout, window: Around) -> Plan:
-    size, span = len(layout.partitions), window.span
+    size, span = layout.size, window.span
     home, slices = yield from (_find_by_score if layout.by_score else _find_by_hash)(layout, window)
     own = slices[home]
     if not own.members:
-        slices = yield [queries.page(0, 0, window.country)] * size
+        slices = yield [Page(0, 0, window.country)] * size
         return Slice(sum(slice_.total for slice_ in slices))
     member = next(
         member
@@ -71,7 +62,7 @@ def _around(board: Board, layout: Layout, window: Around) -> Plan:
             own.members,
         )
 
-    near = queries.near(sort_keys.key_of(member), span, span and span + 1, window.country)
+    near = Near(sort_keys.key_of(member), span, span and span + 1, window.country)
     slices = yield [None if number == home else near for number in range(size)]
     slices[home] = own
     if not span:
@@ -87,15 +78,15 @@ def _around(board: Board, layout: Layout, window: Around) -> Plan:
 
 def _rank_as_written(board: Board, layout: Layout, window: Around) -> Plan:
     """One round, whose queries are shared by equal scores, or by all writes if split by score."""
-    size, key = len(layout.partitions), sort_keys.key_of(window.written)
-    round_: list[bytes | None]
+    size, key = layout.size, sort_keys.key_of(window.written)
+    round_: list[Query | None]
     if layout.by_score:
         home = layout.number_for_key(key)
-        round_ = [queries.page(0, 0, "") if number < home else None for number in range(size)]
+        round_ = [Page(0, 0) if number < home else None for number in range(size)]
     else:
         home = layout.number_for_digest(layout.digest(window.user_id.encode()))
-        round_ = [queries.near(sort_keys.tie_prefix(board, key), 0, 0, "")] * size
-    round_[home] = first_query(layout, window)
+        round_ = [Near(sort_keys.tie_prefix(board, key))] * size
+    round_[home] = window
     slices = yield round_
     own = slices.pop(home)
     if window.written not in own.members:
@@ -105,13 +96,12 @@ def _rank_as_written(board: Board, layout: Layout, window: Around) -> Plan:
     return Slice(0, rank=own.rank + ahead)
 
 
-_Search = Generator[Sequence[bytes | None], list[Slice], tuple[int, list[Slice]]]
+_Search = Generator[Sequence[Query | None], list[Slice], tuple[int, list[Slice]]]
 
 
 def _find_by_hash(layout: Layout, window: Around) -> _Search:
     home = layout.number_for_digest(layout.digest(window.user_id.encode()))
-    query = first_query(layout, window)
-    slices = yield [query if number == home else None for number in range(len(layout.partitions))]
+    slices = yield [window if number == home else None for number in range(layout.size)]
     return home, slices
 
 
@@ -119,7 +109,7 @@ def _find_by_score(layout: Layout, window: Around) -> _Search:
     """Every range is asked for its size anyway, so no directory need say where a player is."""
     newest_seen = 0
     for _ in range(_ATTEMPTS):
-        slices = yield [first_query(layout, window)] * len(layout.partitions)
+        slices = yield [window] * layout.size
         home = max(range(len(slices)), key=lambda n: (slices[n].revision, bool(slices[n].members)))
         # A move adds before it removes, so once the removal shows, a second look finds them.
         if slices[home].members or slices[home].revision == newest_seen:
@@ -129,7 +119,7 @@ def _find_by_score(layout: Layout, window: Around) -> _Search:
 
 
 def _page_by_score(board: Board, layout: Layout, page: Page) -> Plan:
-    slices = yield [queries.page(0, 0, page.country)] * len(layout.partitions)
+    slices = yield [Page(0, 0, page.country)] * layout.size
     for attempt in range(_ATTEMPTS):
         # Players who arrive in better ranges meanwhile shift the page.
         margin = 2 << attempt
@@ -139,11 +129,9 @@ def _page_by_score(board: Board, layout: Layout, page: Page) -> Plan:
             start = _within(slice_, page.offset - before - margin)
             stop = _within(slice_, page.offset - before + page.limit + margin)
             # A range that lies before the page shows its end, however it has grown.
-            ends = queries.near(sort_keys.ABOVE_ALL, margin, 0, page.country)
+            ends = Near(sort_keys.ABOVE_ALL, margin, 0, page.country)
             passed = before + slice_.total < page.offset - margin
-            round_.append(
-                ends if passed else queries.page(start, stop - start + margin, page.country)
-            )
+            round_.append(ends if passed else Page(start, stop - start + margin, page.country))
         slices = yield round_
         if found := _page_from(board, slices, page):
             return once_each(board, found)
@@ -152,7 +140,7 @@ def _page_by_score(board: Board, layout: Layout, page: Page) -> Plan:
 
 def _page_by_hash(board: Board, layout: Layout, page: Page) -> Plan:
     """Narrows on the sort key: each count leaves about the square root of the distance to go."""
-    size, country = len(layout.partitions), page.country
+    size, country = layout.size, page.country
     share = page.limit // size + 1
     below, slices = [0] * size, [Slice(page.offset + 1)] * size
     for attempt in range(_ATTEMPTS):
@@ -163,14 +151,14 @@ def _page_by_hash(board: Board, layout: Layout, page: Page) -> Plan:
         starts = [
             _within(slice_, each + step - reach) for each, slice_ in zip(below, slices, strict=True)
         ]
-        slices = yield [queries.page(start, length, country) for start in starts]
+        slices = yield [Page(start, length, country) for start in starts]
         if found := _page_from(board, slices, page):
             return found
         if middles := sorted(
             slice_.members[len(slice_.members) // 2] for slice_ in slices if slice_.members
         ):
             pivot = sort_keys.key_of(middles[len(middles) // 2])
-            slices = yield [queries.near(pivot, 0, 0, country)] * size
+            slices = yield [Near(pivot, 0, 0, country)] * size
             below = [slice_.position - 1 for slice_ in slices]
     raise CannotAnswer("the page keeps moving")
 

@@ -1,4 +1,4 @@
-"""Lets Redis take one chunk while the database reads the next."""
+"""Lets a rank store take one chunk while the database reads the next."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,6 +21,6 @@ def overlapping(send: Callable[[T], None]) -> Iterator[Callable[[T], None]]:
         wait()
         under_way.append(sender.submit(send, chunk))
 
-    with ThreadPoolExecutor(1, "send to Redis") as sender:
+    with ThreadPoolExecutor(1, "send to the rank store") as sender:
         yield start
     wait()
