@@ -31,7 +31,7 @@ def _record_check(actor: str, reason: str, repair: bool) -> None:
 
 @transaction.atomic
 def start_rebuild(actor: str, reason: str = "", *, board: str = "") -> None:
-    """Queues a rebuild of one board in Redis, or of all."""
+    """Queues a rebuild of one board in the rank store, or of all."""
     if why_not := _nothing_to_rebuild(board):
         raise Refusal("invalid", why_not)
     _record_rebuild(actor, reason, board)
@@ -51,9 +51,10 @@ def rebuild_now(
 def _nothing_to_rebuild(board: str) -> str:
     seasons = tasks.live_seasons(board)
     if not rank_store().is_shared:
-        return "REDIS_URL is not set, so each server loads its own ranks: nothing to rebuild."
+        return "Each server loads its own ranks into memory: nothing to rebuild."
     return "" if seasons else tasks.NO_LIVE_SEASON
 
 
 def _record_rebuild(actor: str, reason: str, board: str) -> None:
-    audit_trail.record(actor, "rebuild redis", f"board {board}" if board else "", reason)
+    action = f"rebuild {rank_store().name.lower()}"
+    audit_trail.record(actor, action, f"board {board}" if board else "", reason)

@@ -1,4 +1,4 @@
-"""Compares the ledger with the standings, and those with Redis and the final tables.
+"""Compares the ledger with the standings, and those with the rank store and the final tables.
 
 Writes go on meanwhile.
 """
@@ -48,7 +48,7 @@ class Check:
         self._seasons: dict[int, Season] = {}
 
     def run(self) -> "Check":
-        """Raises CannotAnswer if Redis cannot be reached."""
+        """Raises CannotAnswer if the rank store cannot be reached."""
         store = rank_store()
         comparison = store.comparison(self._note)
         total, done, after = Player.objects.count(), 0, teams.ABOVE_ALL_TEAMS

@@ -31,7 +31,7 @@ def prune_journal(progress: Progress) -> None:
         let_writers_in()
 
 
-@job("Rebuild Redis")
+@job("Rebuild the rank store")
 def rebuild_index(progress: Progress, board: str = "") -> str:
     rebuild, seasons = rank_store().rebuild, live_seasons(board)
     lines = [f"Rebuilt {season}: {rebuild(season, progress):,} players." for season in seasons]

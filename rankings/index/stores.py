@@ -19,12 +19,17 @@ logger = logging.getLogger(__name__)
 
 
 def rank_store() -> RankStore:
-    """Redis if REDIS_URL is set, and otherwise this process's memory."""
-    return _store_for(settings.REDIS_URL, settings.REDIS_REPLICA_URL)
+    """Cassandra or else Redis, if its URL is set, and otherwise this process's memory."""
+    return _store_for(settings.CASSANDRA_URL, settings.REDIS_URL, settings.REDIS_REPLICA_URL)
 
 
 @cache
-def _store_for(redis_url: str, replica_url: str) -> RankStore:
+def _store_for(cassandra_url: str, redis_url: str, replica_url: str) -> RankStore:
+    if cassandra_url:
+        # Its driver is an extra.
+        from rankings.index.cassandra.store import CassandraStore
+
+        return CassandraStore(cassandra_url)
     return RedisStore(redis_url, replica_url) if redis_url else MemoryStore()
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from rankings.index.stores import rank_store
+from tests.cassandra.fixtures import cassandra_node, cassandra_store  # noqa: F401
 from tests.servers import topologies
 
 

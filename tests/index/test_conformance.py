@@ -1,4 +1,4 @@
-"""One suite for every rank store: memory, SQL, and Redis whole or split, alone or in a cluster."""
+"""One suite for every rank store: memory, SQL, Redis alone or in a cluster, and Cassandra."""
 
 import pytest
 
@@ -68,6 +68,18 @@ def test_redis_agrees_with_a_sorted_list(site, split, rules):
 @each_split
 def test_a_cluster_agrees_with_a_sorted_list(site, cluster, split):
     play_and_read(PlayedBoard(**split))
+
+
+@pytest.mark.stack("sqlite")
+@pytest.mark.parametrize(
+    ("split", "rules"),
+    [
+        *(("whole", "high-shared"), ("hash-3", "low-earliest")),
+        *(("hash-16", "high-shared"), ("ranges", "columns")),
+    ],
+)
+def test_cassandra_agrees_with_a_sorted_list(cassandra_store, split, rules):
+    play_and_read(PlayedBoard(**SPLITS[split], **RULES[rules]))
 
 
 @pytest.mark.stack("mysql")
