@@ -49,8 +49,8 @@ class CassandraComparison:
         try:
             yield
         except CannotAnswer as reason:
-            # The season may also have been archived meanwhile.
-            if season in catalog.current(season.board.slug).live_seasons:
+            # The season may also have been archived or deleted meanwhile.
+            if (current := catalog.current_season(season)) and not current.archived:
                 self._note(season, str(reason))
 
     def _table(self, season: Season) -> Table:

@@ -18,6 +18,10 @@ _MOST_CHANGES_LEFT = 500
 _MOST_REPLAYS = 20
 
 
+class UnderWay(CannotAnswer):
+    """Another process is building the season."""
+
+
 class Builder:
     def __init__(self, registry: Registry, tables: Tables, follower: Follower) -> None:
         self._registry, self._tables, self._follower = registry, tables, follower
@@ -26,7 +30,7 @@ class Builder:
         """Returns the number of standings read. Without `taking_over`, it yields to a builder."""
         table = Table.new(season, self._follower.reach(0).head.era)
         if not self._registry.begin_build(table, taking_over=taking_over):
-            raise CannotAnswer("another rebuild is under way")
+            raise UnderWay("another rebuild is under way")
         try:
             self._tables.create(table)
             start = journal.settled_head()

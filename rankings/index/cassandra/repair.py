@@ -9,7 +9,7 @@ from rankings.core.progress import no_progress
 from rankings.core.refusals import CannotAnswer
 from rankings.index import journal
 from rankings.index.cassandra.connection import Connection
-from rankings.index.cassandra.rebuild import Builder
+from rankings.index.cassandra.rebuild import Builder, UnderWay
 from rankings.index.cassandra.registry import PARTITION, Registry, size_of
 from rankings.index.partitions.changeover import forget_earlier_splits
 from seasons.models import Season
@@ -38,17 +38,15 @@ class Repair:
         lacking = self._lacking(catalog.live_seasons())
         for season in sorted(lacking, key=lambda s: (turns.get(s.pk, len(turns)), -s.end)):
             self._build(season)
-        for schedule in catalog.all_current():
-            if schedule.board.earlier_splits:
-                self.end_change_of_split(schedule.board.slug)
+        self.end_changes_of_split()
         if not self._lacking(catalog.live_seasons()):
             self._free_leftovers()
             self._last_sound = state
 
-    def end_change_of_split(self, slug: str) -> None:
-        schedule = catalog.current(slug)
-        if schedule.board.earlier_splits and not self._lacking(schedule.live_seasons):
-            forget_earlier_splits(schedule.board)
+    def end_changes_of_split(self) -> None:
+        for schedule in catalog.all_current():
+            if schedule.board.earlier_splits and not self._lacking(schedule.live_seasons):
+                forget_earlier_splits(schedule.board)
 
     def _lacking(self, seasons: Sequence[Season]) -> list[Season]:
         serving = self._registry.look([season.index_name for season in seasons]).serving
@@ -57,13 +55,15 @@ class Repair:
 
     def _build(self, known: Season) -> None:
         # Earlier seasons may have taken minutes, so this one is looked at afresh.
-        season = catalog.current(known.board.slug).by_id.get(known.pk)
+        season = catalog.current_season(known)
         if season and not season.archived and self._lacking([season]):
             try:
                 players = self._builder.build(season, no_progress, taking_over=False)
                 logger.info("Rebuilt %s in Cassandra: %d players", season, players)
+            except UnderWay:
+                pass
             except CannotAnswer as reason:
-                logger.debug("Left the rebuild of %s for later: %s", season, reason)
+                logger.info("Left the rebuild of %s for later: %s", season, reason)
 
     def _free_leftovers(self) -> None:
         # In this order: a table is registered before it has partitions, and then gets its season.

@@ -123,7 +123,8 @@ class CassandraStore:
     def rebuild(self, season: Season, progress: Progress) -> int:
         self.catch_up()
         players = self._builder.build(season, progress, taking_over=True)
-        self._repair.end_change_of_split(season.board.slug)
+        if season.board.earlier_splits:
+            self._repair.end_changes_of_split()
         return players
 
     def comparison(self, report: Report) -> CassandraComparison:
