@@ -18,7 +18,6 @@ from rankings.history import archive
 from rankings.history.manual_seasons import close_season, schedule_season
 from rankings.index import journal
 from rankings.index.stores import rank_store
-from rankings.jobs.schedule import run_what_is_due
 from rankings.models import JournalEntry, Standing
 from rankings.moderation import voids
 from rankings.moderation.models import Void
@@ -101,7 +100,7 @@ def test_a_board_is_gone_at_once_in_another_process(served_api):
         assert refusal(response) == (404, "unknown_board")
     assert api.get(f"/leaderboards/{board.slug}").status_code == 404
     assert columns(ok(api.get("/v1/boards")), "slug") == [other.slug, "main"]
-    eventually(lambda: run_what_is_due() or not purging.deleted_boards().exists())
+    eventually(lambda: not purging.deleted_boards().exists())
     assert Standing.objects.count() == len(other.table()) == 3
 
 
@@ -268,7 +267,7 @@ def test_a_file_is_new_to_a_board_made_again(django_api, tmp_path, boards):
     assert django_api.board("main").table() == board.table()[: len(boards) - 1]
 
     command("undo_import", first.pk)
-    run_what_is_due()
+    purge()
     assert board.table() == [(1, "ann", 4)]
     assert Import.objects.count() == len(boards)
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from rankings.consistency.check import Check
 from rankings.deletion import purging
-from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event, Standing
 from tests.client import bearer, ok
 from tests.jobs.waiting import eventually
@@ -53,15 +52,13 @@ def test_nothing_fails_and_another_board_loses_no_score(served_api):
                 assert api.write("DELETE", f"{path}?confirm={doomed.slug}").status_code == 204
                 ok(api.put(path, {"period": "none"}))
                 assert doomed.get("/cy").status_code == 404
-                for board in purging.deleted_boards():
-                    purging.purge(board)
         finally:
             over.set()
     for each in work:
         each.result()
 
     assert api.write("DELETE", f"{path}?confirm={doomed.slug}").status_code == 204
-    eventually(lambda: run_what_is_due() or not purging.deleted_boards().exists())
+    eventually(lambda: not purging.deleted_boards().exists())
     assert Standing.objects.count() == 2
     assert not Event.objects.exclude(board__slug=kept.slug).exists()
     assert Check().run().differences == 0
