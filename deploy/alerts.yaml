@@ -38,6 +38,12 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "Redis does not answer, so ranks come slowly from SQL, or not at all."
+      - alert: RostrumCassandraDown
+        expr: rostrum_cassandra_up == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "Cassandra does not answer, so ranks come slowly from SQL, or not at all."
       - alert: RostrumIndexNotReady
         expr: rostrum_index_seasons{state!="ready"} > 0
         for: 15m

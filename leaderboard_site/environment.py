@@ -20,6 +20,7 @@ from django.utils.translation import to_locale
 
 from leaderboard_site import database_options
 from rankings.core import kafka_urls
+from rankings.index.cassandra import address as cassandra_address
 from rankings.index.redis import address
 
 
@@ -224,6 +225,17 @@ def _sqlite(folder: Path) -> dict[str, Any]:
             ),
         },
     }
+
+
+def cassandra_url(name: str) -> str:
+    if given := url(name, *cassandra_address.SCHEMES):
+        if not find_spec("cassandra"):
+            raise BadSetting(name, "needs Rostrum's extra `cassandra`")
+        try:
+            cassandra_address.parse_address(given)
+        except ValueError as error:
+            raise BadSetting(name, str(error)) from None
+    return given
 
 
 def redis_url(name: str) -> str:

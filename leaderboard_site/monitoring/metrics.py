@@ -53,23 +53,26 @@ def _database() -> Iterator[Metric]:
     if settings.FEED_URL:
         yield from _feed()
     if rank_store().is_shared:
-        yield from _redis()
+        yield from _shared_store()
 
 
-def _redis() -> Iterator[Metric]:
-    state, position = rank_store().health()
+def _shared_store() -> Iterator[Metric]:
+    store = rank_store()
+    state, position = store.health()
     entries, age = (0, 0) if position is None else journal.backlog(position)
-    yield _gauge("outbox_rows", "Commits that Redis may not have yet", entries)
+    yield _gauge("outbox_rows", f"Commits that {store.name} may not have yet", entries)
     yield _gauge("outbox_age_seconds", "The oldest one's age", age)
-    yield _gauge("redis_up", "Whether Redis answers", state != "unreachable")
+    yield _gauge(
+        f"{store.name.lower()}_up", f"Whether {store.name} answers", state != "unreachable"
+    )
     counted: Counter[str] = Counter()
     if state == "ready":
         counted["ready"] = Season.objects.filter(revision=0).count()
     elif state != "unreachable":
-        states = rank_store().states(catalog.live_seasons())
+        states = store.states(catalog.live_seasons())
         counted.update(each if each in ("ready", "behind") else "not ready" for each in states)
     by_state = GaugeMetricFamily(
-        "rostrum_index_seasons", "Live seasons by their state in Redis", labels=["state"]
+        "rostrum_index_seasons", f"Live seasons by their state in {store.name}", labels=["state"]
     )
     for name in ("ready", "behind", "not ready"):
         by_state.add_metric([name], counted[name])

@@ -20,7 +20,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def readyz(request: HttpRequest) -> HttpResponse:
-    """200 while writes work. Redis is only reported, or its loss would take out every server."""
+    """200 while writes work. The rank store is only reported: all servers would fail with it."""
     try:
         sql.fetch("SELECT 1 FROM seasons_board LIMIT 1")
         if fault := write_check.fault():

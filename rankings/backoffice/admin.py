@@ -387,7 +387,8 @@ class JobAdmin(ActionModelAdmin):
         return queryset.filter(job__in=names) if words else queryset, False
 
     def list_tools(self, request: HttpRequest) -> list[Link]:
-        rebuild = [link("Rebuild Redis", "rebuild")] if rank_store().is_shared else []
+        store = rank_store()
+        rebuild = [link(f"Rebuild {store.name}", "rebuild")] if store.is_shared else []
         tools = [link("Check the ranks", "check"), *rebuild]
         return tools if request.user.has_perm(MANAGE_SEASONS) else []
 

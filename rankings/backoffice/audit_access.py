@@ -20,7 +20,7 @@ OPEN_ACTIONS = {
     "players": ["ban", "lift ban", "export", "erase", "replace token secret"],
     "rewards": ["release grant"],
     "operations": [
-        *("check", "rebuild redis", "move to MySQL", "lift login locks"),
+        *("check", "rebuild cassandra", "rebuild redis", "move to MySQL", "lift login locks"),
         *("replay dead letters", "discard dead letters"),
     ],
 }

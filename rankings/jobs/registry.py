@@ -3,7 +3,7 @@
     @job("Archive seasons", due=any_season_is_due, every=2)
     def archive_seasons(progress: Progress) -> str: ...
 
-    @job("Rebuild Redis")
+    @job("Rebuild the rank store")
     def rebuild_index(progress: Progress, board: str) -> str: ...
 
     run = rebuild_index.ask(board="main")

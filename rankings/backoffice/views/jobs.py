@@ -20,7 +20,7 @@ class CheckForm(ReasonForm):
 class StartCheck(ActionView):
     permission_required = MANAGE_SEASONS
     title = "Check the ranks"
-    explanation = "Compares the ledger, the standings and Redis. Games and pages carry on."
+    explanation = "Compares the ledger, the standings and the ranks. Games and pages carry on."
     form_class = CheckForm
     button = "Start"
 
@@ -35,7 +35,7 @@ class RebuildForm(ReasonForm):
 
 class StartRebuild(ActionView):
     permission_required = MANAGE_SEASONS
-    title = "Rebuild Redis"
+    title = "Rebuild the rank store"
     explanation = "Copies the live seasons from the database afresh. Games and pages carry on."
     form_class = RebuildForm
     button = "Start"

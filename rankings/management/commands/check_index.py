@@ -9,7 +9,7 @@ from rankings.management.base import RostrumCommand
 
 
 class Command(RostrumCommand):
-    help = "Compare the ledger, the standings and Redis."
+    help = "Compare the ledger, the standings and the rank store."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--repair", action="store_true", help="Remake what differs")

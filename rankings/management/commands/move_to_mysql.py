@@ -26,5 +26,5 @@ class Command(RostrumCommand):
         with self.showing_progress("Copying") as progress:
             rows = move_to_mysql(source, progress)
         self.stdout.write(f"Copied {rows:,} rows. Keep DATABASE_URL set from now on.")
-        with self.showing_progress("Filling Redis") as progress:
+        with self.showing_progress("Filling the rank store") as progress:
             fill_index(progress)

@@ -7,7 +7,7 @@ from rankings.management.base import RostrumCommand
 
 
 class Command(RostrumCommand):
-    help = "Rebuild Redis from the database, while it goes on serving."
+    help = "Rebuild Redis or Cassandra from the database, while it goes on serving."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--board", help="Only this board")
