@@ -2,6 +2,7 @@
 
 import random
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -9,7 +10,12 @@ import pytest
 import time_machine
 from django.db import connection, transaction
 
+from rankings.deletion.actions import delete_board
 from rankings.feed import reading
+from rankings.files import scratch
+from rankings.files.importing import apply, checked
+from rankings.files.parsers.options import FileOptions
+from rankings.files.scorefiles import ScoreFile
 from rankings.index import journal, retention
 from rankings.index.journal import Change
 from rankings.jobs.schedule import run_what_is_due
@@ -30,7 +36,8 @@ def in_days(days):
 
 
 def create_team_board(source):
-    return source.api.new_board(teams_of=source.slug)
+    source.api.put("/v1/boards/teams", {"teams_of": source.slug}).raise_for_status()
+    return source.api.board("teams")
 
 
 def test_a_change_has_its_standing_whole(django_api, feed):
@@ -133,6 +140,49 @@ def test_a_team_is_not_erased_with_its_member(django_api, feed):
         ("erase", clans.slug, "red", "ann", None, None),
         ("score", teams.slug, None, "red", True, 1),
     ]
+
+
+def test_a_team_board_made_later_tells_the_totals_that_it_starts_with(django_api, feed):
+    clans = django_api.new_board(grouped=True)
+    clans.fill({"ann": 3, "bo": 1}, group="red")
+    create_team_board(clans)
+    told = feed.news()
+    assert fields(told, "user_id", "score")[-1] == ("red", 4)
+    assert rebuild(told) == stored_standings()
+
+
+def test_a_board_that_is_made_again_starts_empty_for_a_reader_too(django_api, feed):
+    django_api.new_board(slug="cup").fill({"ann": 3, "bo": 1})
+    told = feed.news()
+    erase_player("ann", "test")
+    delete_board("cup", "test")
+    django_api.new_board(slug="cup").send("cy", 2)
+    news = feed.news()
+    assert fields(news, "type", "board", "user_id") == [
+        ("erase", None, "ann"),
+        ("board.deleted", "cup", None),
+        ("score", "cup", "cy"),
+    ]
+    assert rebuild(told + news) == stored_standings()
+    assert HttpFeed(django_api, ["main"]).news() == []
+
+
+def test_a_season_that_a_failed_import_made_goes_for_a_reader_too(
+    django_api, feed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scratch, "ROWS_IN_A_CHUNK", 1)
+    (file := tmp_path / "old.csv").write_text("id,score,date\nann,1,2021-03-01\nbo,2,2021-03-01\n")
+    told = []
+
+    def kill(done, total):
+        told.extend(feed.news())
+        raise KeyboardInterrupt
+
+    with checked(ScoreFile(file, FileOptions("main"))) as plan, suppress(KeyboardInterrupt):
+        apply(plan, "test", progress=kill)
+    run_what_is_due()
+    assert rebuild(told)
+    assert rebuild(told + feed.news()) == stored_standings() == {}
 
 
 def test_a_limited_key_hears_of_its_own_boards_and_their_players(django_api, feed, monkeypatch):

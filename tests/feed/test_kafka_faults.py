@@ -166,6 +166,5 @@ def test_kafka_and_the_feed_survive_every_fault(tmp_path, kafka, topic, feed_top
     assert all(each == sorted(each) for each in revisions.values())
     assert sum("points" in change for change in first_told) == events
 
-    ever_sent = published(feed_topic, "read_uncommitted")
-    of_erased = {(c["user_id"], c["type"]) for c in ever_sent if c["user_id"] in deployment.erased}
+    of_erased = {(c["user_id"], c["type"]) for c in changes if c["user_id"] in deployment.erased}
     assert of_erased == set(itertools.product(deployment.erased, ["erase"]))

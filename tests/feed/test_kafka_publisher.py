@@ -94,7 +94,7 @@ def test_a_publisher_that_wakes_after_losing_its_lease_is_fenced(feed_topic, boa
 
     board.send("ann", 1)
     after_the_read(monkeypatch, take_over)
-    with pytest.raises(KafkaFailed):
+    with time_machine.travel(datetime.now(UTC), tick=False), pytest.raises(KafkaFailed):
         catch_up()
     assert [change["score"] for change in published(feed_topic, "read_uncommitted")] == [1, 2]
 

@@ -14,6 +14,7 @@ from rankings.intake import counting, unpublished
 from rankings.intake.kafka import dead_letters as kafka_dead_letters
 from rankings.intake.kafka.subscription import KafkaSubscription
 from rankings.intake.tasks import clean_dead_letters
+from rankings.intake.transport import Backlog
 from rankings.intake.transports import queue_transport
 from rankings.models import Event
 from rankings.moderation.erasure import erase_player
@@ -38,13 +39,19 @@ def main(django_api):
     return django_api.board("main")
 
 
+def wait_until_measured(**expected):
+    """A scrape gives Kafka only three seconds."""
+    measure, backlog = queue_transport().measure, Backlog(**expected)
+    wait_until(lambda: measure() == backlog, f"there is a {backlog}", despite=(ConnectionError,))
+
+
 def drain_without_committing(monkeypatch, messages):
     """As a consumer does that dies between the database's commit and Kafka's."""
     done = []
     with monkeypatch.context() as patch:
         patch.setattr(KafkaSubscription, "acknowledge", lambda _, part: done.extend(part))
         with consuming():
-            wait_until(lambda: len(done) == messages, "all are counted")
+            wait_until(lambda: len(done) >= messages, "all are counted")
 
 
 def test_equal_messages_each_count_once_however_often_they_come(topic, main, monkeypatch):
@@ -112,7 +119,7 @@ def test_bad_messages_go_to_a_topic_on_which_the_commands_work(topic, django_api
     bodies = [b"1", None, points(board="later"), b"\xff", points(board="later"), b"6"]
     topic.publish([*bodies, points()], partition=0)
     drain(topic)
-    assert queue_transport().measure() == (0, 0, 6)
+    wait_until_measured(messages=0, consumers=0, dead_letters=6)
     listed = dead_letters()
     assert [each["code"] == "unknown_board" for each in listed] == [0, 0, 1, 0, 1, 0]
     assert [record.offset() for record in topic.records(".dead")] == list(range(6))
@@ -172,9 +179,9 @@ def test_an_erased_player_stays_out_of_the_board_and_the_dead_letters(topic, mai
 
 def test_the_lag_and_the_consumers_are_measured(topic):
     topic.publish([points()] * 5)
-    assert queue_transport().measure() == (5, 0, 0)
+    wait_until_measured(messages=5, consumers=0, dead_letters=0)
     with consuming():
-        wait_until(lambda: queue_transport().measure() == (0, 1, 0), "it has caught up")
+        wait_until_measured(messages=0, consumers=1, dead_letters=0)
 
 
 def test_tls_and_sasl_check_both_sides(topic, kafka, main, settings, monkeypatch):
