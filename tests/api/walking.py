@@ -26,6 +26,7 @@ KINDS = {
 # Each takes another way through a view, or to another refusal.
 _VARIANTS = ["", "season=never", "season=previous", "group=nobody", "country=SE"]
 _PAGE_VARIANTS = ["part=rows", "part=pin", "part=top", "q=hidden", "q=hidden&part=rows"]
+_NOT_FOR_BEARERS = ("season=", "country=", "group=nobody", "part=pin", "part=top", "q=")
 _NAMES = ("Hidden Cup", "Hidden Player", "hidden-metadata")
 _VARYING_HEADERS = ("date", "x-cache", "etag")
 
@@ -125,7 +126,9 @@ def is_about_it(request):
 def assert_is_unknown(api, hidden, headers, *, but_for=()):
     """`but_for` has the method and route of each row to leave out."""
     for request in requests(hidden.read_group):
-        if request[0][:2] in but_for:
+        row, variant, _ = request
+        # The variants differ only after the viewer is known, so the public tries them for all.
+        if row[:2] in but_for or (headers and variant.startswith(_NOT_FOR_BEARERS)):
             continue
         about_none = send(api, request, hidden.unknown, headers)
         assert hidden.mentions_in(about_none) == [], request
