@@ -129,6 +129,26 @@ def test_a_rebuild_keeps_what_is_written_while_it_runs(store, played, monkeypatc
     assert not set(old.partitions) & set(store.connection.partitions())
 
 
+def test_a_leader_that_wakes_after_a_rebuild_brings_no_banned_player_back(
+    store, other_process, played, moderator, settings, monkeypatch
+):
+    monkeypatch.setattr("rankings.index.cassandra.follower.PATIENCE_SECONDS", 0.05)
+    play_unsent(played, settings, 1)
+    latest = max(played.held, key=lambda user_id: played.held[user_id][1])
+    move = other_process.registry.move
+
+    def move_and_stall(*arguments):
+        has_moved = move(*arguments)
+        moderator.ban(latest)
+        store.rebuild(played.season, no_progress)
+        return has_moved
+
+    monkeypatch.setattr(other_process.registry, "move", move_and_stall)
+    other_process.catch_up()
+    del played.held[latest]
+    played.assert_read_right(count=1)
+
+
 def test_a_new_split_is_built_while_the_old_one_serves(store, played):
     played.change(partitions=5)
     played.assert_read_right(count=1)

@@ -166,20 +166,22 @@ class Follower:
             return
         if step.reached == head.position:
             raise CannotAnswer("the journal lacks an entry that was committed")
-        # Recorded first, so that a database which is restored to before them finds out.
-        begun = replace(head, begun=max(head.begun, step.reached), leader=self._name)
+        begun = replace(head, begun=max(head.begun, journal.head()), leader=self._name)
         if not self._registry.move(head, begun):
             return
-        self._apply(step.updates)
+        self._apply(step.updates, head.epoch)
         now: Head | None = begun
         while now and now.epoch == head.epoch and now.position < step.reached:
             if self._registry.move(now, replace(now, position=step.reached, leader="")):
                 return
             now = self._registry.look().head
 
-    def _apply(self, updates: Mapping[Season, Sequence[Update]]) -> None:
+    def _apply(self, updates: Mapping[Season, Sequence[Update]], epoch: str) -> None:
         """A season with no table is passed over: its builder will take the head back."""
-        serving = self._registry.look([season.index_name for season in updates]).serving
+        head, serving, _ = self._registry.look([season.index_name for season in updates])
+        if head is None or head.epoch != epoch:
+            # A table built since has no revision by which to refuse a player who has left.
+            return
         for season, each in updates.items():
             if table := serving.get(season.index_name):
                 try:

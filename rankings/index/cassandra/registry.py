@@ -32,8 +32,9 @@ class Head(Struct, frozen=True, array_like=True):
     era: str
     # New whenever a table joins or leaves, which voids the steps that are under way.
     epoch: str
-    # Every table has all entries up to the first, and none has any after the second.
+    # Every table has all entries up to this one.
     position: Position
+    # None has any after this one. A database that lacks it has been restored, or is another.
     begun: Position
     # The process that is taking a step, if any.
     leader: str = ""
@@ -139,7 +140,7 @@ class Registry:
 
     def install(self, head: Head, table: Table, position: Position) -> bool:
         """Has a table serve, and takes the head back to its position so that it gets the rest."""
-        rewound = replace(head, epoch=new_name(), position=position, leader="")
+        rewound = Head(head.era, new_name(), position, max(head.begun, journal.head()))
         return self.move(head, rewound, {_serving(table.season): _encode(table)})
 
     def withdraw(self, table: Table) -> None:
