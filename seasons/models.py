@@ -2,7 +2,7 @@
 
 import secrets
 from functools import cached_property, lru_cache
-from typing import Any, ClassVar, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from django.db import models
 

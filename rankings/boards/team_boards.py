@@ -67,7 +67,7 @@ def mirror(source: Board) -> list[Change]:
     changes, totals = [], []
     for board in source.team_boards().select_for_update():
         if not _can_have_teams(source):
-            reason = f"must stay grouped, with the rule add, while {board.slug!r} ranks its teams"
+            reason = "must stay grouped, with the rule add, while another board ranks its teams"
             raise Refusal("board_conflict", f"{source.slug!r} {reason}", "board")
         _copy(source, board)
         board.revision += 1

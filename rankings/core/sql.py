@@ -260,10 +260,14 @@ def timed_out(error: Error) -> bool:
     return any(code in _TIME_CAP_REACHED for code in error.args[:1])
 
 
-def locked_keys(table: str, column: str, keys: Collection[K]) -> set[K]:
-    """Those of these primary keys whose rows another transaction has locked to change them."""
-    text = f"SELECT {column} FROM {table}{using('PRIMARY')} WHERE {column} IN {marks(len(keys))}"
-    select = Statement(text, [*keys])
+def locked_keys(table: str, column: str, keys: Collection[K], **leading: int) -> set[K]:
+    """Those of these primary keys whose rows another transaction has locked to change them.
+
+    `leading` gives the columns before this one, in a composite key.
+    """
+    conditions = [*(f"{name} = %s" for name in leading), f"{column} IN {marks(len(keys))}"]
+    text = f"SELECT {column} FROM {table}{using('PRIMARY')} WHERE {' AND '.join(conditions)}"
+    select = Statement(text, [*leading.values(), *keys])
     shared = FOR_SHARE if _is_mariadb() else " FOR SHARE"
     # One read misses a row that is being added, and the other a row that is being deleted.
     committed, _, uncommitted, free = run(

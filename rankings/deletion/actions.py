@@ -65,8 +65,9 @@ def _changing(known: Board, changes: list[Change]) -> Iterator[Board]:
 
 
 def _require_no_teams(board: Board) -> None:
-    if teams := board.team_boards().first():
-        why = f"{board.slug!r} has its teams ranked by {teams.slug!r}. Delete that board first"
+    """It does not name the team board, which may be private."""
+    if board.team_boards().exists():
+        why = f"{board.slug!r} is the teams_of of another board. Delete that one first"
         raise Refusal("board_conflict", why, "board")
 
 

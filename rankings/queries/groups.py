@@ -28,7 +28,7 @@ class TierSize(NamedTuple):
 
 def names_of(board: Board, groups: Collection[str]) -> dict[str, str]:
     """The name of each of a board's groups, or of a team board's teams."""
-    source = catalog.remembered(board.teams_of).board if board.teams_of else board
+    source = catalog.current(board.teams_of).board if board.teams_of else board
     select = "SELECT group_id, name FROM rankings_group WHERE board_id = %s AND group_id IN "
     names = {group: group for group in groups}
     wanted = (group.encode() for group in groups)

@@ -110,10 +110,18 @@ def _by_season(queries: dict[int, RankQuery], refused: dict[int, Outcome]) -> li
             read.add(number, query)
         except Refusal as refusal:
             refused[number] = refusal
-    for read in reads:
-        if read.season.board.league:
+    return [read for read in reads if read.has_queries and _find_seats(read)]
+
+
+def _find_seats(read: _SeasonRead) -> bool:
+    """False if that needs the database and it is away, which must not fail the other reads."""
+    if read.season.board.league:
+        try:
             read.windows = locating.seated(read.season, read.windows)
-    return [read for read in reads if read.has_queries]
+        except sql.OUTAGES:
+            sql.disconnect()
+            return False
+    return True
 
 
 def _season_of(query: RankQuery, now: int) -> Season:

@@ -152,7 +152,7 @@ def search_groups(
 def search_teams(text: str, limit: int, cursor: str, season: Season) -> SearchPage:
     """Those of a page of `search_groups` that are ranked in a team board's season."""
     board = season.board
-    source = catalog.remembered(board.teams_of or "").board
+    source = catalog.current(board.teams_of or "").board
     groups, cursor = search_groups(source, text, limit, cursor) if text.strip() else ([], "")
     by_id = {teams.stored_id(board, each.group): each for each in groups}
     ranked = Standing.objects.filter(season=season.pk, player__in=by_id).exclude(sort_key=None)

@@ -117,8 +117,10 @@ class WriteBatch:
         result = None
         if not known and not self._predates_erasure(pending, submission, event_key):
             metadata_id = "" if score.metadata is None else pending.event_id
+            # Or a league's score with an old time would win its ties.
+            at = min(max(pending.at, season.start), season.end - 1) if board.league else pending.at
             sent = rules.Result(
-                points, pending.at, score.version, bool(score.correction), metadata_id, columns
+                points, at, score.version, bool(score.correction), metadata_id, columns
             )
             result, after = _fold(pending.schedule, season, before, sent)
             if board.league and not standing.group:

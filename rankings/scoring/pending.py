@@ -170,6 +170,8 @@ def admit(pending: PendingScore, submission: Submission, now: int) -> Season:
         raise Refusal("invalid", f"{needed}, and has {board.rule}", "board")
     if pending.at > now + FURTHEST_AHEAD:
         raise Refusal("invalid", "is over 5 minutes ahead of the server's clock", "at")
+    if season is None and score.at is None:
+        raise Refusal("season_closed", f"{board.slug!r} has no season open just now", "board")
     if season is None:
         raise Refusal("season_closed", f"is in no season of board {board.slug!r}", "at")
     if score.correction:

@@ -298,7 +298,7 @@ def test_a_board_whose_teams_are_ranked_waits_for_that_board(django_api):
 
     response = django_api.write("DELETE", "/v1/boards/guilds?confirm=guilds")
     assert refusal(response) == (409, "board_conflict")
-    assert "'teams'" in response.json()["detail"]
+    assert "teams_of" in response.json()["detail"]
 
     delete(django_api, "teams")
     assert guilds.send("ann", 1, group="red")["score"] == 6
@@ -321,3 +321,13 @@ def test_the_command_deletes_once(django_api):
     with pytest.raises(CommandError, match="'main' does not exist"):
         command("delete_board", "main")
     assert django_api.get("/").status_code == 200
+
+
+def test_the_pages_do_not_know_a_player_of_a_private_board_that_is_gone(django_api):
+    board = django_api.new_board(visibility="private")
+    board.send("ann", 5, user_name="Ann Secret")
+    delete_board(board.slug, "test")
+    for each in purging.deleted_boards():
+        purging.purge(each)
+    assert not Standing.objects.exists()
+    assert "Secret" not in django_api.get("/leaderboards/main/players/ann").text

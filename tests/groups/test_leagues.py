@@ -2,9 +2,13 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import OperationalError
 
+from rankings.core import sql
 from rankings.history import manual_seasons
+from rankings.index.windows import Around, Page
 from rankings.models import Standing
+from rankings.queries.ranks import RankQuery, read_many
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import dry_run
 from seasons.leagues import League
@@ -148,3 +152,21 @@ def test_seats_are_exact_on_two_servers_across_a_roll_over(start_server, connect
     assert seats == set(Standing.objects.filter(season__slug="two").values_list("player", "group"))
     full = {f"silver-{n}": 3 for n in range(1, 8)} | {f"bronze-{n}": 3 for n in range(1, 14)}
     assert Counter(group for _, group in seats) == full | {"bronze-14": 1}
+
+
+def test_a_time_before_the_season_wins_no_tie_against_its_start(league):
+    league.send("ed", 9, at="2001-01-01T00:00:00Z")
+    assert league.standing("ed")["reached_at"] == f"{DAY}T00:00:00Z"
+
+
+@pytest.mark.stack("mysql")
+def test_a_read_that_needs_a_seat_fails_alone_while_the_database_is_away(league, monkeypatch):
+    def away(*_):
+        raise OperationalError(2002, "away")
+
+    league.api.board("main").send("ann", 1)
+    queries = [RankQuery("main", None, [Page(0, 5)]), RankQuery("league", None, [Around("ann")])]
+    assert [each.slices[0].total for each in read_many(queries)] == [1, 3]
+    monkeypatch.setattr(sql, "run", away)
+    plain, seated = read_many(queries)
+    assert (plain.slices[0].total, seated.code) == (1, "unavailable")

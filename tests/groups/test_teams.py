@@ -3,16 +3,23 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import transaction
 
 from players.models import Player
 from rankings.consistency.check import Check
+from rankings.core import catalog
+from rankings.deletion.actions import delete_board
 from rankings.history import archive, manual_seasons
 from rankings.index.stores import rank_store
-from rankings.models import Standing
+from rankings.models import Group, Standing
+from rankings.scoring.locks import Blocked
+from rankings.scoring.scores import Score, Submission
+from rankings.scoring.submit import submit_scores
+from seasons.models import Board
 from seasons.points import HIGHEST_SCORE
 from tests.client import columns, ok, refusal
 from tests.concurrency import at_once
-from tests.moderation.moderator import Moderator
+from tests.moderation.moderator import Moderator, together
 
 
 def with_teams(api, teams=None, **options):
@@ -141,3 +148,42 @@ def test_totals_are_exact_under_many_writers_and_a_moderator(start_server, conne
     assert {user_id: score for _, user_id, score in teams.table()} == totals
     rank_store().catch_up()
     assert Check().run().examples == []
+
+
+@pytest.mark.stack("mysql")
+@pytest.mark.parametrize("held", ["group", "team board"])
+def test_a_held_team_blocks_only_its_own_scores(django_api, held):
+    members, teams = with_teams(django_api)
+    members.send("ann", 1, group="red")
+    django_api.board("main").send("bo", 1)
+    scores = Score("ann", 1, members.slug, group="red"), Score("bo", 1)
+    rows = Group.objects.all() if held == "group" else Board.objects.filter(slug=teams.slug)
+    with transaction.atomic():
+        list(rows.select_for_update())
+        (outcomes,) = together(lambda: submit_scores([Submission([s]) for s in scores], wait=False))
+    assert [type(each) for each in outcomes] == [Blocked, list]
+
+
+def test_a_board_made_again_shows_no_name_from_the_one_before(django_api):
+    def make(name):
+        ok(django_api.put("/v1/boards/raids", {"grouped": True}))
+        ok(django_api.put("/v1/boards/clans", {"teams_of": "raids"}))
+        django_api.board("raids").send("ann", 1, group="red")
+        ok(django_api.put("/v1/boards/raids/groups/red", {"name": name}))
+
+    make("Secret")
+    stale = catalog.remembered("raids")
+    for slug in ("clans", "raids"):
+        delete_board(slug, "test")
+    make("Open")
+    catalog._schedules["raids"] = stale
+    assert columns(django_api.board("clans").page(), "user_name") == ["Open"]
+
+
+def test_a_refusal_names_no_team_board(django_api):
+    members, teams = with_teams(django_api, {"visibility": "private"})
+    path = f"/v1/boards/{members.slug}"
+    deleting = django_api.write("DELETE", f"{path}?confirm={members.slug}")
+    for answer in (deleting, django_api.put(path, {"rule": "best"})):
+        assert refusal(answer) == (409, "board_conflict")
+        assert teams.slug not in answer.text

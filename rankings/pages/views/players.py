@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from players.models import Player
 from rankings.api.access import viewer_of
 from rankings.core.refusals import Refusal
+from rankings.core.visibility import knows_player
 from rankings.models import Standing
 from rankings.pages import finishes, progress, wording
 from rankings.pages.groups import asks_for_group
@@ -67,16 +68,18 @@ def _career(wanted: PartQuery, board: Board, shown: LivePart | None) -> dict[str
     user_id, viewer = wanted.user_id, wanted.viewer
     standings = finishes.of_player(user_id, board, viewer)
     player = Player.objects.filter(pk=user_id, banned=False).first()
-    if player is None or not ((shown and shown.entry) or _is_known(user_id, standings)):
+    if player is None or not ((shown and shown.entry) or _is_known(wanted, standings)):
         raise unknown_player(user_id)
     page = finishes.finishes_context(standings, user_id, wanted.query.page, viewer, shown)
     return page | {"player": profile_of(player)}
 
 
-def _is_known(user_id: str, shown_standings: Q) -> bool:
+def _is_known(wanted: PartQuery, shown_standings: Q) -> bool:
     """False for a player who has played only on other boards, which the viewer is not shown."""
-    played = Standing.objects.filter(player=user_id)
-    return played.filter(shown_standings).exists() or not played.exists()
+    played = Standing.objects.filter(player=wanted.user_id)
+    if played.filter(shown_standings).exists():
+        return True
+    return not played.exists() and knows_player(wanted.user_id, wanted.viewer)
 
 
 def _standing(part: LivePart, query: PageQuery) -> dict[str, Any] | None:

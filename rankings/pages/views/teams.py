@@ -29,7 +29,7 @@ def team(request: HttpRequest, query: PageQuery, slug: str, user_id: str) -> Htt
     board = part.season.board
     if board.teams_of is None:
         raise Refusal("not_found", f"board {slug!r} has no teams")
-    name = groups.title_of(catalog.remembered(board.teams_of).board, user_id)
+    name = groups.title_of(catalog.current(board.teams_of).board, user_id)
     standings = Q(player=teams.stored_id(board, user_id), season__board=board.pk)
     context = live_context(part, query) | {
         "player": profile_of(Player(user_id=user_id, user_name=name)),
