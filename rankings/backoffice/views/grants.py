@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from django import forms
-from django.db.models import prefetch_related_objects
+from django.db.models import Q, prefetch_related_objects
 from django.http import HttpResponse
 
 from players.profiles import LONGEST_ID
@@ -74,9 +74,9 @@ class ReleaseGrant(ActionView):
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         grant = self.grant
-        own = Grant.objects.filter(player=grant.player_id, season=grant.season, group=grant.group)
-        paid = own.filter(state=Grant.State.CLAIMED).exclude(pk=grant.pk)
-        return {"grant": grant, "paid": [*filter(None, [grant.replaces]), *paid]}
+        holding = Q(player=grant.player_id) | Q(group=grant.group, reward=grant.reward)
+        paid = Grant.objects.filter(holding, season=grant.season, state=Grant.State.CLAIMED)
+        return {"grant": grant, "paid": paid.filter(deserved=False).order_by("pk")[:ROWS_ON_A_PAGE]}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         claims.release_grant(self.grant.pk, self.actor, data["reason"])
