@@ -124,7 +124,13 @@ SCENARIOS = [
     Scenario("around", AROUND, goal_ratio=8),
     Scenario("friends", FRIENDS, goal_ratio=2),
     # Five times the friends may take five times as long.
-    Scenario("friends-1000", Call(post_friends(1000)), baseline=post_friends(200), goal_ratio=0.2),
+    Scenario(
+        "friends-1000",
+        Call(post_friends(1000)),
+        connections=4,
+        baseline=post_friends(200),
+        goal_ratio=0.2,
+    ),
     Scenario("rank-1", RANK, connections=1, goal_ratio=1, goal_ratio_in_memory=1.5),
     Scenario("rank-512", RANK, connections=512),
     visit("site-board", f"{BOARD_PATH}?page=<any_page>"),
