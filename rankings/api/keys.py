@@ -30,6 +30,7 @@ TOKEN = "token"
 # Well inside the two seconds in which a revoked key must stop working.
 _TRUSTED_SECONDS = 1.0
 _LATELY_SECONDS = 10.0
+_FINGERPRINT_BYTES = 8
 _BEARER = re.compile(r"(?i:bearer) (rk_[\w-]{43})", re.ASCII)
 _TOKEN_BEARER = re.compile(
     rf"(?i:bearer) ({signing.PREFIX}[\w.-]{{1,{signing.LONGEST}}})", re.ASCII
@@ -47,6 +48,8 @@ class Grant(NamedTuple):
     token: Token | None = None
     # Whether it may set the profiles of players who are also on other boards.
     any_profile: bool = False
+    # The start of the key's digest, which its tokens carry.
+    fingerprint: bytes = b""
 
     def require_scope(self, scope: str) -> None:
         if self.token and scope != TOKEN:
@@ -196,7 +199,7 @@ def _token_grant(text: str) -> Grant:
     if token.key_id is None:
         return Grant(0, (TOKEN,), (), token)
     key = _key_by_id(token.key_id, int(time.monotonic() / _TRUSTED_SECONDS))
-    if key is None:
+    if key is None or key.fingerprint != token.key_fingerprint:
         raise Refusal("unauthorized", "The key that issued this token has been revoked.")
     return Grant(key.key_id, (TOKEN,), key.boards, token, key.any_profile)
 
@@ -252,8 +255,12 @@ def was_valid_lately(authorization: str) -> bool:
 @sql.reconnecting
 def _look_up(**which: object) -> Grant | None:
     valid = ApiKey.objects.filter(**which, revoked_at=None)
-    found = valid.values_list("pk", "scopes", "boards").first()
-    return Grant(*found, any_profile="profile" in found[1]) if found else None
+    found = valid.values_list("pk", "scopes", "boards", "digest").first()
+    if found is None:
+        return None
+    pk, scopes, boards, digest = found
+    fingerprint = bytes(digest)[:_FINGERPRINT_BYTES]
+    return Grant(pk, scopes, boards, any_profile="profile" in scopes, fingerprint=fingerprint)
 
 
 def forget() -> None:

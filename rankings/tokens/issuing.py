@@ -19,9 +19,11 @@ def new_guest(user_name: str | int = "") -> Token:
     return Token(f"guest-{secrets.token_hex(10)}", clean_user_name(user_name))
 
 
-def new_token(user_id: str, key_id: int, seconds: int, groups: Collection[str] = ()) -> Token:
-    expires_at = clock.now() + seconds * clock.SECOND
-    return Token(user_id, "", key_id, expires_at, frozenset(groups), last_erasure(user_id))
+def new_token(
+    user_id: str, key_id: int, key_fingerprint: bytes, seconds: int, groups: Collection[str] = ()
+) -> Token:
+    expires_at, erased_at = clock.now() + seconds * clock.SECOND, last_erasure(user_id)
+    return Token(user_id, "", key_id, expires_at, frozenset(groups), erased_at, key_fingerprint)
 
 
 @sql.reconnecting

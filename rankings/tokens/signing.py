@@ -38,6 +38,8 @@ class Token(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     groups: frozenset[str] = frozenset()
     # The player's last erasure before it was issued, so that no two clocks need agree.
     erased_at: int = 0
+    # Tells its key from another with that id, as a restored database gives ids out again.
+    key_fingerprint: bytes = b""
 
     @property
     def is_guest(self) -> bool:

@@ -159,6 +159,18 @@ def test_a_token_dies_with_its_key(api, arcade):
     ok(bo.post(arcade))
 
 
+def test_a_token_is_not_revived_by_another_key_that_gets_its_keys_id(django_api):
+    """As happens once a backup from before its key was made is restored."""
+    arcade = django_api.new_board(**FOR_PLAYERS)
+    ann = player(django_api, key=KeyFactory(name="lost"))
+    lost = ApiKey.objects.get(name="lost").pk
+    ApiKey.objects.filter(pk=lost).delete()
+    successor = KeyFactory(name="successor")
+    ApiKey.objects.filter(name="successor").update(id=lost)
+    assert refusal(ann.post(arcade)) == UNAUTHORIZED
+    assert ok(player(django_api, key=successor).post(arcade))["score"] == 1
+
+
 def test_a_token_dies_with_its_players_erasure_and_stays_dead_when_they_return(api, arcade):
     old, visitor = player(api), guest(api, user_name="Guest")
     for each in (old, visitor):

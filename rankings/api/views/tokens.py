@@ -81,8 +81,8 @@ class TokensView(ApiView):
     )
     def post(self, request: Request, user_id: str) -> HttpResponse:
         wanted = decode_body(raw_body_of(request) or b"{}", TokenRequest)
-        key_id, groups = grant_of(request).key_id, [*map(str, wanted.groups)]
-        return _issue(new_token(path_id(user_id), key_id, wanted.expires_in, groups))
+        key, user_id, groups = grant_of(request), path_id(user_id), [*map(str, wanted.groups)]
+        return _issue(new_token(user_id, key.key_id, key.fingerprint, wanted.expires_in, groups))
 
 
 urlpatterns = [
