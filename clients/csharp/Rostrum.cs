@@ -358,7 +358,7 @@ namespace Rostrum
         {
             var copy = (Score)MemberwiseClone();
             if (string.IsNullOrEmpty(EventId)) copy.EventId = Guid.NewGuid().ToString("N", CultureInfo.InvariantCulture);
-            if (At == null && dated) copy.At = DateTimeOffset.UtcNow;
+            if (At == null && dated) copy.At = Clock.NextTime();
             return copy;
         }
 
@@ -523,6 +523,25 @@ namespace Rostrum
 
         static bool EqualInFixedTime(string one, string other) =>
             one.Length == other.Length && one.Zip(other, (a, b) => a ^ b).Aggregate(0, (a, b) => a | b) == 0;
+    }
+
+    // The times that scores are given. A latest board orders results by them.
+    internal static class Clock
+    {
+        const long TicksPerMicrosecond = 10;
+        static readonly object Gate = new object();
+        static long last;
+
+        // Now, but later than the last one, unless the clock has been set back.
+        public static DateTimeOffset NextTime()
+        {
+            lock (Gate)
+            {
+                long now = DateTime.UtcNow.Ticks / TicksPerMicrosecond * TicksPerMicrosecond;
+                last = now <= last && last < now + TimeSpan.TicksPerSecond ? last + TicksPerMicrosecond : now;
+                return new DateTimeOffset(last, TimeSpan.Zero);
+            }
+        }
     }
 
     // A JSON object, or a query.

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -132,10 +133,28 @@ func (c *Client) stamped(score Score) Score {
 		score.EventID = hex.EncodeToString(id[:])
 	}
 	if score.At == nil && c.Key != "" {
-		now := time.Now().UTC()
+		now := nextTime()
 		score.At = &now
 	}
 	return score
+}
+
+var last struct {
+	sync.Mutex
+	microseconds int64
+}
+
+// nextTime is now, but later than the last one, unless the clock has been set back.
+// A latest board orders results by their times.
+func nextTime() time.Time {
+	last.Lock()
+	defer last.Unlock()
+	now := time.Now().UnixMicro()
+	if now <= last.microseconds && last.microseconds < now+time.Second.Microseconds() {
+		now = last.microseconds + 1
+	}
+	last.microseconds = now
+	return time.UnixMicro(now).UTC()
 }
 
 func withScores(err error, scores ...Score) error {

@@ -70,6 +70,15 @@ a score's own time picks its season:
     args: {<<: *ann, at: "2020-01-01T23:30:00-02:00"}
     error: {code: season_closed, status: 409}
 
+the last score that was given is the latest:
+  - {http: PUT /v1/boards/$board, body: {rule: latest}}
+  - call: submit_batch
+    args:
+      scores: [{<<: *ann, points: 6}, {<<: *ann, points: 5}, {<<: *ann, points: 4},
+               {<<: *ann, points: 3}, {<<: *ann, points: 2}, *ann]
+    faults: []
+    expect: [{score: 6}, {score: 5}, {score: 4}, {score: 3}, {score: 2}, {score: 1}]
+
 64-bit scores stay exact:
   - {http: PUT /v1/boards/$board, body: {period: none, columns: [{name: low}]}}
   - call: submit
@@ -214,12 +223,13 @@ webhooks are verified:
   - {<<: *forged, args: {<<: *genuine, secret: whsec_b3RoZXI=}}
   - {<<: *forged, args: {<<: *genuine, secret: ""}}
   - {<<: *forged, args: {<<: *genuine, headers: {}}}
+  - {sign: &ping '{"type":"ping","data":{}}', save: signed}
+  - {call: verify_webhook, args: {<<: *genuine, body: *ping}, expect: {type: ping, board: null}}
+  - {<<: *forged, args: {<<: *genuine, body: "\uFEFF{\"type\":\"ping\",\"data\":{}}"}}
   - {sign: *message, age: 400, save: signed}
   - {<<: *forged, args: *genuine}
   - {sign: *message, age: -400, save: signed}
   - {<<: *forged, args: *genuine}
-  - {sign: &ping '{"type":"ping","data":{}}', save: signed}
-  - {call: verify_webhook, args: {<<: *genuine, body: *ping}, expect: {type: ping, board: null}}
 
 friends are ranked among themselves:
   - *board

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Any, Generic, NamedTuple, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 from uuid import uuid4
 
+from rostrum_client import clock
 from rostrum_client.errors import RostrumError
 from rostrum_client.models import (
     Answer,
@@ -147,8 +147,8 @@ def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 def _stamped(score: Score, dated: bool) -> Score:
     """The score with what makes every attempt the same event, in the same season."""
-    now = datetime.now(UTC) if dated else None
-    return replace(score, event_id=score.event_id or uuid4().hex, at=score.at or now)
+    at = score.at or (clock.next_time() if dated else None)
+    return replace(score, event_id=score.event_id or uuid4().hex, at=at)
 
 
 def _score_body(score: Score) -> dict[str, Any]:

@@ -106,7 +106,7 @@ export class Client {
     /** The score with what makes every attempt the same event, in the same season. */
     #stamped(score) {
         const { points, columns, version, event_id, at } = score;
-        const time = at ?? (this.#options.key ? new Date() : undefined);
+        const time = at ?? (this.#options.key ? nextTime() : undefined);
         return {
             ...score,
             points: digits(points),
@@ -154,8 +154,11 @@ export class Client {
 /** The message in a request's raw body. Throws `invalid_signature` if it is forged or stale. */
 export async function verifyWebhook(secret, headers, body) {
     const sent = headerIn(headers, "webhook-timestamp");
-    const text = typeof body === "string" ? body : new TextDecoder().decode(body);
-    const signed = new TextEncoder().encode(`${headerIn(headers, "webhook-id")}.${sent}.${text}`);
+    const bytes = typeof body === "string" ? new TextEncoder().encode(body) : body;
+    const start = new TextEncoder().encode(`${headerIn(headers, "webhook-id")}.${sent}.`);
+    const signed = new Uint8Array(start.length + bytes.length);
+    signed.set(start);
+    signed.set(bytes, start.length);
     const keyBytes = fromBase64(secret.replace(/^whsec_/, ""));
     if (keyBytes.length > 0 && Math.abs(Date.now() - Number(sent) * 1000) <= WEBHOOK_TOLERANCE_MS) {
         const hmac = { name: "HMAC", hash: "SHA-256" };
@@ -163,7 +166,7 @@ export async function verifyWebhook(secret, headers, body) {
         const signatures = headerIn(headers, "webhook-signature").matchAll(/v1,([A-Za-z0-9+/]{43}=)/g);
         for (const [, signature = ""] of signatures) {
             if (await crypto.subtle.verify(hmac, key, fromBase64(signature), signed)) {
-                const { type, data } = JSON.parse(text);
+                const { type, data } = JSON.parse(new TextDecoder().decode(bytes));
                 return { ...data, type };
             }
         }
@@ -225,6 +228,18 @@ function digits(points) {
 }
 function mapValues(record, change) {
     return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+}
+let lastMicroseconds = 0;
+/**
+ * Now, but later than the last one, unless the clock has been set back.
+ * A `latest` board orders results by their times.
+ */
+function nextTime() {
+    const now = Date.now() * 1000;
+    const isTaken = now <= lastMicroseconds && lastMicroseconds < now + 1_000_000;
+    lastMicroseconds = isTaken ? lastMicroseconds + 1 : now;
+    const rest = String(lastMicroseconds % 1000).padStart(3, "0");
+    return new Date(Math.floor(lastMicroseconds / 1000)).toISOString().replace("Z", `${rest}Z`);
 }
 /** Not `randomUUID`, which a page that is served without TLS does not have. */
 function randomId() {

@@ -35,7 +35,8 @@ const CALLS = {
   create_token: (client, { user_id, ...rest }) => client.createToken(user_id, rest),
   grants: (client, args) => all(client.grants(paged(args))),
   claim: (client, { grant_id, claim_id }) => client.claim(grant_id, claim_id),
-  verify_webhook: (_, { secret, headers, body }) => verifyWebhook(secret, headers, body),
+  verify_webhook: (_, { secret, headers, body }) =>
+    verifyWebhook(secret, headers, new TextEncoder().encode(body)),
 };
 
 export async function obey(line) {
