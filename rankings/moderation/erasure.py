@@ -40,6 +40,8 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         if player.stored_profile is None:
             if not Erasure.objects.filter(digest=digest).exists():
                 raise unknown_player(user_id)
+            # Ends the tokens that have been issued since.
+            Erasure(digest, _after_every_revision(player), player.banned).save()
             return None
         erased = ErasedPlayer(user_id, player.profile.user_name)
         told = Redactor(user_id, *erased.names, certain=True).redact(reason)

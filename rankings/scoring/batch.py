@@ -26,7 +26,7 @@ from rankings.scoring.state import (
     StandingKey,
 )
 from rankings.scoring.teams import LockedTeams
-from rankings.scoring.tokens import name_new_guest
+from rankings.scoring.tokens import name_new_guest, require_room_for_team
 from rankings.tokens.issuing import require_not_erased
 from seasons import rules
 from seasons.columns import shown_columns
@@ -123,6 +123,8 @@ class WriteBatch:
                 points, at, score.version, bool(score.correction), metadata_id, columns
             )
             result, after = _fold(pending.schedule, season, before, sent)
+            if submission.token:
+                require_room_for_team(board, before, after)
             if board.league and not standing.group:
                 _require_open_season(pending.schedule, season, self.now)
             elif pending.schedule.team_boards:

@@ -5,7 +5,12 @@ from rankings.core.refusals import Refusal
 from rankings.scoring.state import LockedPlayer
 from rankings.tokens.issuing import require_not_erased
 from rankings.tokens.signing import Token
+from seasons.models import Board
+from seasons.rules import Tally
 from seasons.schedule import Schedule
+
+# Without its decimal point. It takes over 9,000 such sums to fill a team's 64 bits.
+LARGEST_COLUMN_SUM = 10**15
 
 
 def writable_by(token: Token, remembered: Schedule) -> Schedule:
@@ -22,6 +27,17 @@ def writable_by(token: Token, remembered: Schedule) -> Schedule:
     if current.board.writers != "players":
         raise Refusal("forbidden", f"{board.slug!r} takes scores from servers only", "board")
     return current
+
+
+def require_room_for_team(board: Board, before: Tally | None, after: Tally) -> None:
+    """Columns have no bounds, and once a team's sum is full no other member could score."""
+    if not board.grouped or board.rule != "add":
+        return
+    for number, total in enumerate(after.columns):
+        held = before.columns[number] if before else 0
+        if abs(total) > max(LARGEST_COLUMN_SUM, abs(held)):
+            field = f"columns.{board.columns[number].name}"
+            raise Refusal("out_of_range", "would take the sum past what a token may reach", field)
 
 
 def name_new_guest(token: Token, player: LockedPlayer) -> None:

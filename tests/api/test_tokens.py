@@ -171,6 +171,32 @@ def test_a_token_is_not_revived_by_another_key_that_gets_its_keys_id(django_api)
     assert ok(player(django_api, key=successor).post(arcade))["score"] == 1
 
 
+def test_a_second_erasure_ends_a_token_that_has_not_scored_yet(django_api):
+    arcade = django_api.new_board(**FOR_PLAYERS)
+    arcade.send("ann", 1)
+    assert django_api.write("DELETE", "/v1/players/ann").status_code == 204
+    returned = player(django_api)
+    assert django_api.write("DELETE", "/v1/players/ann").status_code == 204
+    assert refusal(returned.post(arcade)) == UNAUTHORIZED
+    assert ok(player(django_api).post(arcade, 5))["score"] == 5
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_token_cannot_fill_its_teams_column_and_so_keep_others_from_scoring(django_api, sign):
+    guilds = django_api.new_board(**FOR_PLAYERS, grouped=True, columns=[{"name": "kills"}])
+    ok(django_api.put(f"/v1/boards/{guilds.slug}-teams", {"teams_of": guilds.slug}))
+    ann = player(django_api, groups=["red"])
+
+    def post(kills):
+        return ann.post(guilds, group="red", columns={"kills": sign * kills})
+
+    greedy = post(2**63 - 1)
+    assert guilds.send("bo", 1, group="red", columns={"kills": sign * 2})["score"] == 1
+    assert refusal(greedy) == (400, "out_of_range")
+    assert ok(post(10**15))["columns"] == {"kills": sign * 10**15}
+    assert refusal(post(1)) == (400, "out_of_range")
+
+
 def test_a_token_dies_with_its_players_erasure_and_stays_dead_when_they_return(api, arcade):
     old, visitor = player(api), guest(api, user_name="Guest")
     for each in (old, visitor):
