@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal, TypeVar, get_args
 
 from django.db import models
+from django.utils import timezone
 
 from players.fields import ExactTextField
 from players.profiles import LONGEST_NAME
@@ -118,6 +119,8 @@ class Season(models.Model):
     slug = ExactTextField(max_length=50)
     starts_at = models.DateTimeField(null=True)
     ends_at = models.DateTimeField(null=True)
+    # When its row was made. Null in rows that are older than this column.
+    created_at = models.DateTimeField(null=True, default=timezone.now, editable=False)
     # Names its keys in Redis, which are made before it has an id.
     index_name = models.CharField(max_length=16, default=new_index_name, editable=False)
     # Once frozen, a season takes corrections and imports only, whatever a writer's clock says.
@@ -155,9 +158,15 @@ class Season(models.Model):
     def archived(self) -> bool:
         return self.revision > 0
 
-    def freeze(self, board: Board) -> None:
+    @property
+    def is_backdated(self) -> bool:
+        """Whether its row was made after its end, as by an import of history."""
+        return bool(self.created_at and self.ends_at and self.created_at > self.ends_at)
+
+    def freeze(self, board: Board, *, with_rewards: bool = True) -> None:
         """Stops it from taking results. Call it within `board_actions.changing`."""
-        self.frozen, self.final_ties, self.final_rewards = True, board.ties, board.rewards
+        self.frozen, self.final_ties = True, board.ties
+        self.final_rewards = board.rewards if with_rewards else ()
         self.save(update_fields=["frozen", "final_ties", "final_rewards"])
 
     def takes_results(self, now: int) -> bool:

@@ -33,6 +33,12 @@ class Reward(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         """The worst rank that reaches it, in a table of so many."""
         return self.top or last_rank_within(self.top_percent, total)
 
+    def covers(self, other: "Reward") -> bool:
+        """Whether every rank that reaches the other reaches this one, in a table of any size."""
+        if other.top:
+            return self.last_rank(other.top) >= other.top
+        return self.top is None and bool(self.top_percent >= other.top_percent)
+
 
 Rewards = tuple[Reward, ...]
 
@@ -60,6 +66,12 @@ def check_rewards(rewards: Rewards) -> None:
     for number, reward in enumerate(rewards):
         if any(reward.name == earlier.name for earlier in rewards[:number]):
             raise ValueError(f"rewards has {reward.name!r} twice")
+        for earlier in rewards[:number]:
+            if earlier.covers(reward):
+                raise ValueError(
+                    f"rewards has {reward.name!r} after {earlier.name!r}, which takes all its"
+                    " ranks, so nobody can win it; list the best first"
+                )
 
 
 def reward_for(rewards: Rewards, rank: int, total: int) -> Reward | None:

@@ -147,6 +147,8 @@ def _apply(board: Board, options: BoardOptions) -> list[str]:
     low, high = board.min_points, board.max_points
     if low is not None and high is not None and low > high:
         raise Refusal("invalid", "must not be above max_points", "min_points")
+    if board.rewards and board.period == "none":
+        raise Refusal("invalid", "need seasons that end, so the period must not be none", "rewards")
     if board.writers == "players" and None in (low, high):
         raise Refusal("invalid", "can be players only with min_points and max_points", "writers")
     return changed

@@ -69,6 +69,9 @@ def mirror(source: Board) -> list[Change]:
         if not _can_have_teams(source):
             reason = "must stay grouped, with the rule add, while another board ranks its teams"
             raise Refusal("board_conflict", f"{source.slug!r} {reason}", "board")
+        if board.rewards and source.period == "none" != board.period:
+            reason = "must not be none while a team board of this one has rewards"
+            raise Refusal("board_conflict", reason, "period")
         _copy(source, board)
         board.revision += 1
         board.save()
@@ -92,13 +95,15 @@ def _mirror_seasons(source: Board, board: Board) -> list[list[Change]]:
         dates = {"starts_at": theirs.starts_at, "ends_at": theirs.ends_at}
         season = own.pop(theirs.slug, None)
         if season is None:
-            # One that ended before the team board was made has no rewards.
+            # One that closed before the team board was made has no rewards.
             frozen = {"frozen": True, "final_ties": board.ties} if theirs.frozen else {}
             season = Season.objects.create(board=board, slug=theirs.slug, **dates, **frozen)
             totals += team_totals.fill(season, theirs)
         if (season.starts_at, season.ends_at) != tuple(dates.values()):
-            board.seasons.filter(pk=season.pk).update(**dates)
+            season.starts_at, season.ends_at = dates.values()
+            season.save(update_fields=list(dates))
         if theirs.frozen and not season.frozen:
-            season.freeze(board)
+            # Nor has one that was in its grace then.
+            season.freeze(board, with_rewards=theirs.is_backdated or not season.is_backdated)
     board.seasons.filter(slug__in=own).delete()
     return totals

@@ -72,7 +72,11 @@ def archive_due(progress: Progress = no_progress, actor: str | None = None) -> l
     for season in _past_their_grace():
         with catalog.unless_deleted(season):
             _freeze_if_due(season)
-    waiting = unranked().order_by("revision", "ends_at")
+    waiting = [
+        *unranked().filter(revision=0).order_by("ends_at"),
+        # Claims wait for these, and most claims are for the newest season.
+        *unranked().filter(revision__gt=0).order_by("-ends_at"),
+    ]
     published = [season for season in waiting if rank_season(season, actor, progress)]
     for table in final_tables.superseded():
         final_tables.delete(table)

@@ -17,6 +17,8 @@ from seasons.points import HIGHEST_SCORE
 
 # On MySQL, a write that commits behind a chunk waits for the chunk's share of the log.
 ROWS_IN_A_CHUNK = 1000 if sql.MYSQL else 5000
+# A request compares a group with its standings only up to this size.
+LARGEST_COMPARED_GROUP = 1000
 _COLUMNS = (
     *("table_id", "position", "shared_rank", "user_id", "place"),
     *("country", "country_position", "country_shared_rank", "group_id"),
@@ -60,6 +62,26 @@ def _count(table: FinalTable, country: str, keys: list[bytes]) -> Iterator[tuple
 def is_current(table: FinalTable) -> bool:
     """Whether the standings are still those that it was begun from. Once false, always false."""
     return Season.objects.filter(pk=table.season_id, edits=table.edits).exists()
+
+
+def is_group_current(table: FinalTable, group: str) -> bool:
+    """Whether a group's standings are the same as its rows. False too if it is large or absent."""
+    spans = table.groups.filter(group=group).values_list("spans", flat=True).first()
+    if spans is None or spans[""][1] > LARGEST_COMPARED_GROUP:
+        return False
+    before, total = spans[""]
+    rows = sql.fetch(
+        "SELECT user_id, place FROM history_finalrow"
+        " WHERE table_id = %s AND position > %s AND position <= %s ORDER BY position",
+        [table.pk, before, before + total],
+    )
+    keys = sql.fetch(
+        "SELECT sort_key FROM rankings_standing WHERE season_id = %s"
+        f" AND sort_key >= %s AND sort_key < %s ORDER BY sort_key LIMIT {total + 1}",
+        [table.season_id, *sort_keys.group_range(group)],
+    )
+    standings = sort_keys.without_owner(table.season.board, (key for (key,) in keys))
+    return len(rows) == total and list(rows) == list(standings)
 
 
 def fill(table: FinalTable, progress: Progress, read: Reader) -> None:

@@ -7,5 +7,6 @@ class RewardsConfig(AppConfig):
     name = "rankings.rewards"
 
     def ready(self) -> None:
-        """Connects the receiver that gives each final table its grants."""
+        """Connects the receivers that give each final table its grants, and keep claimed ones."""
         import_module("rankings.rewards.awarding")
+        import_module("rankings.rewards.deletion")

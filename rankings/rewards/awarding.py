@@ -6,9 +6,7 @@ so the work may be killed, shared between archivers, or dropped for a newer tabl
 """
 
 from collections import defaultdict
-from itertools import groupby
 
-import msgspec
 from django.db.models import F
 from django.dispatch import receiver
 
@@ -18,16 +16,16 @@ from rankings.core.progress import Progress
 from rankings.history import final_tables, tombstones
 from rankings.history.models import FinalTable
 from rankings.history.signals import preparing_to_publish
-from rankings.rewards.holds import Replacements
+from rankings.rewards import holds
 from rankings.rewards.models import Awarding, Grant
-from rankings.rewards.winners import Holder, Winner, Winners
+from rankings.rewards.winners import Winner, Winners
 from seasons.models import Season
 
 # Where few rows win, a chunk reads on for more, but only so many times.
 _READS_IN_A_CHUNK = 5
 _COLUMNS = (
     *("season_id", "group_id", "user_id", "reward"),
-    *("final_rank", "state", "deserved", "replaces_id", "claim_id"),
+    *("final_rank", "state", "deserved", "claim_id"),
 )
 
 
@@ -51,7 +49,7 @@ def award(table: FinalTable, progress: Progress, **_: object) -> bool:
             if awarding.position is None:
                 _review_chunk(awarding, winners)
             if awarding.position is not None:
-                _open_chunk(awarding, awarding.position, winners)
+                _open_chunk(season, awarding, awarding.position, winners)
             awarding.save()
         progress(awarding.position or 0, winners.rows)
         if awarding.position == winners.rows:
@@ -82,8 +80,6 @@ def _review_chunk(awarding: Awarding, winners: Winners) -> None:
     for move, pks in by_move.items():
         Grant.objects.filter(pk__in=pks).update(rank=F("rank") + move)
     Grant.objects.filter(pk__in=regained).update(deserved=True)
-    # Should one of these claims be lost again, its next replacement is held too.
-    Grant.objects.filter(replaces__in=regained).update(replaces=None)
     if lost:
         _take_back(awarding.season_id, lost)
     if grants:
@@ -102,7 +98,7 @@ def _take_back(season_id: int, pks: list[int]) -> None:
         grants.delete()
 
 
-def _open_chunk(awarding: Awarding, position: int, winners: Winners) -> None:
+def _open_chunk(season: Season, awarding: Awarding, position: int, winners: Winners) -> None:
     """Gives a grant to each of the next winners who lacks it."""
     found: list[Winner] = []
     for _ in range(_READS_IN_A_CHUNK):
@@ -111,44 +107,27 @@ def _open_chunk(awarding: Awarding, position: int, winners: Winners) -> None:
         if len(found) >= final_tables.ROWS_IN_A_CHUNK or position == winners.rows:
             break
     awarding.position = position
-    if found and awarding.last_grant:
-        _open_beside_earlier_grants(awarding, found)
-    elif found:
-        _save([_row(awarding, winner, Grant.State.OPEN, None) for winner in found])
+    has_earlier = bool(awarding.last_grant)
+    new = _lacking_theirs(season, found) if found and has_earlier else found
+    if not new:
+        return
+    held = holds.held_among(season.pk, new) if has_earlier else set()
+    # A backdated season's prizes may have been paid by whatever ranked it at the time.
+    rows = [_row(season, each, is_held=season.is_backdated or each in held) for each in new]
+    # One that was withdrawn comes back in its old row.
+    sql.run(*sql.insert("rewards_grant", _COLUMNS, rows, replacing_by=4 if has_earlier else 0))
 
 
-def _open_beside_earlier_grants(awarding: Awarding, found: list[Winner]) -> None:
-    """Holds those that replace a claimed grant, or go to one who has claimed another."""
+def _lacking_theirs(season: Season, winners: list[Winner]) -> list[Winner]:
     earlier = sql.select_by_key(
         f"SELECT group_id, user_id, reward, state FROM rewards_grant{sql.using('grant_once')}",
         ("user_id", "season_id", "group_id"),
-        [(user_id, awarding.season_id, group) for (group, user_id), _, _ in found],
+        [(user_id, season.pk, group) for (group, user_id), _, _ in winners],
     )
-    standing: set[tuple[Holder, bytes]] = set()
-    paid: set[Holder] = set()
-    for group, user_id, reward, state in sql.fetch(*earlier):
-        if state != Grant.State.WITHDRAWN:
-            standing.add(((group, user_id), reward))
-        if state == Grant.State.CLAIMED:
-            paid.add((group, user_id))
-    new = [winner for winner in found if (winner.holder, winner.reward) not in standing]
-    replacements, rows = Replacements(**awarding.replacing), []
-    for _, run in groupby(new, lambda winner: (winner.holder[0], winner.reward)):
-        alike = list(run)
-        for winner, claim in zip(alike, replacements.pair(awarding.season_id, alike), strict=True):
-            state = Grant.State.HELD if claim or winner.holder in paid else Grant.State.OPEN
-            rows.append(_row(awarding, winner, state, claim))
-    awarding.replacing = msgspec.structs.asdict(replacements)
-    if rows:
-        _save(rows, over_withdrawn=True)
+    standing = {row[:3] for row in sql.fetch(*earlier) if row[3] != Grant.State.WITHDRAWN}
+    return [winner for winner in winners if (*winner.holder, winner.reward) not in standing]
 
 
-def _row(
-    awarding: Awarding, winner: Winner, state: str, replaces: int | None
-) -> tuple[sql.Value, ...]:
-    key = awarding.season_id, *winner.holder, winner.reward
-    return *key, winner.rank, str(state), True, replaces, b""
-
-
-def _save(rows: list[tuple[sql.Value, ...]], *, over_withdrawn: bool = False) -> None:
-    sql.run(*sql.insert("rewards_grant", _COLUMNS, rows, replacing_by=4 if over_withdrawn else 0))
+def _row(season: Season, winner: Winner, *, is_held: bool) -> tuple[sql.Value, ...]:
+    state = Grant.State.HELD if is_held else Grant.State.OPEN
+    return season.pk, *winner.holder, winner.reward, winner.rank, str(state), True, b""

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from players.models import erasure_digest, erasure_key
 from rankings.audit import audit_trail
 from rankings.core import sql
 from rankings.core.refusals import Refusal
-from rankings.history import archive, tombstones
+from rankings.history import archive, final_tables, tombstones
+from rankings.history.models import FinalTable
 from rankings.rewards.models import Grant
+from rankings.rewards.winners import Winners
 from seasons.models import Season
 
 
@@ -68,9 +70,25 @@ def _locked(grant: Grant) -> Iterator[Grant]:
 
 
 def _require(grant: Grant, state: str) -> None:
-    """The state counts only once the final table has every correction."""
-    if archive.table_status(grant.season).is_out_of_date:
+    """The state counts only once the final table has every correction to the grant's group."""
+    status = archive.table_status(grant.season)
+    if status.is_out_of_date and (
+        status.is_half_changed or grant.state != state or not _is_untouched(grant)
+    ):
         why = "is being corrected, and its new final table is not ready"
         raise Refusal("unavailable", f"{grant.season} {why}. Try again.")
     if grant.state != state:
         raise Refusal("not_open", f"Grant {grant.pk} is {grant.state}, not {state}.")
+
+
+def _is_untouched(grant: Grant) -> bool:
+    """Whether the published table gives it, and the edits since then are all in other groups."""
+    if not grant.group or grant.player_id is None:
+        return False
+    table = FinalTable.objects.get(season=grant.season, edits=F("season__ranked_edits"))
+    table.season = grant.season
+    # It may have come from an unpublished table, for an edit that has since been undone.
+    holder = grant.group.encode(), grant.player_id.encode()
+    winner = Winners(table, grant.season).among([holder]).get(holder)
+    is_won = winner is not None and winner.reward.decode() == grant.reward
+    return is_won and final_tables.is_group_current(table, grant.group)

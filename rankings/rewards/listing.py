@@ -1,4 +1,4 @@
-"""Lists of grants: the newest season first, and within one in the order in which they were made."""
+"""Lists of grants: the season that ended last comes first, with its grants in the order made."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,9 +14,9 @@ from rankings.core.visibility import Viewer
 from rankings.rewards.models import Grant
 from seasons import clock
 from seasons.models import Board, Season
-from seasons.points import HIGHEST_SCORE
 
-CURSOR = r"^(\d{1,18}-\d{1,18})?$"
+# A season's end and id, and a grant's id.
+CURSOR = r"^(-?\d{1,18}_\d{1,18}_\d{1,18})?$"
 
 GrantState = Literal["open", "held", "claimed", "withdrawn"]
 
@@ -38,8 +38,10 @@ def page_of(
     wanted: GrantFilter, viewer: Viewer, cursor: str, limit: int
 ) -> tuple[list[Grant], str | None]:
     """Grants on the boards that the viewer covers, and the next cursor if there are more."""
-    start, after = map(int, cursor.split("-")) if cursor else (HIGHEST_SCORE, 0)
+    end, start, after = map(int, cursor.split("_")) if cursor else (0, 0, 0)
     seasons, board = _seasons_named(wanted, viewer)
+    if cursor:
+        seasons &= _listed_from(end, start)
     grants = Grant.objects.filter(_condition(wanted, board))
     found: list[Grant] = []
     own: dict[int, list[int]] = defaultdict(list)
@@ -50,7 +52,7 @@ def page_of(
         for season_id, pk in grants.values_list("season", "pk"):
             own[season_id].append(pk)
         seasons &= Q(pk__in=list(own))
-    for season in _newest_first(seasons, start, viewer.covers):
+    for season in _newest_first(seasons, viewer.covers):
         listed = (
             Grant.objects.filter(pk__in=own[season.pk]) if own else grants.filter(season=season)
         )
@@ -60,7 +62,7 @@ def page_of(
             found.append(grant)
         if len(found) > limit:
             last = found[limit - 1]
-            return found[:limit], f"{last.season_id}-{last.pk}"
+            return found[:limit], f"{last.season.end}_{last.season_id}_{last.pk}"
     return found, None
 
 
@@ -82,9 +84,17 @@ def _condition(wanted: GrantFilter, board: Board | None) -> Q:
     return Q(**{name: value for name, value in given.items() if value is not None})
 
 
-def _newest_first(condition: Q, start: int, covers: Callable[[str], bool]) -> Iterator[Season]:
+def _listed_from(end: int, season_id: int) -> Q:
+    try:
+        ends_at = clock.to_datetime(end)
+    except OverflowError:
+        raise Refusal("invalid", "must be a next_cursor", "cursor") from None
+    return Q(ends_at__lt=ends_at) | Q(ends_at=ends_at, pk__lte=season_id)
+
+
+def _newest_first(condition: Q, covers: Callable[[str], bool]) -> Iterator[Season]:
     archived = Season.objects.filter(condition, revision__gt=0, awarding__isnull=False)
-    ordered = archived.select_related("board").order_by("-pk")
-    while chunk := list(ordered.filter(pk__lte=start)[:100]):
+    rest = ordered = archived.select_related("board").order_by("-ends_at", "-pk")
+    while chunk := list(rest[:100]):
         yield from (season for season in chunk if covers(season.board.slug))
-        start = chunk[-1].pk - 1
+        rest = ordered.filter(_listed_from(chunk[-1].end, chunk[-1].pk - 1))

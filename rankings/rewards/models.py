@@ -38,8 +38,6 @@ class Grant(models.Model):
     rank = models.IntegerField(db_column="final_rank")
     state = models.CharField(max_length=9, choices=State)
     deserved = models.BooleanField()
-    # The claimed grant whose place this one took.
-    replaces = models.ForeignKey("self", null=True, related_name="+", **UNCHECKED)
     # Only its digest, once the player is erased.
     claim_id = ExactTextField(max_length=LONGEST_ID)
     claimed_by = models.ForeignKey(ApiKey, null=True, related_name="+", **UNCHECKED)
@@ -51,12 +49,12 @@ class Grant(models.Model):
                 fields=["player", "season", "group", "reward"], name="grant_once"
             )
         ]
-        # Each ends with the id, by which lists are paged.
         indexes = [
+            # These three end with the id, by which lists are paged.
             models.Index(fields=["season"], name="grant_by_season"),
             models.Index(fields=["season", "state"], name="grant_by_state"),
             models.Index(fields=["season", "group"], name="grant_by_group"),
-            models.Index(fields=["replaces"], name="grant_by_replaced"),
+            models.Index(fields=["deserved", "state", "season", "group"], name="grant_by_deserved"),
         ]
 
     def __str__(self) -> str:
@@ -78,8 +76,6 @@ class Awarding(models.Model):
     last_grant = models.BigIntegerField(default=0)
     # Then the table is gone through for new ones. Null until that starts.
     position = models.IntegerField(null=True)
-    # The state of `holds.Replacements`.
-    replacing = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return f"awarding of season {self.season_id}"

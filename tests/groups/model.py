@@ -1,11 +1,13 @@
 """A league and a board of clans, played at random both on the product and on plain lists."""
 
+import math
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from tests.client import ok, refusal
+from tests.rewards.game import Game
 from tests.scoring.reference import Event, ranked
 
 TIERS = ["bronze", "silver", "gold"]
@@ -14,6 +16,12 @@ SIZE, PROMOTE, RELEGATE = 4, 1, 2
 PLAYERS = ["red", *(f"p{number}" for number in range(17))]
 CLANS = ["red", "blue", "é/1"]
 COUNTRIES = {user_id: ["SE", "NO"][number % 2] for number, user_id in enumerate(PLAYERS)}
+REWARDS = [{"name": "champion", "top": 1}, {"name": "half", "top_percent": 50}]
+
+
+def prizes_of(rows):
+    winners = [row for row in rows if row.rank <= math.ceil(len(rows) / 2)]
+    return [(row.user_id, "champion" if row.rank == 1 else "half", row.rank) for row in winners]
 
 
 def zone_of(tier, position, total):
@@ -29,19 +37,23 @@ class Story:
         self.api, self.moderator, self.chance = api, moderator, random.Random(seed)
         self.ties, self.scoring = ties, scoring
         common = {"period": "daily", "ties": ties, "partitions": partitions}
-        options = common | scoring | {"columns": [{"name": "kills"}]}
+        options = common | scoring | {"columns": [{"name": "kills"}], "rewards": REWARDS}
         league = {"tiers": TIERS, "size": SIZE, "promote": PROMOTE, "relegate": RELEGATE}
         ok(api.put("/v1/boards/league", options | {"league": league}))
         ok(api.put("/v1/boards/members", options | {"grouped": True}))
-        self.team_boards, self.numbers = [], count()
-        self.add_team_board()
         # Each event is a board, a season, a group and the reference's event.
         self.events, self.voids, self.banned, self.erased = [], {}, set(), set()
         self.seats, self.seats_given, self.seasons = {}, Counter(), []
+        self.game, self.claimed = Game(api), set()
+        # For each team board, the seasons that had ended before it was made.
+        self.team_boards, self.numbers = {}, count()
+        self.add_team_board()
 
     def add_team_board(self):
-        self.team_boards.append(slug := f"clans-{len(self.team_boards)}")
-        ok(self.api.put(f"/v1/boards/{slug}", {"teams_of": "members", "ties": self.ties}))
+        slug = f"clans-{len(self.team_boards)}"
+        self.team_boards[slug] = self.seasons[:-1]
+        options = {"teams_of": "members", "ties": self.ties, "rewards": REWARDS}
+        ok(self.api.put(f"/v1/boards/{slug}", options))
 
     def begin_season(self):
         self.seasons.append(datetime.now(UTC).date().isoformat())
@@ -185,6 +197,23 @@ class Story:
         for row in rows[:1] + rows[-1:]:
             near = rows[max(row.position - 2, 0) : row.position + 1]
             assert shown(board.around(row.user_id, span=1, **where)) == expected(near)
+
+    def assert_grants_right(self):
+        """Call it when every season so far is archived. Then some of the open ones are claimed."""
+        tables = {where: self.rows(*where) for where in {each[:3] for each in self.events}}
+        for slug, missed in self.team_boards.items():
+            for season in set(self.seasons) - set(missed):
+                tables[slug, season, None] = self.team_rows(season)
+        wanted = [(*where, *prize) for where, rows in tables.items() for prize in prizes_of(rows)]
+        grants = self.game.grants(limit=1000)
+        names = "board", "season", "group", "user_id", "reward", "rank"
+        deserved = [tuple(each[name] for name in names) for each in grants if each["deserved"]]
+        assert Counter(deserved) == Counter(wanted)
+        assert {each["id"] for each in grants if each["state"] == "claimed"} == self.claimed
+        assert all(each["deserved"] for each in grants if each["state"] in ("open", "held"))
+        for grant in [each for each in grants if each["state"] == "open"][::4]:
+            assert ok(self.game.claim(grant["id"]))["duplicate"] is False
+            self.claimed.add(grant["id"])
 
     def assert_career_right(self, user_id):
         wanted = self.finishes(user_id)

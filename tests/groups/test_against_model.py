@@ -1,4 +1,4 @@
-"""Seats, zones, groups' tables and team totals agree with a plain model, on each store."""
+"""Seats, zones, groups' tables, team totals and grants agree with a plain model, on each store."""
 
 from datetime import timedelta
 
@@ -38,11 +38,15 @@ def play(story, clock):
         clock.shift(timedelta(days=2 if day == 1 else 1))
         if day % 2:
             archive.archive_due()
+            story.assert_grants_right()
     for season in story.seasons:
         story.assert_season_right(season)
     for user_id in PLAYERS[:4]:
         story.assert_career_right(user_id)
     assert Check().run().examples == []
+    archive.archive_due()
+    story.assert_grants_right()
+    assert story.game.grants(state="held")
 
 
 @pytest.mark.parametrize("seed", range(len(OPTIONS)))
@@ -81,6 +85,6 @@ def test_a_ban_closes_up_its_groups_in_an_archive_that_waits_to_be_ranked_again(
     for user_id in PLAYERS[3:7]:
         moderator.ban(user_id)
         story.banned.add(user_id)
-    story.team_boards = []
+    story.team_boards = {}
     story.assert_season_right(story.seasons[-1])
     story.assert_career_right(PLAYERS[1])

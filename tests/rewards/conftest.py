@@ -2,7 +2,7 @@ import pytest
 
 from rankings.history import archive
 from tests.backoffice.conftest import admin, log_in  # noqa: F401
-from tests.history.fixtures import large, moderator  # noqa: F401
+from tests.history.fixtures import clock, large, moderator  # noqa: F401
 from tests.rewards.game import Game
 
 

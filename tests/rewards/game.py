@@ -7,12 +7,15 @@ import msgspec
 from rankings.boards import board_actions
 from rankings.history import archive
 from rankings.rewards.models import Grant
+from seasons.leagues import League
 from seasons.models import Season
 from seasons.rewards import Reward
 from tests.client import bearer, ok
 from tests.factories import BoardFactory, SeasonFactory, create_key
 
 REWARDS = (Reward("champion", top=1), Reward("elite", top=3))
+CHAMPION = REWARDS[:1]
+LEAGUE = League(("bronze", "silver"), 3, 1, 1)
 
 
 class Game:

@@ -14,7 +14,6 @@ class Prize:
     rank: int = 0
     state: str = "withdrawn"
     deserved: bool = False
-    replaces: "Prize | None" = None
     claim_id: str | None = None
 
     def shown(self):
@@ -47,20 +46,18 @@ class Prizes:
     def publish(self, won):
         for prize in (each for each in self.all if each.state != "withdrawn"):
             rank = won.get((prize.group, prize.user_id, prize.reward))
-            if rank and not prize.deserved:
-                for other in self.all:
-                    other.replaces = None if other.replaces is prize else other.replaces
             prize.rank, prize.deserved = rank or prize.rank, rank is not None
             if not rank and prize.state != "claimed":
                 prize.state = "withdrawn"
-        replaced_at = {}
+        overpaid = [p for p in self.all if p.state == "claimed" and not p.deserved]
         for (group, user_id, reward), rank in won.items():
             prize = self.find(group, user_id, reward) or self._add(Prize(group, user_id, reward))
             if prize.state == "withdrawn":
-                claim = self._unreplaced(group, reward) or replaced_at.get((group, reward, rank))
-                replaced_at[group, reward, rank] = prize.replaces = claim
-                is_paid = any((c.group, c.user_id) == (group, user_id) for c in self._claimed())
-                prize.state = "held" if claim or is_paid else "open"
+                is_paid = any(
+                    paid.user_id == user_id or (paid.group, paid.reward) == (group, reward)
+                    for paid in overpaid
+                )
+                prize.state = "held" if is_paid else "open"
                 prize.rank, prize.deserved = rank, True
 
     def find(self, *key):
@@ -83,11 +80,3 @@ class Prizes:
     def _add(self, prize):
         self.all.append(prize)
         return prize
-
-    def _claimed(self):
-        return [prize for prize in self.all if prize.state == "claimed"]
-
-    def _unreplaced(self, group, reward):
-        replaced = [prize.replaces for prize in self.all if prize.deserved]
-        lost = (c for c in self._claimed() if not c.deserved and c not in replaced)
-        return next((c for c in lost if (c.group, c.reward) == (group, reward)), None)

@@ -21,6 +21,7 @@ from tests.rewards.model import Prizes, winners
 REWARDS = Reward("gold", top=1), Reward("silver", top=3), Reward("bronze", top_percent=60)
 FIELDS = "group", "user_id", "reward", "rank", "state", "deserved"
 PLAYERS = [f"p{n}" for n in range(9)]
+PAYABLE = "open", "claimed"
 ROUNDS = 18
 
 
@@ -36,6 +37,7 @@ class Play:
         for user_id in PLAYERS * len(groups):
             self.score(partial(self.board.send, at=at), user_id)
         freeze(self.board)
+        self.won, self.payable_before = {}, Counter()
 
     def score(self, send, user_id):
         event_id, group = f"e{self.random.getrandbits(32)}", self.random.choice(self.groups)
@@ -67,7 +69,9 @@ class Play:
             self.events = {id_: each for id_, each in self.events.items() if each[1] != user_id}
         else:
             self.score(partial(correct, self.board), user_id)
-            for prize in [each for each in self.prizes.all if each.state != "claimed"][:1]:
+            group = list(self.events.values())[-1][0]
+            unpaid = [p for p in self.prizes.all if p.state != "claimed" and p.group == group]
+            for prize in unpaid[:1] if self.is_changed(group) else []:
                 assert refusal(self.game.claim(self.ids[prize])) == (503, "unavailable")
 
     def archive(self):
@@ -78,8 +82,23 @@ class Play:
         while archive.is_any_due():
             with suppress(Killed):
                 archive.archive_due(die_at_times)
+        won = self.won = self.winners()
+        self.prizes.publish(won)
+        # However the table changes, no grant is opened beyond the number that it deserves.
+        deserved = Counter((group, reward) for group, _, reward in won)
+        assert self.payable() <= self.payable_before | deserved
+
+    def winners(self):
         counted = [each for each in self.events.values() if each[1] not in self.banned]
-        self.prizes.publish(winners(counted, REWARDS, self.ties))
+        return winners(counted, REWARDS, self.ties)
+
+    def is_changed(self, group):
+        return any(key[0] == group for key, _ in self.winners().items() ^ self.won.items())
+
+    def payable(self):
+        """How many of each reward in each group are paid or open."""
+        grants = self.game.grants(board=self.board.slug)
+        return Counter((g["group"], g["reward"]) for g in grants if g["state"] in PAYABLE)
 
     def compare(self):
         """Within a group, both have their grants in the same order, and an id never changes."""
@@ -111,6 +130,7 @@ def test_grants_agree_with_the_model(game, moderator, large, monkeypatch, seed, 
         seen.update((prize.state, prize.deserved) for prize in play.prizes.all)
         for _ in range(2):
             play.claim_or_release()
+        play.payable_before = play.payable()
         for _ in range(play.random.randint(1, 2)):
             play.change()
     assert {("held", True), ("claimed", False), ("withdrawn", False)} <= set(seen)

@@ -1,5 +1,7 @@
 """What voids, bans, corrections and erasures do to grants."""
 
+from datetime import timedelta
+
 import pytest
 
 from rankings.core.progress import no_progress
@@ -12,7 +14,7 @@ from rankings.rewards.models import Grant
 from seasons.rewards import Reward
 from tests.client import ok, refusal
 from tests.moderation.moderator import killed_after
-from tests.rewards.game import correct, freeze
+from tests.rewards.game import CHAMPION, LEAGUE, correct, freeze
 
 
 def test_after_a_ban_first_prize_is_not_paid_twice(game, cup, moderator):
@@ -54,17 +56,86 @@ def test_undoing_a_correction_brings_the_same_grants_back(game, cup, moderator):
     assert [grant["state"] for grant in after[3:]] == ["withdrawn"] * 2
 
 
-def test_one_claim_holds_one_replacement_and_all_who_tie_with_it(game, large, moderator):
+def test_an_undeserved_claim_holds_each_new_grant_of_its_reward(game, large, moderator):
     points = {"a": 9, "b": 8, "c": 7, "d": 6, "e": 5, "f": 5, "g": 5, "h": 4, "i": 3}
     game.ended(points, rewards=(Reward("top", top=4),))
     archive.archive_due()
     game.pay("a", "top")
-    for banned, held, opened in [("a", "efg", "bcd"), ("bcd", "efg", "h"), ("efg", "i", "h")]:
+    for banned, held, opened in [("a", "efg", "bcd"), ("bc", "efg", "d"), ("efg", "hi", "d")]:
         for user_id in banned:
             moderator.ban(user_id)
         archive.archive_due()
         for state, user_ids in [("held", held), ("open", opened)]:
             assert [grant["user_id"] for grant in game.grants(state=state)] == list(user_ids)
+
+
+def test_one_who_comes_to_tie_with_a_held_winner_is_held(game, moderator):
+    board = game.ended({"a": 50, "b": 40, "c": 30}, rewards=CHAMPION)
+    archive.archive_due()
+    game.pay("a", "champion")
+    moderator.ban("a")
+    correct(board, "b", -10)
+    assert [grant["user_id"] for grant in game.grants(state="held")] == ["b", "c"]
+
+
+def test_a_player_who_is_moved_to_another_group_is_not_paid_again(game, moderator):
+    board = game.board(CHAMPION, grouped=True)
+    board.send("ann", 5, group="wolfs")
+    freeze(board)
+    archive.archive_due()
+    game.pay("ann", "champion")
+    moderator.void(user_id="ann")
+    correct(board, "ann", 5, group="wolves")
+    correct(board, "bo", 5, group="owls")
+    states = [(grant["group"], grant["state"]) for grant in game.grants()]
+    assert states == [("wolfs", "claimed"), ("wolves", "held"), ("owls", "open")]
+
+
+@pytest.mark.parametrize("change", ["ban", "erase"])
+def test_an_edit_stops_claims_in_its_group_alone_and_the_newest_season_is_ranked_first(
+    game, moderator, clock, large, change
+):
+    board = game.api.new_board(league=LEAGUE, period="daily", rewards=CHAMPION)
+    for _ in range(3):
+        board.fill({user_id: -n for n, user_id in enumerate("abcdef")})
+        clock.shift(timedelta(days=1))
+    archive.archive_due()
+    grants = [grant for grant in game.grants() if grant["user_id"] != "f"]
+    edited = {(g["season"], board.standing("f", season=g["season"])["group"]) for g in grants}
+    getattr(moderator, change)("f")
+    answers = [game.claim(grant["id"]).status_code for grant in grants]
+    assert answers == [503 if (g["season"], g["group"]) in edited else 200 for g in grants]
+    assert set(answers) == {200, 503}
+    ranked = [season.slug for season in archive.archive_due()]
+    assert ranked == sorted({season for season, _ in edited}, reverse=True)
+
+
+@pytest.fixture
+def two_groups(game, large):
+    board = game.board(CHAMPION, grouped=True)
+    board.fill({"a": 3, "b": 2}, group="x")
+    board.fill({"c": 3, "d": 2}, group="y")
+    freeze(board)
+    archive.archive_due()
+    return board
+
+
+def test_a_newcomer_or_an_unfinished_void_stops_claims_in_a_group(game, two_groups, moderator):
+    correct(two_groups, "e", 1, group="x")
+    assert refusal(game.claim(game.id_of("a", "champion"))) == (503, "unavailable")
+    moderator.void(user_id="b")
+    assert refusal(game.claim(game.id_of("c", "champion"))) == (503, "unavailable")
+    voids.finish_all(no_progress)
+    game.pay("c", "champion")
+
+
+def test_a_grant_for_an_edit_that_was_undone_cannot_be_claimed(game, two_groups, moderator):
+    moderator.ban("a")
+    while ("b", "champion") not in game.states():
+        killed_after(1, archive.archive_due)
+    moderator.unban("a")
+    for user_id in "ab":
+        assert refusal(game.claim(game.id_of(user_id, "champion"))) == (503, "unavailable")
 
 
 @pytest.mark.parametrize("change", ["ban", "void", "correction", "erasure"])

@@ -107,6 +107,7 @@ def test_lists_are_filtered_and_paged_with_the_newest_season_first(game, cup):
 
 def test_bad_requests_name_their_fault(game, cup):
     for params, expected in [
+        ({"cursor": f"{10**18 - 1}_1_1"}, (400, "invalid")),
         ({"board": "nowhere"}, (404, "unknown_board")),
         ({"board": cup.slug, "season": "s2"}, (404, "unknown_season")),
         *(({name: "x"}, (400, "invalid")) for name in ("season", "state", "cursor", "player")),
