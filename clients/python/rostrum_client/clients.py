@@ -50,7 +50,8 @@ class _Base:
     def _prepare(self, call: Call[Any]) -> tuple[dict[str, Any], Attempts]:
         request: dict[str, Any] = {"method": "GET", "params": without_nulls(call.query)}
         if call.body is not None:
-            body = json.dumps(without_nulls(call.body))
+            # Metadata that was read has a Decimal for each fraction.
+            body = json.dumps(without_nulls(call.body), default=float)
             request = {"method": "POST", "content": body, "headers": _JSON}
         attempts = Attempts(self._attempts, self._backoff, call.scores)
         return {"url": f"/v1/{call.path}", **request}, attempts
