@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from django.db.models import F
+
 from leaderboard_site.demo.football import MATCHES_IN_A_ROUND
 from leaderboard_site.demo.world import BOARDS, CLANS, World
 from rankings.audit.audit_trail import COMMAND_LINE
@@ -17,6 +19,7 @@ from rankings.pages.samples import sample_ranks
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
 from seasons import clock
+from seasons.models import Season
 
 DAYS = 100
 BUSY_DAYS = 21
@@ -80,3 +83,5 @@ def _play(record: Import, games: dict[Game, int], start: datetime, end: datetime
     if isinstance(outcome, Refusal):
         raise outcome
     record.rows += len(scores)
+    # As if they had been played live, or their grants would be held.
+    Season.objects.filter(board__slug__in=BOARDS).update(created_at=F("starts_at"))
