@@ -150,6 +150,9 @@ def add_components(result: Schema, **_context: Any) -> Schema:
             _with_default_in_words(field)
         if name in _always_whole:
             schema["required"] = list(schema["properties"])
+    # A token's scores are decoded by a subclass, in which it is optional.
+    schemas["Score"]["required"].remove("user_id")
+    schemas["Score"]["properties"]["user_id"]["description"] += ". Only a token may leave it out"
     result["components"] = {
         "schemas": dict(sorted(schemas.items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},

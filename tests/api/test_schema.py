@@ -42,6 +42,12 @@ def test_only_a_refusal_is_said_to_change_nothing(django_api):
     assert "may have counted" in responses["5XX"]["description"]
 
 
+def test_a_score_needs_only_its_points_since_a_token_names_the_player(django_api):
+    score = ok(django_api.get("/v1/openapi.json"))["components"]["schemas"]["Score"]
+
+    assert score["required"] == ["points"]
+
+
 def test_the_docs_load_only_files_that_this_server_has(served_api):
     page = served_api.get("/v1/docs")
     links = re.findall(r'(?:src|href)="([^"]+)"', page.text)
