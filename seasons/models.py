@@ -160,8 +160,9 @@ class Season(models.Model):
 
     @property
     def is_backdated(self) -> bool:
-        """Whether its row was made after its end, as by an import of history."""
-        return bool(self.created_at and self.ends_at and self.created_at > self.ends_at)
+        """Whether its row was made after its grace, as by an import of history."""
+        last_chance = self.end + self.board.grace * clock.SECOND
+        return bool(self.created_at and clock.from_datetime(self.created_at) > last_chance)
 
     def freeze(self, board: Board, *, with_rewards: bool = True) -> None:
         """Stops it from taking results. Call it within `board_actions.changing`."""

@@ -35,6 +35,15 @@ def test_imported_history_is_held_and_the_open_season_pays(game, clock, tmp_path
     ok(game.claim(held))
 
 
+def test_a_season_whose_first_result_is_late_pays(game, clock):
+    board = game.api.new_board(period="daily", grace=86400, rewards=CHAMPION)
+    clock.shift(timedelta(days=1))
+    board.send("ann", 5, at=f"{DAY}T10:00:00Z")
+    clock.shift(timedelta(days=1))
+    archive.archive_due()
+    assert states(game) == [(DAY, "open")]
+
+
 def test_a_correction_with_a_mistyped_year_is_held(game):
     board = game.api.new_board(period="daily", rewards=CHAMPION)
     board.send("ann", 5, at="2025-01-08T10:00:00Z", correction="a test")
