@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from benchmark import boards, players, report
 from benchmark.scenarios import BATCH
 from benchmark.setups import Setup
 from benchmark.stack import create_key, data_folder, start_stores
-from benchmark.wrk import Load, Request, Target, drive
+from benchmark.wrk import Figures, Load, Request, Target, drive
 from tests import servers
-from tests.servers import processes
+from tests.servers import Server, processes
 from tests.servers.cassandra import cassandra, create_keyspace, run_cql
 from tests.servers.commands import rostrum
 
@@ -23,6 +24,8 @@ KEYSPACE = "benchmark"
 GOAL_SCORES_A_SECOND = 2500
 SCORES_IN_A_BATCH = HOT_PLAYERS = 100
 WRITING_CONNECTIONS = 16
+# The JVM compiles a path only after it has run it for a while.
+WARM_UP_SECONDS = 3
 
 
 def reads(player_count: int) -> dict[str, tuple[Request, int]]:
@@ -35,31 +38,40 @@ def reads(player_count: int) -> dict[str, tuple[Request, int]]:
     }
 
 
-def time_calls(target: Target, node: servers.Server, player_count: int, seconds: int) -> None:
+def time_calls(
+    target: Target, parts: Mapping[str, Server], player_count: int, seconds: int
+) -> None:
     """Reads go one at a time. Every write must come back with its ranks."""
+
+    def run(load: Load, seconds: int) -> tuple[Figures, dict[str, float]]:
+        """With each part's CPU seconds for a request."""
+        drive(target, load, WARM_UP_SECONDS)
+        before = {name: processes.cpu_seconds(part.pid) for name, part in parts.items()}
+        figures = drive(target, load, seconds)
+        used = {name: processes.cpu_seconds(parts[name].pid) - before[name] for name in parts}
+        return figures, {name: used[name] / (figures.per_second * seconds) for name in parts}
+
+    def say(name: str, result: str, cpu: Mapping[str, float], verdict: str) -> None:
+        costs = ", ".join(f"{part} {each * 1000:.1f}" for part, each in cpu.items())
+        load = os.getloadavg()[0]
+        report.say(f"  {name:<16}{result:<24}CPU ms: {costs}; load {load:.1f}  {verdict}")
+
     for name, (request, goal) in reads(player_count).items():
-        figures = drive(target, Load(request, player_count, 1), seconds)
-        report.say(
-            f"  {name:<16}{figures.p50_ms:>7.1f} ms, p99 {figures.p99_ms:.1f} ms  "
-            + report.verdict(f"under {goal} ms", figures.p99_ms < goal)
-        )
+        figures, cpu = run(Load(request, player_count, 1), seconds)
+        result = f"{figures.p50_ms:.1f} ms, p99 {figures.p99_ms:.1f} ms"
+        say(name, result, cpu, report.verdict(f"under {goal} ms", figures.p99_ms < goal))
     assert BATCH.ours
     writes = Load(BATCH.ours, player_count, WRITING_CONNECTIONS, inspect=True)
-    cpu_before = processes.cpu_seconds(node.pid)
-    rate = drive(target, writes, 3 * seconds).per_second * SCORES_IN_A_BATCH
-    cost = (processes.cpu_seconds(node.pid) - cpu_before) / (rate * 3 * seconds)
-    report.say(
-        f"  {'batches of 100':<16}{rate:>7,.0f} scores/s, {cost * 1e6:.0f} µs of Cassandra each  "
-        + report.verdict(f"{GOAL_SCORES_A_SECOND:,} scores/s", rate >= GOAL_SCORES_A_SECOND)
-    )
+    figures, cpu = run(writes, 3 * seconds)
+    rate = figures.per_second * SCORES_IN_A_BATCH
+    verdict = report.verdict(f"{GOAL_SCORES_A_SECOND:,} scores/s", rate >= GOAL_SCORES_A_SECOND)
+    say("batches of 100", f"{rate:,.0f} scores/s", cpu, verdict)
     (row,) = run_cql(
-        node,
+        parts["Cassandra"],
         "SELECT max FROM system_views.tombstones_per_read"
         f" WHERE keyspace_name = '{KEYSPACE}' AND table_name = 'ranks'",
     )
-    report.say(
-        f"  Most tombstones in a read: {row.max:.0f}. Load average: {os.getloadavg()[0]:.1f}"
-    )
+    report.say(f"  Most tombstones in a read: {row.max:.0f}")
 
 
 def write_to_the_top(target: Target, writes: int) -> None:
@@ -84,24 +96,27 @@ def main() -> None:
     parser.add_argument("--partitions", type=int, default=4)
     parser.add_argument("--hot-writes", type=int, default=200_000)
     parser.add_argument("--seconds", type=int, default=5, help="for each kind of read")
-    parser.add_argument("--data", type=Path, help="a folder to keep the database in between runs")
+    parser.add_argument("--data", type=Path, help="a folder to keep the data in between runs")
     options = parser.parse_args()
-    with data_folder(options.data) as kept, data_folder() as folder, ExitStack() as running:
-        settings = start_stores(running, kept, Setup.MARIADB)
-        if not (seeded := kept / f"seeded-{options.players}").exists():
+    with data_folder(options.data) as folder, ExitStack() as running:
+        settings = start_stores(running, folder, Setup.MARIADB)
+        if not (seeded := folder / f"seeded-{options.players}").exists():
             players.write_csv(folder / "players.csv", options.players)
             rostrum(settings, "import_scores", str(folder / "players.csv"))
             seeded.touch()
-        rostrum(settings, "change_board", "main", f"--partitions={options.partitions}")
-        node = running.enter_context(cassandra(folder, JAVA_OPTIONS))
+        node = running.enter_context(cassandra(folder / "cassandra", JAVA_OPTIONS))
         settings["CASSANDRA_URL"] = f"{create_keyspace(node, KEYSPACE)}?timeout=10"
-        report.say(f"rebuild_index: {rostrum(settings, 'rebuild_index').seconds:.0f} s")
-        target = Target(running.enter_context(servers.serve(settings)).url, create_key(settings))
+        if not (built := folder / f"built-{options.partitions}").exists():
+            rostrum(settings, "change_board", "main", f"--partitions={options.partitions}")
+            report.say(f"rebuild_index: {rostrum(settings, 'rebuild_index').seconds:.0f} s")
+            built.touch()
+        server = running.enter_context(servers.serve(settings))
+        target = Target(server.url, create_key(settings))
+        parts = {"Rostrum": server, "Cassandra": node}
         boards.wait_until_ready(target)
-        report.say("Freshly built:")
-        time_calls(target, node, options.players, options.seconds)
+        time_calls(target, parts, options.players, options.seconds)
         write_to_the_top(target, options.hot_writes)
-        time_calls(target, node, options.players, options.seconds)
+        time_calls(target, parts, options.players, options.seconds)
         checked = rostrum(settings, "check_index")
         report.say(f"check_index: {checked.seconds:.0f} s. {checked.output.strip()}")
 

@@ -38,6 +38,7 @@ _CREATE = """CREATE TABLE IF NOT EXISTS {table}
     WITH compression = {{'class': 'LZ4Compressor', 'chunk_length_in_kb': 4}}"""
 _STATEMENTS = {
     "read": "SELECT key, value FROM {table} WHERE part = ? AND key IN ?",
+    "read_each": "SELECT part, value FROM {table} WHERE part IN ? AND key = ?",
     "swap": "UPDATE {table} USING TTL ? SET value = ? WHERE part = ? AND key = ? IF value = ?",
     "insert": "INSERT INTO {table} (part, key, value) VALUES (?, ?, ?)",
     "delete": "DELETE FROM {table} WHERE part = ? AND key = ?",
@@ -66,6 +67,12 @@ class Connection:
             statement = self._prepared["read"].bind((partition, list(keys)))
             statement.fetch_size = None
             return {key: value for key, value in session.execute(statement) if value is not None}
+
+    def read_each(self, partitions: Collection[str], key: bytes) -> dict[str, bytes]:
+        """One row of each partition that has it."""
+        with self._open() as session:
+            rows = session.execute(self._prepared["read_each"], (list(partitions), key))
+            return {partition: value for partition, value in rows if value is not None}
 
     def swap(
         self,

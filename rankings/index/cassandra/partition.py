@@ -67,6 +67,10 @@ class Partition:
     def create(self) -> None:
         self._connection.swap(self._name, ROOT, None, _encode(new_node([], [])))
 
+    def start_from(self, root: bytes) -> None:
+        """Spares it reading the root, which its caller just has."""
+        self._rows, self._nodes = {ROOT: root}, {}
+
     def at_one_instant(self, work: Callable[[], T]) -> T:
         """Runs `work`, which may use `tree` and `records`, until all that it read is of one state.
 

@@ -11,6 +11,7 @@ from rankings.index.cassandra.connection import Connection
 from rankings.index.cassandra.node_cache import NodeCache
 from rankings.index.cassandra.partition import Partition, Record
 from rankings.index.cassandra.registry import Table
+from rankings.index.cassandra.tree import ROOT
 from rankings.index.partitions.layout import Layout
 from rankings.index.partitions.rounds import read_in_rounds
 from rankings.index.windows import Slice, Update, Window
@@ -60,6 +61,12 @@ class Tables:
     def read(self, season: Season, table: Table, windows: Sequence[Window]) -> list[Slice]:
         layout, partitions = layout_of(season, table), self.partitions(table)
         ties, reading = tie_bytes(season.board), read_in_rounds(season.board, layout, windows)
+        if table.size > 1 and not season.board.has_groups:
+            # Every partition will be asked, and often the cache has all that lies below its root.
+            roots = self._connection.read_each(table.partitions, ROOT)
+            for name, partition in zip(table.partitions, partitions, strict=True):
+                if name in roots:
+                    partition.start_from(roots[name])
         try:
             round_ = next(reading)
             while True:
