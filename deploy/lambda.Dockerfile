@@ -7,7 +7,7 @@ WORKDIR /source
 COPY requirements.lock .
 RUN /opt/rostrum/bin/pip install --no-cache-dir --requirement requirements.lock
 COPY . .
-RUN /opt/rostrum/bin/pip install --no-cache-dir ".[mysql,lambda]" awslambdaric
+RUN /opt/rostrum/bin/pip install --no-cache-dir ".[kafka,lambda,mysql]" awslambdaric
 
 FROM python:3.11-slim-bookworm
 # The base image has no bytecode, and on Lambda's read-only disk each cold start would compile it.

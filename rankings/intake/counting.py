@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from django.db import DataError, Error
 
@@ -68,11 +68,25 @@ def _isolate_failure(messages: Sequence[Message], error: Exception) -> None:
     messages[0].refuse(Refusal("internal", "The consumer failed. Its log has the cause."))
 
 
+@lru_cache(100_000)
+def _dated_in(second: int, user_id: str) -> list[int]:
+    """Holds the last time that this process gave to one of a player's scores from that second."""
+    return [second * clock.SECOND - 1]
+
+
+def _in_turn(user_id: str, sent_at: int) -> int:
+    """A time after that of the player's earlier messages, whose timestamp may be the same."""
+    second = sent_at // clock.SECOND
+    last = _dated_in(second, user_id)
+    last[0] = min(max(sent_at, last[0] + 1), (second + 1) * clock.SECOND - 1)
+    return last[0]
+
+
 def _keep_in_their_seasons(messages: Sequence[Message]) -> None:
     """Dates the scores that waited over a season's end.
 
     A renewed message went to the back of the queue, so it is dated when it first came. The rest
-    are left to be dated now, which keeps their order: a timestamp has whole seconds.
+    are left to be dated now, which keeps their order: AMQP's timestamp has whole seconds.
     """
     undated: list[tuple[Score, Message]] = [
         (score, message)
@@ -93,10 +107,9 @@ def _keep_in_their_seasons(messages: Sequence[Message]) -> None:
         return season is not None and season.end <= now
 
     last_renewed = 0
-    for place, (score, message) in enumerate(undated):
-        second = message.sent_at // clock.SECOND
-        if season_has_ended(score.board, second):
-            score.at = clock.to_datetime(second * clock.SECOND + place)
+    for score, message in undated:
+        if season_has_ended(score.board, message.sent_at // clock.SECOND):
+            score.at = clock.to_datetime(_in_turn(str(score.user_id), message.sent_at))
         elif message.renewed:
             last_renewed = max(message.received_at, last_renewed + 1)
             score.at = clock.to_datetime(last_renewed)

@@ -46,20 +46,24 @@ def fields(changes, *names):
 
 
 def rebuild(changes):
-    """The ranked standings that these changes leave. It relies on their order alone."""
-    standings = {}
+    """The ranked standings that these changes leave. Only each player's need be in order."""
+    standings, deleted_by = {}, {}
     for change in changes:
         if "revision" in change:
             where = change["board"], change["season"], change.get("group", ""), change["user_id"]
             standings[where] = change
         elif change["type"].endswith(".deleted"):
             gone = tuple(change[name] for name in ("board", "season") if name in change)
-            standings = {k: v for k, v in standings.items() if k[: len(gone)] != gone}
+            deleted_by[gone] = max(_commit(change), deleted_by.get(gone, 0))
     return {
         where: (change["score"], change["revision"], _microseconds(change["reached_at"]))
         for where, change in standings.items()
-        if change["ranked"]
+        if change["ranked"] and all(deleted_by.get(where[:n], 0) < _commit(change) for n in (1, 2))
     }
+
+
+def _commit(change):
+    return int(change["id"].partition("-")[0], 16)
 
 
 def stored_standings():

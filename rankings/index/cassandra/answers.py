@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rankings.core import sort_keys
+from rankings.core.refusals import CannotAnswer
 from rankings.index.cassandra.partition import Partition, ranking_prefix
 from rankings.index.partitions.layout import Layout
 from rankings.index.partitions.queries import Near, Query
@@ -50,6 +51,9 @@ def _slices(
             own, (before, onwards) = below[centres[query]], _reach(query)
             offsets[query] = range(max(own - before, below[low]), min(own + onwards, below[high]))
     members = tree.members_at(offset for each in offsets.values() for offset in each)
+    if any(isinstance(q, Around) and members.get(below[key]) != key for q, key in centres.items()):
+        # A batch that timed out may have reached the root on a replica, and not yet the record.
+        raise CannotAnswer("a record is behind its tree")
 
     firsts = {q: members[each[0]] if each else centres.get(q) for q, each in offsets.items()}
     ties = {query: first[: prefix_bytes + tie_bytes] for query, first in firsts.items() if first}

@@ -61,11 +61,19 @@ class Connection:
         self._session: Any = None
         self._prepared: dict[str, Any] = {}
 
-    def read(self, partition: str, keys: Collection[bytes]) -> dict[bytes, bytes]:
-        """The rows that exist. They come in one page, so that they are of one instant."""
+    def read(
+        self, partition: str, keys: Collection[bytes], *, serial: bool = False
+    ) -> dict[bytes, bytes]:
+        """The rows that exist. They come in one page, so that they are of one instant.
+
+        A `serial` read first completes a batch that timed out. Any other may see only a part of it,
+        since read repair copies just the rows that were read.
+        """
         with self._open() as session:
             statement = self._prepared["read"].bind((partition, list(keys)))
             statement.fetch_size = None
+            if serial:
+                statement.consistency_level = ConsistencyLevel.SERIAL
             return {key: value for key, value in session.execute(statement) if value is not None}
 
     def read_each(self, partitions: Collection[str], key: bytes) -> dict[str, bytes]:

@@ -63,6 +63,7 @@ class Partition:
         self._nodes: dict[int, Node] = {}
         # The rows that the work in hand has had to fetch.
         self._needed: set[bytes] = set()
+        self._is_writing = False
 
     def create(self) -> None:
         self._connection.swap(self._name, ROOT, None, _encode(new_node([], [])))
@@ -102,6 +103,9 @@ class Partition:
     def apply(self, records: Mapping[bytes, Record]) -> None:
         """Takes those that are newer than what it has, so repeats and reordering do no harm."""
         items = list(records.items())
+        # A record has no stamp to show that it is as new as the root, so it is read serially.
+        self._rows = {key: row for key, row in self._rows.items() if key == ROOT}
+        self._is_writing = True
         for start in range(0, len(items), RECORDS_IN_A_BATCH):
             batch = dict(items[start : start + RECORDS_IN_A_BATCH])
             self.at_one_instant(lambda: self._write(batch))  # noqa: B023
@@ -144,7 +148,8 @@ class Partition:
         missing = {key for key in keys if key not in self._rows}
         if not missing and ROOT in self._rows:
             return
-        found = self._connection.read(self._name, missing if stamped else missing | {ROOT})
+        wanted = missing if stamped else missing | {ROOT}
+        found = self._connection.read(self._name, wanted, serial=self._is_writing and not stamped)
         if not stamped:
             if ROOT not in found:
                 raise Lost("Cassandra does not have this season")

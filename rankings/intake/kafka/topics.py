@@ -16,7 +16,10 @@ def of_scores(cluster: Cluster) -> Topic:
 def of_dead_letters(cluster: Cluster) -> Topic:
     """One partition keeps them in order. They stay until a command deals with them."""
     config = {"retention.ms": "-1", "max.message.bytes": str(LARGEST_RECORD)}
-    return cluster.declare(dead_queue_name(), 1, config | {"cleanup.policy": "delete"})
+    # Sites that share the topic of scores must not replay each other's.
+    own_group = cluster.group_options.get("group.id")
+    name = f"{dead_queue_name()}.{own_group}" if own_group else dead_queue_name()
+    return cluster.declare(name, 1, config | {"cleanup.policy": "delete"})
 
 
 def group_id(cluster: Cluster) -> str:
