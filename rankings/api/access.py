@@ -1,6 +1,6 @@
 """Who may call a view. These are DRF's defaults, so a view that does not say is closed.
 
-They call `keys.authenticate_bearer` and `Grant`, as the server's fast routes do.
+They call `keys.authenticate_bearer` and `Rights`, as the server's fast routes do.
 """
 
 from collections.abc import Callable
@@ -43,15 +43,15 @@ def viewer_of(request: HttpRequest) -> Viewer:
     return keys.viewer_of(authorization_of(request))
 
 
-def grant_of(request: Request) -> keys.Grant:
+def rights_of(request: Request) -> keys.Rights:
     """What the request's key may do. The view must still check the boards that it touches."""
-    return cast(keys.Grant, request.auth)
+    return cast(keys.Rights, request.auth)
 
 
 class KeyAuthentication(BaseAuthentication):
-    """Sets `request.auth` to the key's or token's `Grant`, or refuses with 401. It has no user."""
+    """Sets `request.auth` to the key's or token's `Rights`, or refuses with 401. It has no user."""
 
-    def authenticate(self, request: Request) -> tuple[None, keys.Grant]:
+    def authenticate(self, request: Request) -> tuple[None, keys.Rights]:
         return None, keys.authenticate_bearer(authorization_of(request))
 
 
@@ -65,9 +65,9 @@ class HasScope(BasePermission):
         scopes = getattr(getattr(view, method), "scopes", ())
         if scopes is PUBLIC:
             return True
-        grant = grant_of(request)
+        rights = rights_of(request)
         if not scopes:
             raise Refusal("forbidden", "This route does not say who may call it, so nobody may.")
-        if set(scopes).isdisjoint(grant.scopes):
-            grant.require_scope(scopes[0])
+        if set(scopes).isdisjoint(rights.scopes):
+            rights.require_scope(scopes[0])
         return True

@@ -38,7 +38,7 @@ _TOKEN_BEARER = re.compile(
 _BOARD_PATTERN = re.compile(r"[a-z0-9_*?-]{1,50}")
 
 
-class Grant(NamedTuple):
+class Rights(NamedTuple):
     """What a valid key may do; or a token, within its key's boards."""
 
     # 0 for a guest.
@@ -81,7 +81,7 @@ class Grant(NamedTuple):
             raise Refusal("forbidden", "This needs a key that is not limited to some boards.")
 
 
-_trusted: dict[str, tuple[float, Grant]] = {}
+_trusted: dict[str, tuple[float, Rights]] = {}
 
 
 def create_key(name: str, scopes: Sequence[str], boards: Sequence[str], actor: str) -> str:
@@ -147,37 +147,37 @@ def valid_digests() -> set[bytes]:
     return set(map(bytes, ApiKey.objects.filter(revoked_at=None).values_list("digest", flat=True)))
 
 
-def authenticate(authorization: str) -> Grant:
+def authenticate(authorization: str) -> Rights:
     """What the key in an Authorization header may do. Anything else is refused, even a token."""
-    grant = authenticate_bearer(authorization)
-    if grant.token:
+    rights = authenticate_bearer(authorization)
+    if rights.token:
         raise _needs_key()
-    return grant
+    return rights
 
 
-def authenticate_bearer(authorization: str) -> Grant:
+def authenticate_bearer(authorization: str) -> Rights:
     """What the key or the token in an Authorization header may do."""
-    grant = authenticate_writer(authorization)
-    if grant.token:
-        require_not_erased(grant.token, last_erasure(grant.token.user_id))
-    return grant
+    rights = authenticate_writer(authorization)
+    if rights.token:
+        require_not_erased(rights.token, last_erasure(rights.token.user_id))
+    return rights
 
 
-def authenticate_writer(authorization: str) -> Grant:
+def authenticate_writer(authorization: str) -> Rights:
     """As `authenticate_bearer`, but leaves an erasure for the write's transaction to notice."""
     if text := token_in(authorization):
-        return _token_grant(text)
+        return _token_rights(text)
     now = time.monotonic()
     trusted = _trusted.get(authorization)
     if trusted and now < trusted[0]:
         return trusted[1]
     digest = digest_in(authorization)
-    grant = _look_up(digest=digest) if digest else None
-    if grant is None:
+    rights = _look_up(digest=digest) if digest else None
+    if rights is None:
         _trusted.pop(authorization, None)
         raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
-    _trusted[authorization] = now + _TRUSTED_SECONDS, grant
-    return grant
+    _trusted[authorization] = now + _TRUSTED_SECONDS, rights
+    return rights
 
 
 def _needs_key() -> Refusal:
@@ -190,22 +190,22 @@ def token_in(authorization: str) -> str:
     return bearer[1] if bearer else ""
 
 
-def _token_grant(text: str) -> Grant:
+def _token_rights(text: str) -> Rights:
     token = signing.verify(text)
     if token is None:
         raise Refusal("unauthorized", "This token was altered, or its secret has been replaced.")
     if token.expires_at is not None and token.expires_at <= clock.now():
         raise Refusal("unauthorized", "This token has expired.")
     if token.key_id is None:
-        return Grant(0, (TOKEN,), (), token)
+        return Rights(0, (TOKEN,), (), token)
     key = _key_by_id(token.key_id, int(time.monotonic() / _TRUSTED_SECONDS))
     if key is None or key.fingerprint != token.key_fingerprint:
         raise Refusal("unauthorized", "The key that issued this token has been revoked.")
-    return Grant(key.key_id, (TOKEN,), key.boards, token, key.any_profile)
+    return Rights(key.key_id, (TOKEN,), key.boards, token, key.any_profile)
 
 
 @lru_cache(1024)
-def _key_by_id(key_id: int, period: int) -> Grant | None:
+def _key_by_id(key_id: int, period: int) -> Rights | None:
     """Looked up once in each period."""
     return _look_up(pk=key_id)
 
@@ -253,14 +253,14 @@ def was_valid_lately(authorization: str) -> bool:
 
 
 @sql.reconnecting
-def _look_up(**which: object) -> Grant | None:
+def _look_up(**which: object) -> Rights | None:
     valid = ApiKey.objects.filter(**which, revoked_at=None)
     found = valid.values_list("pk", "scopes", "boards", "digest").first()
     if found is None:
         return None
     pk, scopes, boards, digest = found
     fingerprint = bytes(digest)[:_FINGERPRINT_BYTES]
-    return Grant(pk, scopes, boards, any_profile="profile" in scopes, fingerprint=fingerprint)
+    return Rights(pk, scopes, boards, any_profile="profile" in scopes, fingerprint=fingerprint)
 
 
 def forget() -> None:

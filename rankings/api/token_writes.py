@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django.conf import settings
 from msgspec import Struct
 
-from rankings.api.keys import Grant
+from rankings.api.keys import Rights
 from rankings.api.wire import LARGEST_TOKEN_BODY, Call, decode_scores, too_large
 from rankings.core.refusals import Refusal
 from rankings.models.ledger import LONGEST_TOKEN_EVENT_ID
@@ -28,11 +28,11 @@ class _OwnBatch(Struct, forbid_unknown_fields=True):
     scores: list[_OwnScore]
 
 
-def token_submission(call: Call, grant: Grant, token: Token) -> Submission:
+def token_submission(call: Call, rights: Rights, token: Token) -> Submission:
     if len(call.body) > LARGEST_TOKEN_BODY:
         raise too_large(LARGEST_TOKEN_BODY)
     if call.route == "game":
-        grant.require_scope("write")
+        rights.require_scope("write")
     if call.route == "score":
         scores = [decode_scores(call.body, _OwnScore)]
     else:
@@ -46,7 +46,7 @@ def token_submission(call: Call, grant: Grant, token: Token) -> Submission:
         except Refusal as refusal:
             refusal.item = item
             raise
-        grant.require_board(score.board, item)
+        rights.require_board(score.board, item)
     return Submission(scores, token.key_id, token=token)
 
 

@@ -61,27 +61,29 @@ def answer_writes(calls: Sequence[Call], *, wait: bool = True) -> list[Answer]:
 
 
 def _submission(call: Call) -> Submission:
-    grant = keys.authenticate_writer(call.authorization)
-    if not grant.token and "moderate" not in grant.scopes:
-        grant.require_scope("write")
+    rights = keys.authenticate_writer(call.authorization)
+    if not rights.token and "moderate" not in rights.scopes:
+        rights.require_scope("write")
     if call.query:
         _check_query(call.query)
     submission = (
-        token_submission(call, grant, grant.token) if grant.token else _key_submission(call, grant)
+        token_submission(call, rights, rights.token)
+        if rights.token
+        else _key_submission(call, rights)
     )
-    submission.profile_boards = grant.profile_boards
+    submission.profile_boards = rights.profile_boards
     return submission
 
 
-def _key_submission(call: Call, grant: keys.Grant) -> Submission:
+def _key_submission(call: Call, rights: keys.Rights) -> Submission:
     if call.route == "score":
         submission = Submission([decode_scores(call.body, Score)])
     else:
         submission = decode_scores(call.body, _LIST_BODIES[call.route]).submission()
     for item, score in enumerate(submission.scores):
-        grant.require_scope("moderate" if score.correction else "write")
-        grant.require_board(score.board, item)
-    submission.key_id = grant.key_id
+        rights.require_scope("moderate" if score.correction else "write")
+        rights.require_board(score.board, item)
+    submission.key_id = rights.key_id
     return submission
 
 

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings.api.access import PUBLIC, grant_of, viewer_of
+from rankings.api.access import PUBLIC, rights_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import always_whole, documented
 from rankings.api.views.moderation import Why, no_content
@@ -68,9 +68,9 @@ def _board_details(schedule: Schedule) -> BoardDetails:
 
 def manager_of(request: Request, slug: str) -> str:
     """The actor, for the audit trail, of a request whose key must cover this board."""
-    grant = grant_of(request)
-    grant.require_board(slug)
-    return audit_trail.key_actor(grant.key_id)
+    rights = rights_of(request)
+    rights.require_board(slug)
+    return audit_trail.key_actor(rights.key_id)
 
 
 class BoardsView(ApiView):
@@ -108,7 +108,7 @@ class BoardView(ApiView):
             raise Refusal("invalid", f"must be {slug!r}, as in the path, or be left out", "slug")
         if change.teams_of:
             # A team board shows its source's groups and their scores.
-            grant_of(request).require_board(change.teams_of)
+            rights_of(request).require_board(change.teams_of)
         board_actions.save_board(slug, change, actor)
         return ok(_board_details(catalog.current(slug)))
 

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
-from rankings.api.access import ANY_KEY, grant_of
+from rankings.api.access import ANY_KEY, rights_of
 from rankings.api.base import ApiView, query_of
 from rankings.api.schema import Download, documented
 from rankings.core.refusals import Refusal
@@ -99,6 +99,6 @@ class ExportView(ApiView):
         scopes=ANY_KEY,
     )
     def get(self, request: Request, slug: str, season: str) -> StreamingHttpResponse:
-        key = grant_of(request)
+        key = rights_of(request)
         key.require_board(slug)
         return download(slug, season, query_of(request, ExportQuery), key.viewer)

@@ -7,7 +7,7 @@ from django.urls import path
 from msgspec import Meta, Struct
 from rest_framework.request import Request
 
-from rankings.api.access import grant_of
+from rankings.api.access import rights_of
 from rankings.api.base import ApiView, ok, query_of
 from rankings.api.schema import documented
 from rankings.core.visibility import STAFF
@@ -33,9 +33,9 @@ class ChangesView(ApiView):
         scopes=("feed",),
     )
     def get(self, request: Request) -> HttpResponse:
-        query, grant = query_of(request, ChangesQuery), grant_of(request)
+        query, rights = query_of(request, ChangesQuery), rights_of(request)
         cursor = cursors.parse(query.cursor) if query.cursor else None
-        return ok(read_changes(cursor, query.limit, grant.viewer if grant.boards else STAFF))
+        return ok(read_changes(cursor, query.limit, rights.viewer if rights.boards else STAFF))
 
 
 urlpatterns = [path("changes", ChangesView.as_view())]

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from rest_framework.request import Request
 
 from players.profiles import clean_id
-from rankings.api.access import grant_of
+from rankings.api.access import rights_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.core.refusals import Refusal
@@ -71,7 +71,7 @@ def _fields(grant: Grant) -> dict[str, Any]:
 
 def _require_within_key(request: Request, grant_id: int) -> None:
     """A limited key is not told whether a grant exists elsewhere."""
-    key = grant_of(request)
+    key = rights_of(request)
     if key.boards:
         slug = Grant.objects.filter(pk=grant_id).values_list("season__board__slug", flat=True)
         if not any(map(key.allows_board, slug)):
@@ -88,7 +88,7 @@ class GrantsView(ApiView):
         scopes=("reward",),
     )
     def get(self, request: Request) -> HttpResponse:
-        key, query = grant_of(request), query_of(request, GrantsQuery)
+        key, query = rights_of(request), query_of(request, GrantsQuery)
         if query.board is not None:
             key.require_board(query.board)
         page, next_cursor = listing.page_of(query, key.viewer, query.cursor, query.limit)
@@ -107,7 +107,7 @@ class ClaimView(ApiView):
     def post(self, request: Request, grant_id: int) -> HttpResponse:
         _require_within_key(request, grant_id)
         claim_id = str(body_of(request, Claim).claim_id)
-        grant, duplicate = claims.claim_grant(grant_id, claim_id, grant_of(request).key_id)
+        grant, duplicate = claims.claim_grant(grant_id, claim_id, rights_of(request).key_id)
         return ok(Claimed(**_fields(grant), duplicate=duplicate))
 
 

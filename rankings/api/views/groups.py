@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct
 from rest_framework.request import Request
 
 from players.profiles import LONGEST_ID, LONGEST_NAME
-from rankings.api.access import PUBLIC, grant_of, viewer_of
+from rankings.api.access import PUBLIC, rights_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.schema import documented
 from rankings.audit import audit_trail
@@ -87,10 +87,10 @@ class GroupView(ApiView):
         scopes=("write", "manage"),
     )
     def put(self, request: Request, slug: str, group: str) -> HttpResponse:
-        grant = grant_of(request)
-        grant.require_board(slug)
+        rights = rights_of(request)
+        rights.require_board(slug)
         name = body_of(request, GroupChange).name or ""
-        named = name_group(slug, group, name, audit_trail.key_actor(grant.key_id))
+        named = name_group(slug, group, name, audit_trail.key_actor(rights.key_id))
         return ok(NamedGroup(named.group, str(named)))
 
 

@@ -9,9 +9,9 @@ from django.http import HttpResponse, StreamingHttpResponse
 from msgspec import UNSET, Meta, Struct, UnsetType
 from rest_framework.request import Request
 
-from rankings.api.access import F, grant_of
+from rankings.api.access import F, rights_of
 from rankings.api.base import ApiView, body_of, ok, query_of, raw_body_of
-from rankings.api.keys import Grant
+from rankings.api.keys import Rights
 from rankings.api.schema import documented
 from rankings.api.views.exports import download_player
 from rankings.api.wire import path_id
@@ -110,32 +110,32 @@ class Voids(Struct):
     next_cursor: _NextCursor
 
 
-def _actor_and_reason(request: Request, grant: Grant) -> tuple[str, str]:
+def _actor_and_reason(request: Request, rights: Rights) -> tuple[str, str]:
     why = body_of(request, Why) if raw_body_of(request) else query_of(request, Why)
-    return audit_trail.key_actor(grant.key_id), why.reason
+    return audit_trail.key_actor(rights.key_id), why.reason
 
 
 def about_a_player(request: Request, user_id: str) -> tuple[str, str, str]:
     """The user id, the actor and the reason."""
-    grant = grant_of(request)
-    grant.require_every_board()
-    return path_id(user_id), *_actor_and_reason(request, grant)
+    rights = rights_of(request)
+    rights.require_every_board()
+    return path_id(user_id), *_actor_and_reason(request, rights)
 
 
-def _boards_within(grant: Grant, board: str | None) -> list[str] | None:
+def _boards_within(rights: Rights, board: str | None) -> list[str] | None:
     if board is not None:
-        grant.require_board(board)
-    if not grant.boards:
+        rights.require_board(board)
+    if not rights.boards:
         return None
     slugs = (schedule.board.slug for schedule in catalog.all_current())
-    return [slug for slug in slugs if grant.allows_board(slug)]
+    return [slug for slug in slugs if rights.allows_board(slug)]
 
 
 def _touched(seasons: list[Season]) -> list[TouchedSeason]:
     return [TouchedSeason(season.board.slug, season.slug) for season in seasons]
 
 
-def _details(void: Void, grant: Grant) -> VoidDetails:
+def _details(void: Void, rights: Rights) -> VoidDetails:
     details = VoidDetails(
         id=void.pk,
         state=void.state,
@@ -150,17 +150,17 @@ def _details(void: Void, grant: Grant) -> VoidDetails:
         details.already_void = void.held_by_others
     else:
         details.still_void = void.held_by_others
-    if _may_read_request(grant, void):
+    if _may_read_request(rights, void):
         details.filters = void.filters | ({"user_id": void.player_id} if void.player_id else {})
         details.actor, details.reason = void.actor, void.reason
     return details
 
 
-def _may_read_request(grant: Grant, void: Void) -> bool:
+def _may_read_request(rights: Rights, void: Void) -> bool:
     """What another asked of every board, and why, may tell a limited key about the others."""
-    if not grant.boards or ("board" in void.filters and "ids" not in void.filters):
+    if not rights.boards or ("board" in void.filters and "ids" not in void.filters):
         return True
-    return void.actor == audit_trail.key_actor(grant.key_id)
+    return void.actor == audit_trail.key_actor(rights.key_id)
 
 
 def _dry_run(impact: Impact) -> VoidDetails:
@@ -174,29 +174,29 @@ def _dry_run(impact: Impact) -> VoidDetails:
     )
 
 
-def _allows(grant: Grant, void: Void) -> bool:
+def _allows(rights: Rights, void: Void) -> bool:
     """A void that matched nothing, and named no board, is for keys with every board."""
-    if not grant.boards:
+    if not rights.boards:
         return True
     slugs = [season.board.slug for season in ledger.seasons_by_id(void.season_ids)]
-    return all(map(grant.allows_board, slugs or [void.filters.get("board", "")]))
+    return all(map(rights.allows_board, slugs or [void.filters.get("board", "")]))
 
 
-def _allowed_void(grant: Grant, void_id: int) -> Void:
+def _allowed_void(rights: Rights, void_id: int) -> Void:
     """A limited key is not told whether a void exists elsewhere."""
-    if not grant.boards:
+    if not rights.boards:
         return voids.find_void(void_id)
     void = Void.objects.filter(pk=void_id).first()
-    if void is None or not _allows(grant, void):
+    if void is None or not _allows(rights, void):
         raise Refusal("forbidden", f"Void {void_id} is not within this key's boards.")
     return void
 
 
-def _allowed_voids(grant: Grant, query: VoidsQuery) -> Iterator[Void]:
+def _allowed_voids(rights: Rights, query: VoidsQuery) -> Iterator[Void]:
     """Newest first. A page is filled from these, so that its cursor names no other's void."""
     newest_first, before = Void.objects.order_by("-pk"), query.cursor or HIGHEST_SCORE
     while chunk := list(newest_first.filter(pk__lt=before)[: query.limit + 1]):
-        yield from (void for void in chunk if _allows(grant, void))
+        yield from (void for void in chunk if _allows(rights, void))
         before = chunk[-1].pk
 
 
@@ -215,8 +215,8 @@ def for_moderators(
 class EventsView(ApiView):
     @for_moderators("list_events", "The ledger", Events, query=LedgerQuery)
     def get(self, request: Request) -> HttpResponse:
-        grant, query = grant_of(request), query_of(request, LedgerQuery)
-        events = ledger.matching(query, _boards_within(grant, query.board))
+        rights, query = rights_of(request), query_of(request, LedgerQuery)
+        events = ledger.matching(query, _boards_within(rights, query.board))
         page, next_cursor = ledger.page_of(events, query.cursor, query.limit)
         return ok(Events(ledger.ledger_events(page), next_cursor))
 
@@ -226,11 +226,11 @@ class EventView(ApiView):
         "void_match", "Void a match, for all its players or one", Voided, query=MatchQuery
     )
     def delete(self, request: Request, event_id: str) -> HttpResponse:
-        grant, query = grant_of(request), query_of(request, MatchQuery)
-        within = _boards_within(grant, query.board)
+        rights, query = rights_of(request), query_of(request, MatchQuery)
+        within = _boards_within(rights, query.board)
         user_id = None if query.user_id is None else path_id(query.user_id)
         match = query.board, path_id(event_id, "event_id"), user_id
-        actor = audit_trail.key_actor(grant.key_id)
+        actor = audit_trail.key_actor(rights.key_id)
         group = None if query.group is None else path_id(query.group, "group")
         void, count = voids.void_match(*match, actor, query.reason, group=group, within=within)
         response = ok(Voided(count, _touched(voids.pending_seasons(void))))
@@ -241,34 +241,36 @@ class EventView(ApiView):
 class VoidsView(ApiView):
     @for_moderators("list_voids", "Every void", Voids, query=VoidsQuery)
     def get(self, request: Request) -> HttpResponse:
-        grant, query = grant_of(request), query_of(request, VoidsQuery)
-        found = list(islice(_allowed_voids(grant, query), query.limit + 1))
-        page = [_details(void, grant) for void in found[: query.limit]]
+        rights, query = rights_of(request), query_of(request, VoidsQuery)
+        found = list(islice(_allowed_voids(rights, query), query.limit + 1))
+        page = [_details(void, rights) for void in found[: query.limit]]
         return ok(Voids(page, str(page[-1].id) if len(found) > query.limit else None))
 
     @for_moderators(
         "void_events", "Void, or count, all that matches", VoidDetails, body=VoidRequest
     )
     def post(self, request: Request) -> HttpResponse:
-        grant, wanted = grant_of(request), body_of(request, VoidRequest)
-        within = _boards_within(grant, wanted.board)
+        rights, wanted = rights_of(request), body_of(request, VoidRequest)
+        within = _boards_within(rights, wanted.board)
         if wanted.dry_run:
             return ok(_dry_run(voids.preview_void(wanted, within)))
-        actor = audit_trail.key_actor(grant.key_id)
-        return ok(_details(voids.void_events(wanted, actor, wanted.reason, within=within), grant))
+        actor = audit_trail.key_actor(rights.key_id)
+        return ok(_details(voids.void_events(wanted, actor, wanted.reason, within=within), rights))
 
 
 class VoidView(ApiView):
     @for_moderators("get_void", "A void and its progress", VoidDetails)
     def get(self, request: Request, void_id: int) -> HttpResponse:
-        grant = grant_of(request)
-        return ok(_details(_allowed_void(grant, void_id), grant))
+        rights = rights_of(request)
+        return ok(_details(_allowed_void(rights, void_id), rights))
 
     @for_moderators("restore_void", "Restore what a void took back", VoidDetails, query=Why)
     def delete(self, request: Request, void_id: int) -> HttpResponse:
-        grant = grant_of(request)
-        _allowed_void(grant, void_id)
-        return ok(_details(voids.restore_void(void_id, *_actor_and_reason(request, grant)), grant))
+        rights = rights_of(request)
+        _allowed_void(rights, void_id)
+        return ok(
+            _details(voids.restore_void(void_id, *_actor_and_reason(request, rights)), rights)
+        )
 
 
 class BanView(ApiView):

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from rest_framework.request import Request
 
 from players import profiles
-from rankings.api.access import PUBLIC, grant_of, viewer_of
+from rankings.api.access import PUBLIC, rights_of, viewer_of
 from rankings.api.base import ApiView, body_of, ok, query_of
 from rankings.api.keys import TOKEN
 from rankings.api.schema import documented
@@ -128,10 +128,10 @@ class PlayerView(ApiView):
     def put(self, request: Request, user_id: str) -> HttpResponse:
         given = asdict(body_of(request, ProfileChange))
         fields = {name: value or "" for name, value in given.items() if value is not UNSET}
-        grant, user_id = grant_of(request), path_id(user_id)
-        if grant.token:
-            admit_profile(grant.token, user_id, fields)
-        profile = set_profile(user_id, grant.profile_boards, grant.token, **fields)
+        rights, user_id = rights_of(request), path_id(user_id)
+        if rights.token:
+            admit_profile(rights.token, user_id, fields)
+        profile = set_profile(user_id, rights.profile_boards, rights.token, **fields)
         return ok(PlayerProfile(*_shown(user_id, profile)))
 
     @for_moderators("erase_player", "Erase a player everywhere", None, query=Why)

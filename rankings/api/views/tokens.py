@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from rest_framework.request import Request
 
 from players.profiles import clean_id
-from rankings.api.access import PUBLIC, grant_of
+from rankings.api.access import PUBLIC, rights_of
 from rankings.api.base import ApiView, ok, raw_body_of
 from rankings.api.schema import documented
 from rankings.api.wire import NO_STORE, decode_body, decode_scores, path_id
@@ -81,7 +81,7 @@ class TokensView(ApiView):
     )
     def post(self, request: Request, user_id: str) -> HttpResponse:
         wanted = decode_body(raw_body_of(request) or b"{}", TokenRequest)
-        key, user_id, groups = grant_of(request), path_id(user_id), [*map(str, wanted.groups)]
+        key, user_id, groups = rights_of(request), path_id(user_id), [*map(str, wanted.groups)]
         return _issue(new_token(user_id, key.key_id, key.fingerprint, wanted.expires_in, groups))
 
 
