@@ -138,6 +138,7 @@ def test_a_leader_that_wakes_after_a_rebuild_brings_no_banned_player_back(
     move = other_process.registry.move
 
     def move_and_stall(*arguments):
+        monkeypatch.setattr(other_process.registry, "move", move)
         has_moved = move(*arguments)
         moderator.ban(latest)
         store.rebuild(played.season, no_progress)
@@ -204,9 +205,9 @@ def test_the_check_finds_and_repairs_a_wrong_member(store, played, user_id, diff
 def test_a_copy_of_the_database_leaves_the_keyspace_alone(
     store, other_process, played, monkeypatch
 ):
-    (owner,) = store.connection.read(PARTITION, [b"owner"]).values()
+    owner = ownership.owner().encode()
     # With no time to live, so that a slow machine cannot let the claim lapse.
-    store.connection.swap(PARTITION, b"owner", owner, owner)
+    assert any(store.connection.swap(PARTITION, b"owner", held, owner) for held in (owner, None))
     with monkeypatch.context() as as_copy:
         as_copy.setattr(ownership, "owner", lambda: "copy")
         with pytest.raises(CannotAnswer, match="Another database"):
