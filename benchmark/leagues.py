@@ -66,11 +66,12 @@ def _against(
 
 
 _PAGE = Request(page("<top_page>", "").ours.path + "&board=plain")
+_ANY_PAGE = Request(page("<any_page>", "").ours.path + "&board=plain")
 _PLAIN_RANK = Request(RANK.ours.path + "?board=plain")
 _PLAIN_WRITE = _write_to("plain").ours
 _GROUP = Call(Request("/v1/scores?board=league&limit=50&group=bronze-<any_group>"))
 SCENARIOS = [
-    _against("group", _GROUP, _PAGE, 1, league=True),
+    _against("group", _GROUP, _ANY_PAGE, 1, league=False),
     _against(
         "league-rank",
         Call(Request(RANK.ours.path + "?board=league")),
