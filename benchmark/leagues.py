@@ -24,6 +24,8 @@ SIZE = 30
 OTHER_PLAYERS = 1_000_000
 FIRST_SCORES_A_SECOND = 2500
 SAMPLE_SECONDS = 5
+# For the jobs that run at a start, and for the database to read its buffers back in.
+WARM_UP_SECONDS = 20
 # A write may cost one and a half times a plain one.
 WRITE_GOAL = 0.67
 
@@ -116,6 +118,7 @@ def seed(settings: dict[str, str], players: int) -> None:
 
 def time_idling(seconds: int) -> None:
     """This process's children are the server, and its MariaDB and Redis."""
+    time.sleep(WARM_UP_SECONDS)
     pids = processes.children(os.getpid())
     before = sum(map(processes.cpu_seconds, pids))
     time.sleep(seconds)
@@ -125,8 +128,8 @@ def time_idling(seconds: int) -> None:
 
 def time_roll_over(stack: Stack, players: int) -> None:
     """First scores of the next season come in while the last one is archived."""
-    load = Load(_write_to("league").ours, players, 32, FIRST_SCORES_A_SECOND, inspect=True)
-    memory = [stack.resident_bytes()]
+    load = Load(_write_to("league").ours, players, 128, FIRST_SCORES_A_SECOND, inspect=True)
+    memory: list[int] = []
     rostrum(stack.settings, "season", "close", "league", "first")
     started, starts = time.perf_counter(), f"--starts={datetime.now(UTC).isoformat()}"
     rostrum(stack.settings, "season", "schedule", "league", "second", starts, "--ends=2100-01-01")
@@ -152,9 +155,9 @@ def time_roll_over(stack: Stack, players: int) -> None:
         f" {usual.p99_ms:.0f} ms; {runs[0].p99_ms:.0f} in the first {SAMPLE_SECONDS} s. "
         + report.verdict("under 50 ms", is_met)
     )
-    seconds, more = archiving.result(), (max(memory) - memory[0]) >> 20
+    seconds, peak = archiving.result(), max(memory) >> 20
     verdict = report.verdict("under 300 s", seconds < 300)
-    report.say(f"Archived, with its grants, in {seconds:.0f} s and {more} more MiB. {verdict}")
+    report.say(f"Archived, with its grants, in {seconds:.0f} s and {peak} MiB at most. {verdict}")
 
 
 def run(folder: Path, options: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ import redis
 from django.conf import settings
 from django.core.cache import cache
 
+from players.models import erasure_key
 from rankings.api import keys
 from rankings.core import catalog
 from rankings.index import stores
@@ -51,6 +52,8 @@ def site(transactional_db, redis_client):
     Board.objects.get_or_create(slug="main")
     cache.clear()
     catalog.forget()
+    # Or a server that outlives the last test might have to make it within a write's transaction.
+    erasure_key()
     keys.forget()
     limits.forget()
     stores.forget()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from rankings.core import catalog, sql
+from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.models import Tier
 from seasons.leagues import League, tier_of
@@ -28,12 +28,15 @@ class TierSize(NamedTuple):
 
 def names_of(board: Board, groups: Collection[str]) -> dict[str, str]:
     """The name of each of a board's groups, or of a team board's teams."""
-    source = catalog.current(board.teams_of).board if board.teams_of else board
-    select = "SELECT group_id, name FROM rankings_group WHERE board_id = %s AND group_id IN "
+    select = (
+        "SELECT group_id, name FROM rankings_group"
+        " WHERE board_id = (SELECT id FROM seasons_board WHERE slug = %s) AND group_id IN "
+    )
+    source = (board.teams_of or board.slug).encode()
     names = {group: group for group in groups}
     wanted = (group.encode() for group in groups)
     while part := list(islice(wanted, MOST_GROUPS)):
-        rows = sql.fetch(select + sql.marks(len(part)), [source.pk, *part])
+        rows = sql.fetch(select + sql.marks(len(part)), [source, *part])
         names.update((group.decode(), name) for group, name in rows if name)
     return names
 

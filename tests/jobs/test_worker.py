@@ -38,7 +38,8 @@ def archive_held_up(season):
         cursor.execute("BEGIN")
         cursor.execute(
             "INSERT INTO history_finalrow (table_id, position, shared_rank, user_id, place,"
-            " country, country_position, country_shared_rank) VALUES (%s, %s, 0, '', '', '', 0, 0)",
+            " group_id, country, country_position, country_shared_rank)"
+            " VALUES (%s, %s, 0, '', '', '', '', 0, 0)",
             [table.pk, ROWS_IN_A_CHUNK + 1],
         )
         yield

@@ -36,10 +36,6 @@ def test_the_readmes_first_board(follow, server):
     assert "Club ladder" in get(server, "/leaderboards/ladder").text
 
 
-def test_the_recipes_for_groups_teams_and_leagues(follow):
-    follow((ROOT / "docs/groups.md").read_text())
-
-
 def test_integrating_a_game(follow):
     follow((ROOT / "docs/integrating.md").read_text())
 
@@ -47,3 +43,7 @@ def test_integrating_a_game(follow):
 def test_the_recipes_for_boards(follow, server):
     follow(section("docs/boards.md", "Recipes"))
     assert ok(get(server, "/v1/boards/track-3-week"))["period"] == "weekly"
+
+
+def test_the_recipes_for_groups_teams_and_leagues(follow):
+    follow((ROOT / "docs/groups.md").read_text())

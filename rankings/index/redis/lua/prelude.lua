@@ -137,9 +137,10 @@ local function each_update(packed)
 end
 
 -- Players share a rank if their keys agree in `tie_bytes` bytes. `known` keeps the counts made.
-local function rank_of(set, key, tie_bytes, known)
-  local prefix = sub(key, 1, tie_bytes)
-  local rank = known[prefix] or count_below(set, prefix) + 1
+-- The rank is among the keys that agree in `group_bytes` bytes, which may be 0.
+local function rank_of(set, key, tie_bytes, known, group_bytes)
+  local prefix, low = sub(key, 1, tie_bytes), group_bytes > 0 and '[' .. sub(key, 1, group_bytes) or '-'
+  local rank = known[prefix] or call('ZLEXCOUNT', set, low, '(' .. prefix) + 1
   known[prefix] = rank
   return rank
 end

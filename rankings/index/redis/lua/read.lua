@@ -31,7 +31,7 @@ local set, skipped, total
 local function rank_at(key, position)
   if position == 1 or tie_bytes >= #key then return position end
   ranks_by_set[set] = ranks_by_set[set] or {}
-  return rank_of(set, key, tie_bytes, ranks_by_set[set]) - skipped
+  return rank_of(set, key, tie_bytes, ranks_by_set[set], 0) - skipped
 end
 
 local function slice_from(first, last, first_key, revision)
@@ -74,7 +74,18 @@ local function friends(country, packed)
   return slice
 end
 
+-- One search of the set, for a group that fits its first page.
+local function top_of_group(country, bounds, limit)
+  set = country == '' and gen.all or gen.prefix .. country
+  local low, high = '[' .. sub(bounds, 1, #bounds / 2), '(' .. sub(bounds, #bounds / 2 + 1)
+  local slice = call('ZRANGEBYLEX', set, low, high, 'LIMIT', '0', format('%d', limit))
+  total = #slice < limit and #slice or call('ZLEXCOUNT', set, low, high)
+  slice[#slice + 1] = pack('>I4I4I4I8', total, 1, 1, 0)
+  return slice
+end
+
 local function answer(kind, first, second, country, bounds, bytes)
+  if kind == 'P' and first == 0 and bounds ~= '' then return top_of_group(country, bounds, second) end
   set, skipped, total = gen.all, 0, gen.ranked
   if country ~= '' then
     set = gen.prefix .. country

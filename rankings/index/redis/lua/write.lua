@@ -18,8 +18,7 @@ local function ranks_in(gen, records)
     local number = #ranks + 1
     local record = records and records[number] or call('HGET', bucket_of(gen, digest), digest)
     local key = is_ranked(record) and key_of(record, user_id)
-    local before = key and group_bytes > 0 and rank_of(gen.all, key, group_bytes, known) - 1 or 0
-    ranks[number] = key and rank_of(gen.all, key, tie_bytes, known) - before or 0
+    ranks[number] = key and rank_of(gen.all, key, tie_bytes, known, group_bytes) or 0
   end
   return ranks
 end
