@@ -164,10 +164,10 @@ class Season(models.Model):
         last_chance = self.end + self.board.grace * clock.SECOND
         return bool(self.created_at and clock.from_datetime(self.created_at) > last_chance)
 
-    def freeze(self, board: Board, *, with_rewards: bool = True) -> None:
+    def freeze(self, board: Board) -> None:
         """Stops it from taking results. Call it within `board_actions.changing`."""
         self.frozen, self.final_ties = True, board.ties
-        self.final_rewards = board.rewards if with_rewards else ()
+        self.final_rewards = board.rewards
         self.save(update_fields=["frozen", "final_ties", "final_rewards"])
 
     def takes_results(self, now: int) -> bool:

@@ -103,7 +103,6 @@ def _mirror_seasons(source: Board, board: Board) -> list[list[Change]]:
             season.starts_at, season.ends_at = dates.values()
             season.save(update_fields=list(dates))
         if theirs.frozen and not season.frozen:
-            # Nor has one that was in its grace then.
-            season.freeze(board, with_rewards=theirs.is_backdated or not season.is_backdated)
+            season.freeze(board)
     board.seasons.filter(slug__in=own).delete()
     return totals

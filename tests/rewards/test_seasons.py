@@ -63,14 +63,17 @@ def test_a_season_scheduled_in_the_past_is_held_unless_it_is_extended(game, end,
     assert states(game) == [("s1", state)]
 
 
-def test_a_team_board_made_in_the_grace_gives_no_rewards_for_that_season(game, clock):
+@pytest.mark.parametrize(("days", "expected"), [(1, [(DAY, "open")]), (2, [])])
+def test_a_team_board_pays_for_no_season_that_closed_before_it(game, clock, days, expected):
     members = game.api.new_board(grouped=True, period="daily", grace=86400)
     members.send("a", 1, group="red")
-    clock.shift(timedelta(days=1))
+    clock.shift(timedelta(days=days))
+    archive.archive_due()
     ok(game.api.put("/v1/boards/teams", {"teams_of": members.slug, "rewards": GOLD}))
     clock.shift(timedelta(days=1))
-    assert len(archive.archive_due()) == 2
-    assert game.grants() == []
+    archive.archive_due()
+    assert game.api.board("teams").seasons()[DAY]["state"] == "archived"
+    assert states(game) == expected
 
 
 @pytest.mark.parametrize("is_claimed", [True, False])
