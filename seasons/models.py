@@ -93,6 +93,10 @@ class Board(models.Model):
         """Whether it is a table for each group, which its scores name or its league makes."""
         return self.grouped or self.league is not None
 
+    def named_group(self, stored: str) -> str:
+        """The group that a score names to reach this one. In a league it names none."""
+        return stored if self.grouped else ""
+
     def team_boards(self) -> "models.QuerySet[Board]":
         """The boards that rank this one's groups."""
         return Board.objects.filter(teams_of=self.slug).order_by("slug")

@@ -13,7 +13,6 @@ from rankings.audit import audit_trail
 from rankings.boards import team_boards
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
-from rankings.core.visibility import unknown_board
 from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish, rank_store
@@ -39,7 +38,7 @@ def changing(slug: str, also: Sequence[Change] = ()) -> Iterator[Board]:
     with sql.atomic():
         board = Board.objects.select_for_update().filter(slug=slug).first()
         if board is None:
-            raise unknown_board(slug)
+            raise catalog.unknown_board(slug)
         board.revision += 1
         yield board
         board.save()

@@ -19,6 +19,11 @@ from seasons.schedule import PREVIOUS, Schedule
 _schedules: dict[str, Schedule] = {}
 
 
+def unknown_board(slug: str) -> Refusal:
+    """Also the refusal of a private board, which must not be told from one that does not exist."""
+    return Refusal("unknown_board", f"{slug[:60]!r} does not exist", "board")
+
+
 def remembers(slug: str) -> bool:
     return slug in _schedules
 
@@ -29,7 +34,7 @@ def remembered(slug: str) -> Schedule:
     if schedule is None:
         board = Board.objects.filter(slug=slug).first() if SLUG.fullmatch(slug) else None
         if board is None:
-            raise Refusal("unknown_board", f"{slug[:60]!r} does not exist", "board")
+            raise unknown_board(slug)
         schedule = _schedules[slug] = Schedule(board)
     return schedule
 
@@ -124,6 +129,12 @@ _REVISIONS = "SELECT slug, id, revision FROM seasons_board"
 def revisions_of(slugs: Collection[str]) -> sql.Statement:
     values = [slug.encode() for slug in slugs]
     return sql.Statement(f"{_REVISIONS} WHERE slug IN {sql.marks(len(values))}", values)
+
+
+def locked_revisions_of(slugs: Collection[str]) -> sql.Statement:
+    """With a shared lock, so that freezing a season or changing a board waits for the commit."""
+    text, values = revisions_of(slugs)
+    return sql.Statement(text + sql.FOR_SHARE, values)
 
 
 def refresh(slugs: Collection[str]) -> None:

@@ -12,7 +12,6 @@ from django.db.models import Q
 
 from players.models import HiddenPlayer
 from rankings.core import catalog
-from rankings.core.refusals import Refusal
 from seasons.models import Board
 from seasons.schedule import Schedule
 
@@ -41,13 +40,9 @@ def is_listed(board: Board, viewer: Viewer = ANONYMOUS) -> bool:
     return board.visibility == "public" or viewer.finds(board.slug)
 
 
-def unknown_board(slug: str) -> Refusal:
-    return Refusal("unknown_board", f"{slug[:60]!r} does not exist", "board")
-
-
 def require_readable(board: Board, viewer: Viewer = ANONYMOUS) -> None:
     if not may_read(board, viewer):
-        raise unknown_board(board.slug)
+        raise catalog.unknown_board(board.slug)
 
 
 def readable(slug: str, viewer: Viewer = ANONYMOUS) -> Schedule:

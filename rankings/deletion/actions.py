@@ -15,7 +15,6 @@ from rankings.boards import board_actions
 from rankings.core import catalog
 from rankings.core.progress import no_progress
 from rankings.core.refusals import Refusal
-from rankings.core.visibility import unknown_board
 from rankings.deletion import purging
 from rankings.files import undoing
 from rankings.files.models import DIGEST_BYTES, Import
@@ -54,7 +53,7 @@ def _changing(known: Board, changes: list[Change]) -> Iterator[Board]:
     with board_actions.changing(known.teams_of or known.slug, changes) as changed:
         board = Board.objects.select_for_update().filter(pk=known.pk).first()
         if board is None:
-            raise unknown_board(known.slug)
+            raise catalog.unknown_board(known.slug)
         if board == changed:
             yield changed
             return

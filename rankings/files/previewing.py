@@ -120,8 +120,7 @@ class _Outcome:
         for season_id, user_id, group in stored:
             season, tally = self._by_id[season_id], tallies.get((season_id, user_id, group))
             standing = LockedStanding(season, batch.players[user_id], tally, group=group)
-            named = group if season.board.grouped else ""
-            batch.standings[season.board_id, season.slug, user_id, named] = standing
+            batch.standings[standing.key] = standing
         return batch
 
     def preview(self, rows_shown: int) -> Preview:

@@ -14,6 +14,9 @@ from seasons.rules import Result, Tally
 TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id", "details")
 # The first three are its key.
 STANDING_COLUMNS = ("season_id", "user_id", "group_id", "country", "revision", *TALLY_COLUMNS)
+SELECT_STANDINGS = (
+    f"SELECT {','.join(STANDING_COLUMNS)} FROM rankings_standing{sql.using('PRIMARY')}"
+)
 _NO_TALLY = (None,) * len(TALLY_COLUMNS)
 # A tally's columns, those of its deciding result, its count of results, and its best ones.
 _Details = tuple[tuple[int, ...], tuple[int, ...], int, tuple[Result, ...]]

@@ -25,7 +25,7 @@ from rankings.scoring.state import (
     LockedStanding,
     StandingKey,
 )
-from rankings.scoring.teams import LockedTeams
+from rankings.scoring.teams import NO_TEAMS, LockedTeams
 from rankings.scoring.tokens import name_new_guest, require_room_for_team
 from rankings.tokens.issuing import require_not_erased
 from seasons import rules
@@ -53,15 +53,16 @@ class _Draft:
         self.known: dict[EventKey, KnownEvent] = {}
         self.tallies: dict[StandingKey, rules.Tally | None] = {}
         self.events: list[NewEvent] = []
+        self.newcomers: list[tuple[Schedule, LockedStanding]] = []
         self.receipts: list[tuple[Receipt, LockedStanding]] = []
 
 
 class WriteBatch:
     """One transaction in memory: `load_batch` fills it, `enter` changes it, `commit` saves it."""
 
-    def __init__(self, now: int) -> None:
+    def __init__(self, now: int, teams: LockedTeams = NO_TEAMS) -> None:
         self.now = now
-        self.teams = LockedTeams({}, ())
+        self.teams = teams
         self.players: dict[str, LockedPlayer] = {}
         self.standings: dict[StandingKey, LockedStanding] = {}
         self.known: dict[EventKey, KnownEvent] = {}
@@ -73,6 +74,7 @@ class WriteBatch:
         self.changed: dict[StandingKey, LockedStanding] = {}
         self.receipts: list[tuple[Receipt, LockedStanding]] = []
         self.entry = JournalEntry([])
+        self._newcomers: list[tuple[Schedule, LockedStanding]] = []
 
     def enter(
         self, submission: Submission, scores: Sequence[PendingScore]
@@ -127,6 +129,7 @@ class WriteBatch:
                 require_room_for_team(board, before, after)
             if board.league and not standing.group:
                 _require_open_season(pending.schedule, season, self.now)
+                draft.newcomers.append((pending.schedule, standing))
             elif pending.schedule.team_boards:
                 self._move_teams(standing, before, after, draft)
             draft.tallies[key] = after
@@ -146,7 +149,7 @@ class WriteBatch:
     ) -> None:
         ranked = member.if_ranked(before), member.if_ranked(after)
         for team in self.teams.of(member):
-            key = team.season.board_id, team.season.slug, team.player.user_id, ""
+            key = team.key
             self.standings[key] = team
             tally = draft.tallies[key] = teams.moved(draft.tallies.get(key, team.tally), *ranked)
             if tally and (field := overflowing_field(team.season.board, tally)):
@@ -170,6 +173,7 @@ class WriteBatch:
         self.known.update(draft.known)
         self.new_events += draft.events
         self.receipts += draft.receipts
+        self._newcomers += draft.newcomers
         for key, tally in draft.tallies.items():
             standing = self.standings[key]
             if tally != standing.tally:
@@ -201,15 +205,13 @@ class WriteBatch:
     def newcomers(self) -> Newcomers:
         """The standings in leagues that have no seat yet."""
         waiting: dict[tuple[Schedule, str], dict[str, LockedStanding]] = {}
-        for event in self.new_events:
-            schedule = event.pending.schedule
-            if schedule.board.league and not event.standing.group:
-                queue = waiting.setdefault((schedule, event.season.slug), {})
-                queue[event.pending.user_id] = event.standing
+        for schedule, standing in self._newcomers:
+            queue = waiting.setdefault((schedule, standing.season.slug), {})
+            queue[standing.player.user_id] = standing
         return {key: list(queue.values()) for key, queue in waiting.items()}
 
     def changed_teams(self) -> list[LockedStanding]:
-        return [each for key, each in self.changed.items() if key[2][0] == teams.MARK]
+        return [team for team in self.teams.standings() if team.key in self.changed]
 
 
 def _require_open_season(schedule: Schedule, season: Season, now: int) -> None:

@@ -16,8 +16,8 @@ from rankings.models.tallies import STANDING_COLUMNS, overflowing_field, tally_f
 from rankings.scoring import tables
 from rankings.scoring.players import add_players, boards_played, lock_players
 from rankings.scoring.scores import BoardFilter
-from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
-from rankings.scoring.teams import LockedTeams, team_schedules
+from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated, StandingKey
+from rankings.scoring.teams import teams_to_lock
 from rankings.scoring.tokens import require_renamable
 from rankings.tokens.signing import Token
 from seasons import clock, rules
@@ -147,15 +147,13 @@ def refold(
             if is_untouched and standing.season.board.grouped and why in ("void", "restore"):
                 continue
         members.append((standing, before))
-    moved_teams = _move_teams(members)
-    standings, now = [*(standing for standing, _ in members), *moved_teams], clock.now()
-    for standing in standings:
+    changed = [(standing, standing.player) for standing, _ in members] + _move_teams(members)
+    now = clock.now()
+    for standing, player in changed:
         standing.revise(now)
-        # A team has no place of its own among the players.
-        owner = players.get(standing.player.user_id) or standings[0].player
-        owner.changes += (standing.change(why),)
-    if standings:
-        sql.run(*tables.save_standings(standings))
+        player.changes += (standing.change(why),)
+    if changed:
+        sql.run(*tables.save_standings([standing for standing, _ in changed]))
     return list(seasons.values())
 
 
@@ -165,21 +163,26 @@ def _require_fit(standing: LockedStanding) -> None:
         raise Refusal("out_of_range", f"The sum for {owner!r} would pass 64 bits.")
 
 
-def _move_teams(members: list[tuple[LockedStanding, rules.Tally | None]]) -> list[LockedStanding]:
-    """From each member and the tally with which they were ranked. Returns the teams that change."""
+def _move_teams(
+    members: list[tuple[LockedStanding, rules.Tally | None]],
+) -> list[tuple[LockedStanding, LockedPlayer]]:
+    """From each member and the tally with which they were ranked.
+
+    Returns the teams that change, each with the first player who moved it.
+    """
     grouped = [standing for standing, _ in members if standing.season.board.grouped]
     sources = {catalog.remembered(each.season.board.slug) for each in grouped}
-    locked = LockedTeams(team_schedules(sources), ((each.season, each.group) for each in grouped))
+    locked = teams_to_lock(sources, ((each.season, each.group) for each in grouped))
     if statements := list(locked.statements()):
         locked.read(sql.run(*statements))
-    held: dict[int, tuple[LockedStanding, rules.Tally | None]] = {}
+    held: dict[StandingKey, tuple[LockedStanding, rules.Tally | None, LockedPlayer]] = {}
     for member, before in members:
         for team in locked.of(member):
-            held.setdefault(id(team), (team, team.tally))
+            held.setdefault(team.key, (team, team.tally, member.player))
             team.tally = teams.moved(team.tally, before, member.if_ranked(member.tally))
     locked.settle_times(grouped)
-    changed = [team for team, tally in held.values() if team.tally != tally]
-    for team in changed:
+    changed = [(team, player) for team, tally, player in held.values() if team.tally != tally]
+    for team, _ in changed:
         _require_fit(team)
     return changed
 
@@ -187,8 +190,7 @@ def _move_teams(members: list[tuple[LockedStanding, rules.Tally | None]]) -> lis
 def lock_seasons(season_ids: set[int]) -> dict[int, Season]:
     """Keeps these seasons from being frozen, or their boards changed, until the commit."""
     slugs = set(Season.objects.filter(pk__in=season_ids).values_list("board__slug", flat=True))
-    boards = catalog.revisions_of(slugs)
-    rows = sql.fetch(boards.text + sql.FOR_SHARE, boards.values)
+    rows = sql.fetch(*catalog.locked_revisions_of(slugs))
     # A board that has been deleted since the first query has no row by now.
     schedules = [catalog.remembered(slug.decode()) for slug, _, _ in rows]
     if not catalog.still_hold([schedule.board for schedule in schedules], rows):

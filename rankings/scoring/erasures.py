@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from players.models import erasure_digest, erasure_key
-from rankings.core import sql
+from rankings.core import catalog, sql
 from rankings.models import ErasedEvent
 from rankings.scoring.state import EventKey
-from seasons.models import Season
 
 _EVENTS_IN_A_CHUNK = 5000
 
@@ -50,19 +49,18 @@ def _event_digest(event: EventKey) -> bytes:
 def remember_events(user_id: str) -> None:
     """Stores a hash of each of a locked player's events, before an erasure deletes them."""
     of_player = f"FROM rankings_event{sql.using('event_by_player')} WHERE user_id = %s"
-    for (season_id,) in sql.fetch(f"SELECT DISTINCT season_id {of_player}", [user_id.encode()]):
-        last_id, names_group = 0, Season.objects.filter(pk=season_id, board__grouped=True).exists()
+    played = sql.fetch(f"SELECT DISTINCT season_id {of_player}", [user_id.encode()])
+    for season in catalog.seasons_by_id([season_id for (season_id,) in played]):
+        last_id, board = 0, season.board
         while rows := sql.fetch(
-            f"SELECT id, board_id, event_id, group_id {of_player} AND season_id = %s"
+            f"SELECT id, event_id, group_id {of_player} AND season_id = %s"
             " AND id > %s ORDER BY id LIMIT %s",
-            [user_id.encode(), season_id, last_id, _EVENTS_IN_A_CHUNK],
+            [user_id.encode(), season.id, last_id, _EVENTS_IN_A_CHUNK],
         ):
             last_id = rows[-1][0]
             digests = (
-                _event_digest(
-                    (board, user_id, each.decode(), group.decode() if names_group else "")
-                )
-                for _, board, each, group in rows
+                _event_digest((board.id, user_id, each.decode(), board.named_group(group.decode())))
+                for _, each, group in rows
             )
             events = [ErasedEvent(digest) for digest in sorted(digests)]
             ErasedEvent.objects.bulk_create(events, ignore_conflicts=True)

@@ -7,18 +7,17 @@ from typing import NamedTuple
 from players.models import erasure_key
 from rankings.core import catalog, sql
 from rankings.models.ledger import unpack_columns
-from rankings.models.tallies import STANDING_COLUMNS, tally_from
+from rankings.models.tallies import SELECT_STANDINGS, tally_from
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.erasures import erased_among
 from rankings.scoring.pending import PendingScore
 from rankings.scoring.players import boards_played, lock_erasures, players_from, select_players
 from rankings.scoring.state import KnownEvent, LockedPlayer, LockedStanding, Outdated
-from rankings.scoring.teams import LockedTeams, team_schedules
+from rankings.scoring.teams import teams_to_lock
 from seasons.models import Season
 from seasons.schedule import Schedule
 
 _NOTHING = sql.Statement("")
-_STANDINGS = f"SELECT {','.join(STANDING_COLUMNS)} FROM rankings_standing{sql.using('PRIMARY')}"
 
 
 class WriteAttempt(NamedTuple):
@@ -41,20 +40,15 @@ def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBa
     seasons = {pending.season.id: pending.season for pending in scores if pending.season}
     wanted = {(each.season.id, each.group, each.user_id) for each in scores if each.season}
     user_ids = {pending.user_id for pending in scores}
-    boards = catalog.revisions_of({schedule.board.slug for schedule in schedules})
-    teams = LockedTeams(
-        team_schedules(schedules), ((s.season, s.group) for s in scores if s.group and s.season)
-    )
+    boards = catalog.locked_revisions_of({schedule.board.slug for schedule in schedules})
+    teams = teams_to_lock(schedules, ((s.season, s.group) for s in scores if s.group and s.season))
 
     _, player_rows, board_rows, standing_rows, group_rows, event_rows, *team_rows = (
         _run_those_needed(
             sql.BEGIN,
             # Players first, as in every change of state. The rest cannot move while they are held.
             sql.time_capped(select_players(user_ids), lock_timeout),
-            # Shared, so that freezing a season or changing a board waits for the writes in flight.
-            sql.time_capped(
-                sql.Statement(boards.text + sql.FOR_SHARE, boards.values), lock_timeout
-            ),
+            sql.time_capped(boards, lock_timeout),
             *_select_standings(wanted),
             _select_events(scores),
             *(sql.time_capped(statement, lock_timeout) for statement in teams.statements()),
@@ -64,8 +58,7 @@ def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBa
         raise Outdated
     teams.read(team_rows)
 
-    batch = WriteBatch(attempt.now)
-    batch.teams = teams
+    batch = WriteBatch(attempt.now, teams)
     batch.players = players_from(user_ids, player_rows)
     _read_standings(batch, [*standing_rows, *group_rows], seasons)
     if event_rows:
@@ -111,8 +104,8 @@ def _select_standings(
     plain = [(season, user_id) for season, group, user_id in wanted if season and not group]
     grouped = [key for key in wanted if key[0] and key[1]]
     return (
-        sql.select_by_key(_STANDINGS, ("season_id", "user_id"), plain) if plain else _NOTHING,
-        sql.select_by_key(_STANDINGS, ("season_id", "group_id", "user_id"), grouped)
+        sql.select_by_key(SELECT_STANDINGS, ("season_id", "user_id"), plain) if plain else _NOTHING,
+        sql.select_by_key(SELECT_STANDINGS, ("season_id", "group_id", "user_id"), grouped)
         if grouped
         else _NOTHING,
     )
@@ -149,8 +142,7 @@ def _read_standings(batch: WriteBatch, rows: sql.Rows, seasons: dict[int, Season
         standing = LockedStanding(season, player, tally_from(row[5:]), row[3], row[4], None, group)
         if season.id in by_range:
             standing.stored_key = standing.sort_key() or b""
-        named = group if group and season.board.grouped else ""
-        batch.standings[season.board_id, season.slug, player.user_id, named] = standing
+        batch.standings[standing.key] = standing
 
 
 def _read_events(
@@ -163,7 +155,7 @@ def _read_events(
         user_id = _stored_player(batch, raw_user_id).user_id
         season = by_board[board_id].by_id[season_id]
         known = KnownEvent(season, points, unpack_columns(columns))
-        named = group.decode() if season.board.grouped else ""
+        named = season.board.named_group(group.decode())
         batch.known[board_id, user_id, event_id.decode(), named] = known
         standings.add((season_id, named, user_id))
     return standings

@@ -10,7 +10,7 @@ from seasons.models import Season
 from seasons.points import LOWEST_SCORE
 from seasons.rules import Tally
 
-# In both keys the group is the one that the score names, so in a league it is empty.
+# In both keys the group is `Board.named_group`, so in a league it is empty.
 # Board id, user id, event id, group.
 EventKey = tuple[int, str, str, str]
 # Board id, season slug, user id, group: a season has no id until its first score is accepted.
@@ -31,7 +31,7 @@ class LockedPlayer(Struct, gc=False):
     stored_profile: Profile | None = None
     banned: bool = False
     erased_at: int = NEVER
-    # What the transaction has done to their standings, for the journal. Scores are not listed here.
+    # What the transaction has done to their standings and teams, for the journal. Not scores.
     changes: tuple[Change, ...] = ()
 
     @property
@@ -66,11 +66,18 @@ class LockedStanding(Struct, gc=False):
     # The last sort key made, with the tally that it is for. The commit and the store both need it.
     _made: tuple[Tally, bytes] | None = None
 
+    @property
+    def key(self) -> StandingKey:
+        season = self.season
+        group = self.group and season.board.named_group(self.group)
+        return season.board_id, season.slug, self.player.user_id, group
+
     def if_ranked(self, tally: Tally | None) -> Tally | None:
         """The tally, if the player would be ranked with it."""
         if tally is None or self.player.banned:
             return None
-        return tally if tally.results >= (self.season.board.min_results or 0) else None
+        board = self.season.board
+        return None if board.min_results and board.scoring.results_needed(tally.results) else tally
 
     def sort_key(self) -> bytes | None:
         """None while the player is not ranked."""

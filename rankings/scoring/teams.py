@@ -11,14 +11,14 @@ from msgspec.structs import replace
 from players.profiles import Profile
 from rankings.core import catalog, sort_keys, sql, teams
 from rankings.core.refusals import Refusal
-from rankings.models.tallies import STANDING_COLUMNS, tally_from
+from rankings.models.tallies import SELECT_STANDINGS, tally_from
 from rankings.scoring.state import LockedPlayer, LockedStanding, Outdated
 from seasons.models import Season
 from seasons.rules import Result, Tally
 from seasons.schedule import Schedule
 
 
-def team_schedules(sources: Iterable[Schedule]) -> dict[int, list[Schedule]]:
+def _team_schedules(sources: Iterable[Schedule]) -> dict[int, list[Schedule]]:
     """The team boards of those of these boards that have any, by the source's id."""
     found = {}
     for source in sources:
@@ -38,7 +38,7 @@ class LockedTeams:
     def __init__(
         self, schedules: dict[int, list[Schedule]], wanted: Iterable[tuple[Season, str]]
     ) -> None:
-        """`schedules` is from `team_schedules`; `wanted` has the members' seasons and groups."""
+        """`schedules` has the team boards by source id; `wanted`, members' seasons and groups."""
         self._schedules = [each for of_source in schedules.values() for each in of_source]
         self._groups: dict[int, set[str]] = defaultdict(set)
         # By the members' board id, season slug and group.
@@ -55,8 +55,7 @@ class LockedTeams:
     def statements(self) -> Iterator[sql.Statement]:
         if not self._groups:
             return
-        boards = catalog.revisions_of([each.board.slug for each in self._schedules])
-        yield sql.Statement(boards.text + sql.FOR_SHARE, boards.values)
+        yield catalog.locked_revisions_of([each.board.slug for each in self._schedules])
         for board_id, groups in sorted(self._groups.items()):
             yield sql.Statement(
                 f"SELECT group_id FROM rankings_group{sql.using('PRIMARY')} WHERE board_id = %s"
@@ -64,8 +63,7 @@ class LockedTeams:
                 [board_id, *(group.encode() for group in groups)],
             )
         keys = [(each.season.id or 0, each.player.user_id) for each in self.standings()]
-        select = f"SELECT {','.join(STANDING_COLUMNS)} FROM rankings_standing{sql.using('PRIMARY')}"
-        yield sql.select_by_key(select, ("season_id", "user_id"), keys or [(0, "")])
+        yield sql.select_by_key(SELECT_STANDINGS, ("season_id", "user_id"), keys or [(0, "")])
 
     def read(self, results: list[sql.Rows]) -> None:
         if not self._groups:
@@ -95,6 +93,15 @@ class LockedTeams:
                 if team.tally and team.tally.decider.at == teams.UNKNOWN_TIME:
                     unsaved = [each for each in members if self.of(each) is self.of(member)]
                     team.tally = replace(team.tally, decider=Result(0, _last_time(unsaved)))
+
+
+NO_TEAMS = LockedTeams({}, ())
+
+
+def teams_to_lock(sources: Iterable[Schedule], wanted: Iterable[tuple[Season, str]]) -> LockedTeams:
+    """The teams of these seasons and groups, on every board that ranks one of the sources'."""
+    schedules = _team_schedules(sources)
+    return LockedTeams(schedules, wanted) if schedules else NO_TEAMS
 
 
 def team_standing(season: Season, group: str, tally: Tally | None = None) -> LockedStanding:
