@@ -17,6 +17,10 @@ Number = int | Decimal
 Format = Literal["number", "time"]
 
 
+def fits_64_bits(scaled: Number) -> bool:
+    return LOWEST_SCORE <= scaled <= HIGHEST_SCORE
+
+
 def to_scaled(points: Number, decimals: int, rounding: str = "none") -> int:
     """Drops float noise, and treats other extra digits as `rounding` says.
 
@@ -26,7 +30,7 @@ def to_scaled(points: Number, decimals: int, rounding: str = "none") -> int:
         scaled = points * 10**decimals
     else:
         scaled = _shifted(points, decimals, rounding)
-    if not LOWEST_SCORE <= scaled <= HIGHEST_SCORE:
+    if not fits_64_bits(scaled):
         raise OverflowError
     return int(scaled)
 

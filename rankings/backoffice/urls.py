@@ -5,7 +5,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import path
 
-from rankings.backoffice import admin
+from rankings.backoffice.admin.audit import AuditEntryAdmin
+from rankings.backoffice.admin.boards import BoardAdmin, SeasonAdmin
+from rankings.backoffice.admin.jobs import JobAdmin
+from rankings.backoffice.admin.keys import ApiKeyAdmin
+from rankings.backoffice.admin.webhooks import WebhookAdmin
 from rankings.backoffice.site import site
 from rankings.backoffice.users import StaffAdmin
 from rankings.backoffice.views import (
@@ -26,8 +30,8 @@ from rankings.backoffice.views.setup import set_up
 
 site.register(User, StaffAdmin)
 _admins: dict[type, Any] = {type(each): each for each in site._registry.values()}
-_boards, _keys = _admins[admin.BoardAdmin], _admins[admin.ApiKeyAdmin]
-_webhooks = _admins[admin.WebhookAdmin]
+_boards, _keys = _admins[BoardAdmin], _admins[ApiKeyAdmin]
+_webhooks = _admins[WebhookAdmin]
 
 _BOARD = "boards/<str:board>/"
 _SEASON = f"{_BOARD}seasons/<str:season>/"
@@ -38,15 +42,15 @@ _VIEWS: dict[str, tuple[str, Any]] = {
     "index": ("", _boards.changelist_view),
     "seasons_board_changelist": ("boards/", _boards.changelist_view),
     "board": (_BOARD, _boards.board_view),
-    "seasons_season_changelist": ("seasons/", _admins[admin.SeasonAdmin].changelist_view),
+    "seasons_season_changelist": ("seasons/", _admins[SeasonAdmin].changelist_view),
     "rankings_apikey_changelist": ("keys/", _keys.changelist_view),
     "add_key": ("keys/add/", keys.AddKey.as_view()),
     "rankings_apikey_change": ("keys/<str:object_id>/", _keys.change_view),
     "webhooks_webhook_changelist": ("webhooks/", _webhooks.changelist_view),
     "webhooks_webhook_add": ("webhooks/add/", _webhooks.add_view),
     "webhooks_webhook_change": ("webhooks/<str:object_id>/change/", _webhooks.change_view),
-    "jobs_run_changelist": ("jobs/", _admins[admin.JobAdmin].changelist_view),
-    "history_auditentry_changelist": ("audit/", _admins[admin.AuditEntryAdmin].changelist_view),
+    "jobs_run_changelist": ("jobs/", _admins[JobAdmin].changelist_view),
+    "history_auditentry_changelist": ("audit/", _admins[AuditEntryAdmin].changelist_view),
     "add_board": ("add-board/", boards.AddBoard.as_view()),
     "change_board": (f"{_BOARD}change/", boards.ChangeBoard.as_view()),
     "delete_board": (f"{_BOARD}delete/", deletion.DeleteBoard.as_view()),

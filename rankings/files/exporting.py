@@ -183,10 +183,6 @@ def _show_groups(board: Board, exported: Sequence[ExportedRow], runs: Sequence[_
                 row.tier, row.zone = tier, zones[index]
 
 
-def count_ranked(season: Season) -> int:
-    return season.standings.filter(sort_key__isnull=False).count() if season.id else 0
-
-
 def in_order(season: Season) -> Iterator[sql.Rows]:
     """Chunks of sort key, name, country and group."""
     source = LiveRows(season)

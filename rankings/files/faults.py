@@ -67,7 +67,7 @@ def options_of(refusal: Refusal) -> tuple[Option, ...]:
     return refusal.options if isinstance(refusal, FileRefusal) else ()
 
 
-class Listing:
+class Sentences:
     """Sentences of one kind, in bounded memory: the first are kept, and the rest are counted."""
 
     def __init__(self, most: int, rest: str) -> None:
@@ -86,13 +86,13 @@ class Listing:
         return [sentence for _, sentence in sorted(self._listed, key=itemgetter(0))] + more
 
 
-class Report:
+class ImportReport:
     """All that an import tells its user. Faults are gathered, so that several can be mended."""
 
     def __init__(self) -> None:
         # How the source was read, each sentence once.
         self.notes: dict[str, None] = {}
-        self.left_out = Listing(MOST_LISTED, "Left out {:,} more.")
+        self.left_out = Sentences(MOST_LISTED, "Left out {:,} more.")
         # Side effects, such as players who are renamed.
         self.warnings: list[str] = []
         # Those that the faults and the warnings offer.

@@ -14,7 +14,7 @@ from rankings.core import catalog, sql
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
 from rankings.files import lookalikes, lookups, profile_changes, replacing, scratch, undoing
-from rankings.files.faults import MOST_SHOWN, Listing, Report
+from rankings.files.faults import MOST_SHOWN, ImportReport, Sentences
 from rankings.files.import_lock import IsHeld
 from rankings.files.limits import Limits, takes_newcomers
 from rankings.files.matching import RowMatcher
@@ -42,7 +42,7 @@ class Source(Protocol):
     # Whether its ids are names that people typed. Known once it has been read.
     typed_names: bool
 
-    def scores(self, report: Report, progress: Progress) -> Iterable[tuple[int, Score]]:
+    def scores(self, report: ImportReport, progress: Progress) -> Iterable[tuple[int, Score]]:
         """Each score that can be read, with its line. The others go to the report."""
 
 
@@ -57,7 +57,7 @@ class ImportPlan:
     new_rows: scratch.ChunkFile
     # How many rows are there already.
     repeats: int
-    report: Report
+    report: ImportReport
     holds_lock: IsHeld
 
     @property
@@ -89,7 +89,7 @@ def checked(
     Nothing is written, except that a dead import on the same boards is undone first.
     """
     replaced_boards = {slug for each in newest_versions(replace) for slug in each.boards}
-    report, validator = Report(), RowValidator(season, source.options.group)
+    report, validator = ImportReport(), RowValidator(season, source.options.group)
     with ExitStack() as held:
         database = held.enter_context(scratch.scratch_database())
         sorted_rows = scratch.SortedRows(database)
@@ -132,14 +132,14 @@ def _compared(
     sorted_rows: scratch.SortedRows,
     validator: RowValidator,
     versions: Versions,
-    report: Report,
+    report: ImportReport,
     progress: Progress,
 ) -> Iterator[scratch.Chunk]:
     """What the rows do to each chunk of players, given what the database holds already."""
     overlaps, readings = Overlaps(sorted_rows.database, versions, report), OtherReadings(versions)
     matcher = RowMatcher(validator, versions, overlaps, report)
     limits = Limits(validator.seasons, versions.replaced, report)
-    changed_profiles = Listing(MOST_SHOWN, "Changes the profiles of {:,} more.")
+    changed_profiles = Sentences(MOST_SHOWN, "Changes the profiles of {:,} more.")
     for rows in sorted_rows.by_player():
         validator.complete(rows, versions)
         readings.look_through(rows)

@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
-from rankings.files.faults import Report
+from rankings.files.faults import ImportReport
 from rankings.files.models import Import
 from rankings.files.scratch import Row
 from rankings.models.ledger import unpack_columns
 from rankings.models.tallies import overflowing_field
 from seasons import clock
 from seasons.models import Season
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.points import fits_64_bits
 from seasons.rules import Result, Tally
 
 
@@ -32,7 +32,7 @@ class Limits:
         self,
         seasons: Mapping[tuple[str, str], Season],
         replaced: Collection[Import],
-        report: Report,
+        report: ImportReport,
     ) -> None:
         self._seasons, self._replaced, self._report = seasons, replaced, report
         # How many of the standings that get rows will still be short of `min_results`.
@@ -78,7 +78,7 @@ class Limits:
         for row, standing in zip(rows, keys, strict=True):
             key = row.board, row.season, row.user_id, row.group
             total = row.points + sums.get(key, before.get(standing, 0))
-            if LOWEST_SCORE <= total <= HIGHEST_SCORE:
+            if fits_64_bits(total):
                 sums[key] = total
             else:
                 self._overflows(row, "points")

@@ -14,7 +14,7 @@ from django.db.models.expressions import RawSQL
 from django.utils.crypto import salted_hmac
 
 from rankings.core.refusals import Refusal
-from rankings.files.faults import MOST_SHOWN, Listing, Report
+from rankings.files.faults import MOST_SHOWN, ImportReport, Sentences
 from rankings.files.lookups import in_pages, is_covered_by
 from rankings.files.models import Import
 from rankings.files.parsers.names import canonical_name, lookalike_key
@@ -34,14 +34,14 @@ def merges(
     versions: Versions,
     seasons: Collection[Season],
     choice: str | None,
-    report: Report,
+    report: ImportReport,
 ) -> Iterator[tuple[str, str, str]]:
     """Each id in the file that is to count as another, with that other id and their group.
 
     `choice` is merge, keep or None. With None, only pairs that an earlier import has merged are
     merged, and any other raises a Refusal. Newly merged pairs are kept in the import's record.
     """
-    record, unit, merged = versions.record, report.unit, Listing(MOST_SHOWN, "Merges {:,} more.")
+    record, unit, merged = versions.record, report.unit, Sentences(MOST_SHOWN, "Merges {:,} more.")
     earlier = (each for each in versions.imports if not each.undone)
     remembered = {pair for each in earlier for pair in each.merged_names if choice != "keep"}
     scratch.create_function("lookalike_key", 1, lookalike_key, deterministic=True)

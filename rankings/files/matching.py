@@ -17,7 +17,7 @@ from typing import NamedTuple
 from players.models import Erasure
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
-from rankings.files.faults import Report
+from rankings.files.faults import ImportReport
 from rankings.files.lookups import PlayerKey, StoredEvent
 from rankings.files.models import Import
 from rankings.files.overlaps import Likeness, Overlaps
@@ -60,7 +60,7 @@ class RowMatcher:
     """Finds the rows that a file adds."""
 
     def __init__(
-        self, validator: RowValidator, versions: Versions, overlaps: Overlaps, report: Report
+        self, validator: RowValidator, versions: Versions, overlaps: Overlaps, report: ImportReport
     ) -> None:
         self._validator, self._versions, self._overlaps = validator, versions, overlaps
         self._record, self._replaced, self._report = versions.record, versions.replaced, report

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
-from rankings.files.faults import Ambiguity, Option, Report
+from rankings.files.faults import Ambiguity, ImportReport, Option
 from rankings.files.lookups import StoredEvent, covered_by, in_pages
 from rankings.files.models import Import
 from rankings.files.scratch import UNDATED, Row, kind_of, player_in
@@ -46,7 +46,9 @@ _WEAK = Likeness.SAME_PLAYER, Likeness.OTHER_COLUMNS
 class Overlaps:
     """Gathers which earlier results a file has a row for."""
 
-    def __init__(self, scratch: sqlite3.Connection, versions: Versions, report: Report) -> None:
+    def __init__(
+        self, scratch: sqlite3.Connection, versions: Versions, report: ImportReport
+    ) -> None:
         self._imports = {each.pk: each for each in versions.imports}
         self._scratch, self._replaced, self._report = scratch, versions.replaced, report
         self._repeats = 0

@@ -8,7 +8,7 @@ from functools import partial
 from players.profiles import Profile
 from rankings.core import sql
 from rankings.files import lookups
-from rankings.files.faults import Listing
+from rankings.files.faults import Sentences
 from rankings.files.models import Import, ReplacedProfile
 from rankings.files.scratch import Row
 from rankings.scoring import tables
@@ -17,7 +17,7 @@ from rankings.scoring.scores import encode_json
 from rankings.scoring.state import LockedPlayer
 
 
-def find(rows: list[Row], listing: Listing) -> dict[str, Profile]:
+def find(rows: list[Row], listing: Sentences) -> dict[str, Profile]:
     """For each known player whose profile the rows change, the fields that they give."""
     stored = dict(lookups.profiles({row.user_id for row in rows if row.has_profile}))
     given = dict.fromkeys(stored, Profile(""))

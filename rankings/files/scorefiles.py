@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Report
+from rankings.files.faults import ImportReport
 from rankings.files.parsers.columns import FIELD_LABELS, Columns
 from rankings.files.parsers.delimited import read_delimited
 from rankings.files.parsers.json_files import is_json, read_json
@@ -68,7 +68,7 @@ class ScoreFile:
             for heading, each in values.items()
         ]
 
-    def scores(self, report: Report, progress: Progress) -> Iterator[tuple[int, Score]]:
+    def scores(self, report: ImportReport, progress: Progress) -> Iterator[tuple[int, Score]]:
         with self._open() as file:
             report.unit, report.skip_bad_rows = file.unit, self.options.skip_bad_rows
             table = Table(file, self.options.columns, self._default_board(), report)

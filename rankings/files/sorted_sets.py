@@ -13,7 +13,7 @@ from redis.retry import Retry
 from rankings.core import catalog
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Report
+from rankings.files.faults import ImportReport
 from rankings.files.parsers.options import FileOptions
 from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.scoring.scores import Score
@@ -58,7 +58,7 @@ class SortedSet:
         origin = f"{catalog.find_season(schedule, season, clock.now()).slug} {key}"
         self._event_id = f"zset-{hashlib.sha256(origin.encode(errors='replace')).hexdigest()[:12]}"
 
-    def scores(self, report: Report, progress: Progress) -> Iterator[tuple[int, Score]]:
+    def scores(self, report: ImportReport, progress: Progress) -> Iterator[tuple[int, Score]]:
         report.unit = "Position"
         try:
             server = redis.Redis.from_url(
@@ -72,7 +72,9 @@ class SortedSet:
         except redis.RedisError as error:
             raise Refusal("unavailable", f"The set cannot be read: {error}") from None
 
-    def _read(self, server: Any, report: Report, progress: Progress) -> Iterator[tuple[int, Score]]:
+    def _read(
+        self, server: Any, report: ImportReport, progress: Progress
+    ) -> Iterator[tuple[int, Score]]:
         for key, kind in ((self._key, "zset"), (self._names_key, "hash")):
             if key is not None and (found := server.type(key).decode()) != kind:
                 what = "does not exist" if found == "none" else f"holds a {found}, not a {kind}"

@@ -7,7 +7,7 @@ from datetime import UTC
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.files import lookups
-from rankings.files.faults import FileRefusal, Report, column_option
+from rankings.files.faults import FileRefusal, ImportReport, column_option
 from rankings.files.models import Import
 from rankings.files.scratch import DATED, UNDATED, Row, ScoreInSeason, encode_score
 from rankings.files.versions import Versions
@@ -51,7 +51,7 @@ class RowValidator:
         # A season without a row is costly to work out, and files are seldom in order of time.
         self._by_day: dict[tuple[str, int], Season | None] = {}
 
-    def rows(self, scores: Iterable[tuple[int, Score]], report: Report) -> Iterator[Row]:
+    def rows(self, scores: Iterable[tuple[int, Score]], report: ImportReport) -> Iterator[Row]:
         for line, score in scores:
             if score.board not in self.schedules:
                 try:

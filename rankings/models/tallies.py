@@ -8,7 +8,7 @@ import msgspec
 from rankings.core import sql
 from rankings.models.standings import Standing
 from seasons.models import Board
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.points import fits_64_bits
 from seasons.rules import Result, Tally
 
 TALLY_COLUMNS = ("score", "points", "at", "version", "is_correction", "event_id", "details")
@@ -51,6 +51,6 @@ def tally_row(tally: Tally | None) -> tuple[sql.Value, ...]:
 def overflowing_field(board: Board, tally: Tally) -> str | None:
     """The field of a score whose sum does not fit in 64 bits, if there is one."""
     for number, value in enumerate(tally.columns):
-        if not LOWEST_SCORE <= value <= HIGHEST_SCORE:
+        if not fits_64_bits(value):
             return f"columns.{board.columns[number].name}"
-    return None if LOWEST_SCORE <= tally.score <= HIGHEST_SCORE else "points"
+    return None if fits_64_bits(tally.score) else "points"

@@ -4,7 +4,7 @@ from django.db import OperationalError
 
 from rankings.audit import audit_trail
 from rankings.audit.models import AuditEntry
-from rankings.backoffice.admin import AuditEntryAdmin
+from rankings.backoffice.admin.audit import AuditEntryAdmin
 from rankings.jobs.models import Run
 from rankings.models import ApiKey
 from rankings.moderation import bans

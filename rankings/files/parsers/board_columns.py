@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from rankings.core import catalog
 from rankings.core.refusals import Refusal
-from rankings.files.faults import ONE_GROUP, Ambiguity, Report, column_option, either
+from rankings.files.faults import ONE_GROUP, Ambiguity, ImportReport, column_option, either
 from rankings.files.parsers.headings import plain
-from seasons.columns import Column as BoardColumn
+from seasons.columns import Column
 from seasons.models import Board
 
 _MOST_OFFERED = 5
@@ -20,14 +20,12 @@ def boards_among(slugs: Iterable[str]) -> Iterator[Board]:
             yield catalog.current(slug).board
 
 
-def columns_of_boards(slugs: Iterable[str]) -> dict[str, BoardColumn]:
+def columns_of_boards(slugs: Iterable[str]) -> dict[str, Column]:
     """By name. A board that does not exist has none."""
     return {each.name: each for board in boards_among(slugs) for each in board.columns}
 
 
-def headings_for(
-    column: BoardColumn, every: Iterable[BoardColumn], headings: Iterable[str]
-) -> list[str]:
+def headings_for(column: Column, every: Iterable[Column], headings: Iterable[str]) -> list[str]:
     """Those that spell its name, or else its label, or else come near and are no other's."""
     spelt = {heading: heading.casefold().removeprefix("columns.") for heading in headings}
     exact = {text.casefold() for each in every for text in (each.name, each.heading)}
@@ -50,7 +48,11 @@ def which_group(board: Board, unused: list[str]) -> Ambiguity:
 
 
 def check_none_is_lacking(
-    board: Board, taken: Collection[str], chosen: Collection[str], unused: list[str], report: Report
+    board: Board,
+    taken: Collection[str],
+    chosen: Collection[str],
+    unused: list[str],
+    report: ImportReport,
 ) -> None:
     """A column that ranks is 0 in every row only if the user says so, and the rule allows it."""
     questions, options, is_needed = [], [], board.scoring.needs_columns

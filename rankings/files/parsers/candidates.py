@@ -8,7 +8,7 @@ from rankings.files.parsers import headings as known
 from rankings.files.parsers.dates import UNIX_TIME, is_date
 from rankings.files.parsers.numbers import is_number
 from rankings.files.parsers.records import Unusable
-from rankings.files.parsers.samples import Column, Samples
+from rankings.files.parsers.samples import SampledColumn, Samples
 from seasons.models import Board
 from seasons.schedule import PREVIOUS
 
@@ -19,12 +19,14 @@ class Candidates:
     """Among the columns that are not yet in `taken`, which the caller fills field by field."""
 
     def __init__(self, samples: Samples, board: Board) -> None:
-        self.all = {each: Column(samples, [each], place) for place, each in enumerate(samples)}
-        self.taken: dict[str, Column] = {}
+        self.all = {
+            each: SampledColumn(samples, [each], place) for place, each in enumerate(samples)
+        }
+        self.taken: dict[str, SampledColumn] = {}
         self._samples = samples
         self._board = board
 
-    def of(self, field: str) -> list[Column]:
+    def of(self, field: str) -> list[SampledColumn]:
         if field in known.BY_HEADING_ALONE:
             return self.headed(*known.BY_HEADING_ALONE[field])
         return {
@@ -36,36 +38,36 @@ class Candidates:
             "season": self._season,
         }[field]()
 
-    def free(self) -> list[Column]:
+    def free(self) -> list[SampledColumn]:
         taken = {heading for column in self.taken.values() for heading in column.parts}
         return [column for heading, column in self.all.items() if heading not in taken]
 
-    def headed(self, *groups: Collection[str]) -> list[Column]:
+    def headed(self, *groups: Collection[str]) -> list[SampledColumn]:
         """The free columns of the first group of headings that has any."""
         free = self.free()
         return next(filter(None, ([c for c in free if c.plain in group] for group in groups)), [])
 
-    def joined(self, columns: list[Column]) -> Column:
-        return Column(self._samples, [each.heading for each in columns])
+    def joined(self, columns: list[SampledColumn]) -> SampledColumn:
+        return SampledColumn(self._samples, [each.heading for each in columns])
 
-    def full_names(self) -> list[Column]:
+    def full_names(self) -> list[SampledColumn]:
         """A first name joined to its last name, if the file has them apart."""
         firsts, lasts = self.headed(known.FIRST_NAMES, ["name"]), self.headed(known.LAST_NAMES)
         is_pair = len(firsts) == len(lasts) == 1 and firsts[0].is_text() and lasts[0].is_text()
         return [self.joined(firsts + lasts)] if is_pair else []
 
-    def numbers(self) -> list[Column]:
+    def numbers(self) -> list[SampledColumn]:
         """The free columns of numbers that could be results: no positions, ages, bibs or ids."""
         others = known.POSITIONS | known.PERSONAL | {""}
         found = (c for c in self.free() if c.plain not in others and c.most(is_number))
         return [each for each in found if not known.ends_in_id(each.heading)]
 
-    def _player(self) -> list[Column]:
+    def _player(self) -> list[SampledColumn]:
         """Where a board has groups, a column of them is no player's, even if it is not taken."""
         groups = known.GROUPS if self._board.has_groups else ()
         return [each for each in self._any_player() if each.plain not in groups]
 
-    def _any_player(self) -> list[Column]:
+    def _any_player(self) -> list[SampledColumn]:
         if ids := self.headed(["userid"], known.PLAYER_IDS):
             return [each for each in ids if each.heading == "user_id"] or ids
         found = self._player_without_id()
@@ -74,7 +76,7 @@ class Candidates:
         ids = [c for c in self.free() if known.ends_in_id(c.heading) and c.distinct > 1]
         return found and [c for c in ids if c not in found and c.plain not in not_players] + found
 
-    def _player_without_id(self) -> list[Column]:
+    def _player_without_id(self) -> list[SampledColumn]:
         names = self.full_names() or self.headed(known.NAMES)
         found = self.headed(known.PLAYERS | {"id"})
         if found and (names or found != self.headed(["member"])):
@@ -91,7 +93,7 @@ class Candidates:
             return [c for c in texts if c not in weak and _could_be_player(c, weak[0])] + weak
         return texts if len(texts) == 1 and not texts[0].repeats else []
 
-    def _points(self) -> list[Column]:
+    def _points(self) -> list[SampledColumn]:
         board = self._board
         if {"user_id", "points"} <= self.all.keys():
             return [self.all["points"]]
@@ -118,7 +120,7 @@ class Candidates:
             c for c in likely if "total" in c.heading.lower() or c.place > found[0].place
         ]
 
-    def _name(self) -> list[Column]:
+    def _name(self) -> list[SampledColumn]:
         if exact := [each for each in self.free() if each.heading == "user_name"]:
             return exact
         player = self.taken.get("user_id")
@@ -132,21 +134,21 @@ class Candidates:
             return self.headed(["teamname"], known.TEAMS)
         return found
 
-    def _date(self) -> list[Column]:
+    def _date(self) -> list[SampledColumn]:
         return (
             self.headed(["at"], known.DATES, known.RECORDING_DATES)
             or [each for each in self.headed(["time"]) if each.most(_is_unix_time)]
             or [c for c in self.free() if c.most(is_date) and not known.is_other_date(c.heading)]
         )
 
-    def _time_of_day(self) -> list[Column]:
+    def _time_of_day(self) -> list[SampledColumn]:
         """Beside a date, unless it has values such as 45:10, which make it a finishing time."""
         if "at" not in self.taken or self._board.format == "time":
             return []
         times = self.headed(["time"])
         return [t for t in times if not t.some(lambda c: is_number(c) and not _CLOCK.match(str(c)))]
 
-    def _season(self) -> list[Column]:
+    def _season(self) -> list[SampledColumn]:
         """Only if it names the board's seasons: a sheet may have others, such as Spring."""
         return [each for each in self.headed(["season"]) if any(map(self._is_season, each.values))]
 
@@ -165,12 +167,12 @@ def _is_unix_time(cell: object) -> bool:
     return bool(UNIX_TIME.fullmatch(str(cell)))
 
 
-def _numbers_the_rows(ids: Column, names: Column) -> bool:
+def _numbers_the_rows(ids: SampledColumn, names: SampledColumn) -> bool:
     """An `id` that is new on every row, while a fifth of the names come back."""
     return ids.plain == "id" and not ids.repeats and 4 * names.repeats >= names.distinct > 0
 
 
-def _could_be_player(column: Column, team: Column) -> bool:
+def _could_be_player(column: SampledColumn, team: SampledColumn) -> bool:
     """Whether it comes before the team with as many values, or has several for one team."""
     more = column.distinct - team.distinct
     fits = more >= 0 if column.place < team.place else more > 0 < team.repeats

@@ -16,8 +16,8 @@ from rankings.core.refusals import Refusal
 from rankings.files.faults import (
     Ambiguity,
     FileRefusal,
+    ImportReport,
     Option,
-    Report,
     ambiguous_value,
     column_option,
 )
@@ -37,7 +37,7 @@ from rankings.files.parsers.workbooks import SIGNIFICANT_DIGITS
 from rankings.files.scratch import ScoreInSeason
 from rankings.scoring.scores import Score
 from seasons import clock
-from seasons.columns import Column as BoardColumn
+from seasons.columns import Column
 from seasons.models import Board
 from seasons.points import Number
 
@@ -50,11 +50,11 @@ _BLANKS = "", "-", "–", "—"
 # None takes the cell as it is.
 Cleaner = Callable[[Any], object] | None
 # A board's column, with its place in a row, its reader and its heading.
-_BoardColumnCell = tuple[BoardColumn, int, Numbers, str]
+_BoardColumnCell = tuple[Column, int, Numbers, str]
 
 
 class ScoreReader:
-    def __init__(self, table: Table, options: FileOptions, report: Report) -> None:
+    def __init__(self, table: Table, options: FileOptions, report: ImportReport) -> None:
         self.schedule = cache(catalog.current)
         self._options, self._file = options, table.file
         self._table, self._report = table, report

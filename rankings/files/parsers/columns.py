@@ -13,7 +13,7 @@ from rankings.files.parsers.candidates import Candidates
 from rankings.files.parsers.names import canonical_name
 from rankings.files.parsers.numbers import is_number, leading_number
 from rankings.files.parsers.records import quoted
-from rankings.files.parsers.samples import Column, Samples
+from rankings.files.parsers.samples import SampledColumn, Samples
 from seasons.models import Board
 
 FIELD_LABELS = {
@@ -77,12 +77,12 @@ class Columns:
         self._find_checks(chosen)
         return self
 
-    def _columns_for(self, field: str, chosen: Mapping[str, str]) -> list[Column]:
+    def _columns_for(self, field: str, chosen: Mapping[str, str]) -> list[SampledColumn]:
         if field in chosen:
             return self._find(chosen[field]) if chosen[field] else []
         return self._usual(field)
 
-    def _usual(self, field: str) -> list[Column]:
+    def _usual(self, field: str) -> list[SampledColumn]:
         if field in FIELD_LABELS:
             return self.candidates.of(field)
         # A label such as Points does not take the heading `points`.
@@ -125,7 +125,7 @@ class Columns:
         # Whether those differ from one event to the next, as ages and teams do.
         self.apart_within_event = not lasting
 
-    def _personal_details(self) -> list[Column]:
+    def _personal_details(self) -> list[SampledColumn]:
         """The columns that differ between two people with one name in the same event."""
         candidates = self.candidates
         found = candidates.headed(known.PERSONAL) + [c for c in [self.taken.get("country")] if c]
@@ -138,13 +138,13 @@ class Columns:
             found += candidates.headed(known.POSITIONS)
         return list(dict.fromkeys(found))[:_MOST_TELLING_APART]
 
-    def _find(self, wanted: str) -> list[Column]:
+    def _find(self, wanted: str) -> list[SampledColumn]:
         parts = [self._headed_like(part) for part in wanted.split("+")]
         if wanted not in self.candidates.all and all(len(each) == 1 for each in parts):
             return [self.candidates.joined([each[0] for each in parts])]
         return self._headed_like(wanted)
 
-    def _headed_like(self, wanted: str) -> list[Column]:
+    def _headed_like(self, wanted: str) -> list[SampledColumn]:
         columns, name = self.candidates.all, known.plain(wanted)
         if exact := columns.get(wanted) or columns.get(canonical_name(wanted)):
             return [exact]
@@ -163,13 +163,15 @@ class Columns:
             options,
         )
 
-    def _fitting(self, field: str) -> list[Column]:
+    def _fitting(self, field: str) -> list[SampledColumn]:
         """The columns that are worth offering for a field, the likeliest first."""
         if (usual := self._usual(field)) or field not in NEEDED:
             return usual
         free = self.candidates.free()
         if field == "user_id":
-            return sorted(filter(Column.is_text, free), key=lambda each: -each.distinct) or free
+            return (
+                sorted(filter(SampledColumn.is_text, free), key=lambda each: -each.distinct) or free
+            )
         fitting = [
             each for each in free if each.most(is_number) and each.plain not in known.POSITIONS
         ]
@@ -182,7 +184,7 @@ class Columns:
         return fitting or free
 
 
-def _rivals(field: str, rivals: list[Column]) -> Ambiguity:
+def _rivals(field: str, rivals: list[SampledColumn]) -> Ambiguity:
     *others, last = (f"{c.heading!r} ({quoted(c.values[:1]) or 'empty'})" for c in rivals)
     headings = [each.heading for each in rivals] + [""] * (field not in NEEDED)
     options = [column_option(field, heading) for heading in headings]

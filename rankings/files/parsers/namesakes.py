@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from zlib import crc32
 
-from rankings.files.faults import Ambiguity, Option, Report, column_option
+from rankings.files.faults import Ambiguity, ImportReport, Option, column_option
 from rankings.files.parsers.names import lookalike_key
 from rankings.files.parsers.tables import FileRow
 from rankings.scoring.scores import Score
@@ -13,7 +13,7 @@ from rankings.scoring.scores import Score
 class Namesakes:
     """Finds rows that have one id, and differ in a column that tells people apart."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: ImportReport) -> None:
         self._report = report
         self._first_seen: dict[object, tuple[int, dict[str, str]]] = {}
         # For each name that several people share, the headings that tell them apart.

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from rankings.files.faults import Ambiguity, Option, ambiguous_value
 from rankings.files.parsers.options import DecimalMark, FileOptions
-from seasons.columns import Column as BoardColumn
+from seasons.columns import Column
 from seasons.models import Board
 from seasons.points import Number
 
 # What gives a number its order, decimals and format.
-Scale = Board | BoardColumn
+Scale = Board | Column
 
 _LONGEST = 60
 _TIDY = str.maketrans("−–\u00a0\u202f\u2009’０１２３４５６７８９．，", "--   '0123456789.,")
@@ -157,7 +157,7 @@ class Numbers:
         if not readings:
             return self._read_with_more_than_digits(cell, scale)
         if scale.order != "low" and scale.format != "time" and _seconds(cell) is not None:
-            if isinstance(scale, BoardColumn):
+            if isinstance(scale, Column):
                 raise ValueError(f"{cell!r} reads as a time, and this column's format is number")
             raise slowest_would_win(cell, scale)
         if (time := _HOURS_OR_MINUTES.fullmatch(cell)) and self._has_minutes_as_hours:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Ambiguity, Report
+from rankings.files.faults import Ambiguity, ImportReport
 from rankings.files.parsers import unfinished
 from rankings.files.parsers.cells import ScoreReader
 from rankings.files.parsers.headings import TOTALS, fields_named
@@ -19,7 +19,7 @@ from rankings.files.parsers.summaries import Summaries, summary_label
 from rankings.files.parsers.tables import FileRow, Table
 from rankings.scoring.scores import Score
 from seasons.models import Board
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE
+from seasons.points import fits_64_bits
 
 # A wrong column shows long before this, and the rows take a few megabytes.
 MOST_ROWS_COMPARED = 10_000
@@ -28,7 +28,7 @@ MOST_ROWS_COMPARED = 10_000
 class RowReader:
     """Reads a file's rows in order, and checks each against the rest of its row and those above."""
 
-    def __init__(self, table: Table, options: FileOptions, report: Report) -> None:
+    def __init__(self, table: Table, options: FileOptions, report: ImportReport) -> None:
         self._table, self._options, self._report = table, options, report
         self._reader = ScoreReader(table, options, report)
         self._summaries = Summaries(table, options.summary_rows)
@@ -100,7 +100,7 @@ class RowReader:
             position = position_in(row.cell(columns.position))
             # A number too large to add up is refused by the board.
             numbers = score.points, *(score.columns or {}).values()
-            if position is not None and all(LOWEST_SCORE <= n <= HIGHEST_SCORE for n in numbers):
+            if position is not None and all(map(fits_64_bits, numbers)):
                 shown = row.points if type(row.points) is str else str(score.points)
                 placing = Placing(
                     position, row.line, str(score.user_id), score.points, shown, score.columns or {}

@@ -27,7 +27,7 @@ def sample(records: Iterable[Record]) -> Samples:
     return found
 
 
-class Column:
+class SampledColumn:
     """One column, or several that are read as one, such as first and last names."""
 
     def __init__(self, samples: Samples, parts: Sequence[str], place: int = 0) -> None:

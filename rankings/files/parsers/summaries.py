@@ -6,7 +6,7 @@ from rankings.files.faults import skip_or_keep
 from rankings.files.parsers import headings
 from rankings.files.parsers.tables import FileRow, Table
 from rankings.scoring.scores import Score
-from seasons.points import HIGHEST_SCORE, LOWEST_SCORE, Number
+from seasons.points import Number, fits_64_bits
 
 _SUMMARIES = headings.words(
     "total totals subtotal sum overall average averages avg mean median maximum minimum stdev std"
@@ -56,7 +56,7 @@ class Summaries:
         self.count += 1
         self._count_with_points += points != 0
         # A number too large to add up is refused by the board.
-        if LOWEST_SCORE <= points <= HIGHEST_SCORE:
+        if fits_64_bits(points):
             self._sum += points
 
     def reason_for_label(self, row: FileRow, points: Number | None) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Report, options_of
+from rankings.files.faults import ImportReport, options_of
 from rankings.files.parsers.columns import FIELD_LABELS, NEEDED, Columns
 from rankings.files.parsers.headings import plain
 from rankings.files.parsers.records import Cells, ParsedFile, Record, Unusable, fault_at, quoted
@@ -78,7 +78,7 @@ class Table:
     """A sheet has one ColumnMap. In JSON, each set of keys has its own."""
 
     def __init__(
-        self, file: ParsedFile, chosen: Mapping[str, str], board: Board, report: Report
+        self, file: ParsedFile, chosen: Mapping[str, str], board: Board, report: ImportReport
     ) -> None:
         self.file = file
         self._chosen, self._board, self._report = chosen, board, report

@@ -11,7 +11,7 @@ from openpyxl import Workbook
 from rankings.core import catalog
 from rankings.core.progress import no_progress
 from rankings.core.refusals import Refusal
-from rankings.files.faults import Report, options_of
+from rankings.files.faults import ImportReport, options_of
 from rankings.files.parsers.options import READING_OPTIONS, FileOptions
 from rankings.files.scorefiles import ScoreFile
 from tests.factories import BoardFactory
@@ -63,7 +63,7 @@ class Reader:
         return self._scores()
 
     def _scores(self):
-        self.report = Report()
+        self.report = ImportReport()
         found = list(self.source.scores(self.report, no_progress))
         self.report.refuse_if_any()
         return [score for _, score in found]

@@ -1,0 +1,1 @@
+"""A `ModelAdmin` for each kind of thing that the admin lists."""
