@@ -95,4 +95,4 @@ groups:
         expr: time() - rostrum_feed_gap_timestamp_seconds < 86400
         labels: {severity: page}
         annotations:
-          summary: "Changes expired before they were published. Readers must start again from exports."
+          summary: "The feed's topic was reset after a gap or a restore. Readers must start again from exports."

@@ -12,7 +12,7 @@ class Publication(models.Model):
     held_until = models.BigIntegerField(default=0)
     # Grows with each erasure, so that a batch which was read before one is not committed.
     erasures = models.BigIntegerField(default=0)
-    # When the publisher last found that changes had expired before it had them.
+    # When the publisher last reset the topic, which lacked changes or had foreign ones.
     gap_at = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:

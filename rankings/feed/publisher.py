@@ -12,7 +12,7 @@ from rankings.core.periodic import repeat
 from rankings.core.visibility import STAFF
 from rankings.feed import cursors
 from rankings.feed.models import Publication
-from rankings.feed.publication import Lease
+from rankings.feed.publication import Lease, last_published_entry
 from rankings.feed.reading import Changes, CursorExpired, read_changes
 from rankings.index import journal
 from seasons import clock
@@ -34,6 +34,8 @@ class Publisher:
     def __init__(self) -> None:
         self._lease = Lease()
         self._topic: FeedTopic | None = None
+        # The cursor up to which the topic is known to agree with the database.
+        self._cursor: str | None = None
 
     def publish_batch(self) -> bool:
         """Returns whether to call it again at once. Kafka's failures are ConnectionErrors."""
@@ -43,37 +45,58 @@ class Publisher:
         if not (row := self._lease.acquire()):
             self._topic = None
             return False
-        if row.cursor == str(cursors.Cursor(journal.head())):
+        if row.cursor == self._cursor == str(cursors.Cursor(journal.head())):
             return False
         topic, self._topic = self._topic, None
         if topic is None:
             # The lease may be lost meanwhile, so the next call looks at it again.
-            self._topic = FeedTopic()
+            self._topic, self._cursor = FeedTopic(), None
             return True
         # Before the read, so that changes do not wait out an outage where no erasure reaches them.
         topic.check()
-        batch = self._read(row)
-        is_published = not batch.data or topic.publish(
-            batch.data, lambda: self._lease.no_erasure_since(row)
-        )
+        if row.cursor == self._cursor:
+            more = self._publish(topic, row)
+        else:
+            if self._has_foreign_changes(topic):
+                self._reset(topic, "it has changes that the database lacks, as after a restore")
+            self._cursor, more = row.cursor, True
         self._topic = topic
-        if is_published:
-            self._lease.save(cursor=batch.next_cursor)
-        return batch.more or not is_published
+        return more
 
     def release(self) -> None:
         with suppress(*sql.OUTAGES):
             self._lease.release()
 
-    def _read(self, row: Publication) -> Changes:
+    def _publish(self, topic: "FeedTopic", row: Publication) -> bool:
         cursor = cursors.parse(row.cursor) if row.cursor else None
         try:
-            return read_changes(cursor, CHANGES_IN_A_BATCH, STAFF)
+            batch = read_changes(cursor, CHANGES_IN_A_BATCH, STAFF)
         except CursorExpired:
-            logger.error("The feed has a gap: changes expired before they could be published")
-            self._lease.save(gap_at=clock.now())
+            self._reset(topic, "changes expired before they could be published")
             start = cursors.oldest(after=cursor.position.id if cursor else 0)
-            return Changes([], str(start), more=True)
+            batch = Changes([], str(start), more=True)
+        if batch.data and not topic.publish(batch.data, lambda: self._lease.no_erasure_since(row)):
+            return True
+        self._lease.save(cursor=batch.next_cursor)
+        self._cursor = batch.next_cursor
+        return batch.more
+
+    def _reset(self, topic: "FeedTopic", cause: str) -> None:
+        """Tells the operator and then the readers. If it dies between, the cause is found again."""
+        logger.error("Readers of the feed's topic must start again from exports: %s", cause)
+        self._lease.save(gap_at=clock.now())
+        entry = journal.append([])
+        topic.reset(journal.Position(entry.id, entry.token))
+
+    def _has_foreign_changes(self, topic: "FeedTopic") -> bool:
+        """The topic may be ahead of the cursor, but only by entries that the journal has."""
+        published = last_published_entry()
+        for position in topic.last_positions():
+            if position.id > published and not journal.contains(position):
+                return True
+            # A topic may have more partitions than can be read in one term of the lease.
+            self._lease.acquire()
+        return False
 
 
 def start_if_there_is_a_feed(stopping: threading.Event) -> None:

@@ -37,7 +37,7 @@ def published(topic, isolation="read_committed"):
     records = topic.records(isolation=isolation)
     changes = [json.loads(record.value(), parse_float=Decimal) for record in records]
     for record, change in zip(records, changes, strict=True):
-        assert record.key().decode() == change.get("user_id", change.get("board"))
+        assert (record.key() or b"").decode() == change.get("user_id", change.get("board", ""))
     return changes
 
 

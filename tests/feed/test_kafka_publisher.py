@@ -1,17 +1,25 @@
 """The feed on a real Kafka."""
 
+import json
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from msgspec.structs import replace
 
 from leaderboard_site.monitoring.metrics import Metrics
-from rankings.core.kafka import KafkaFailed
-from rankings.feed import publication, publisher
+from rankings.core.kafka import PARTITIONS, KafkaFailed
+from rankings.core.visibility import STAFF
+from rankings.feed import cursors, publication, publisher
+from rankings.feed.models import Publication
 from rankings.feed.publication import Lease
 from rankings.feed.publisher import Publisher
-from rankings.index import retention
+from rankings.feed.reading import read_changes
+from rankings.feed.topic import FeedTopic
+from rankings.index import journal, retention
 from rankings.jobs.schedule import run_what_is_due
+from rankings.models import JournalEntry
 from rankings.moderation.erasure import erase_player
 from tests.feed.readers import fields, published
 
@@ -27,8 +35,8 @@ def later(**delta):
     return time_machine.travel(datetime.now(UTC) + timedelta(**delta))
 
 
-def catch_up():
-    by = Publisher()
+def catch_up(by=None):
+    by = by or Publisher()
     while by.publish_batch():
         pass
     by.release()
@@ -44,6 +52,16 @@ def after_the_read(monkeypatch, happen):
         return batch
 
     monkeypatch.setattr(publisher, "read_changes", read)
+
+
+def told(topic, user_id):
+    """The player's scores and the resets, in the order of their partition. None if it has none."""
+    partitions = defaultdict(list)
+    for record in topic.records(isolation="read_committed"):
+        change = json.loads(record.value())
+        if change.get("user_id", user_id) == user_id:
+            partitions[record.partition()].append(change.get("score", change["type"]))
+    return next((each for each in partitions.values() if set(each) != {"reset"}), None)
 
 
 def metric(name):
@@ -122,8 +140,39 @@ def test_the_journal_waits_a_week_for_the_publisher_and_a_gap_is_reported(
         list(retention.prune())
         catch_up()
         assert metric("rostrum_feed_gap_timestamp_seconds") > 0
-    assert sorted(fields(published(feed_topic), "user_id", "score")) == [
-        ("ann", 1),
-        ("ann", 2),
-        ("cy", 1),
-    ]
+    assert told(feed_topic, "ann") == [1, 2, "reset"]
+    assert told(feed_topic, "bo") is None
+    assert told(feed_topic, "cy")[-2:] == ["reset", 1]
+
+
+@pytest.mark.parametrize("is_restarted", [True, False])
+def test_a_restored_database_resets_every_partition_once(feed_topic, board, is_restarted):
+    running = Publisher()
+    board.send("ann", 1)
+    catch_up(running)
+    backup, newest = Publication.objects.get(), journal.head()
+    board.send("ann", 10)
+    catch_up(running)
+    # What a restore does to the two tables that the publisher reads.
+    JournalEntry.objects.filter(pk__gt=newest.id).delete()
+    backup.save()
+
+    catch_up(None if is_restarted else running)
+
+    assert metric("rostrum_feed_gap_timestamp_seconds") > 0
+    resets = {each["id"] for each in published(feed_topic) if each["type"] == "reset"}
+    assert len(resets) == PARTITIONS
+    board.send("ann", 100)
+    catch_up()
+    assert told(feed_topic, "ann") == [1, 11, "reset", 111]
+
+
+def test_a_reset_is_not_hidden_by_an_aborted_batch_or_a_strangers_record(feed_topic, board):
+    board.send("ann", 1)
+    catch_up()
+    (change,) = read_changes(None, 10, STAFF).data
+    topic = FeedTopic()
+    assert not topic.publish([replace(change, id="ffff-1-1")] * 100, lambda: False)
+    feed_topic.publish([b"not a change"] * 20)
+
+    assert list(topic.last_positions()) == [cursors.parse(change.id).position]
