@@ -1,6 +1,9 @@
-"""The one row that tokens need. A token itself is stored nowhere."""
+"""What tokens need in the database. A token itself is stored nowhere."""
 
 from django.db import models
+
+from players.fields import BytesField
+from players.models import ERASURE_DIGEST_BYTES
 
 
 class TokenSecret(models.Model):
@@ -10,3 +13,15 @@ class TokenSecret(models.Model):
 
     def __str__(self) -> str:
         return "token secret"
+
+
+class TokenHolder(models.Model):
+    """The keyed hash of an id that was given a token before it had a score or a profile.
+
+    It tells a player who can be banned or erased from a moderator's typing mistake.
+    """
+
+    digest = BytesField(max_length=ERASURE_DIGEST_BYTES, primary_key=True)
+
+    def __str__(self) -> str:
+        return bytes(self.digest).hex()
