@@ -5,7 +5,7 @@ round trip. Values always travel as parameters, never as part of a statement's t
 """
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, lru_cache, wraps
 from itertools import chain
@@ -24,6 +24,7 @@ from django.db import (
     transaction,
 )
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import DateTimeField, Func
 
 Value = int | str | bytes | None
 Rows = Sequence[tuple[Any, ...]]
@@ -38,10 +39,14 @@ FOR_UPDATE = " FOR UPDATE" if MYSQL else ""
 FOR_SHARE = " LOCK IN SHARE MODE" if MYSQL else ""
 # Keeps the tables in the order written, where the planner's guess would scan the wrong one.
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
+# The server's clock, which every process sees alike. NOW() would follow the session's time zone.
+UTC_NOW = Func(6, function="UTC_TIMESTAMP", output_field=DateTimeField())
 
 OUTAGES = (OperationalError, InterfaceError)
 # Below MySQL's default packet, for the widest rows.
 _ROWS_IN_ONE_INSERT = 1000
+# Past some thousands, the planners stop following each key, and scan by its first column alone.
+_KEYS_IN_ONE_SELECT = 1000
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031)
 _TIME_CAP_REACHED = (1969, 3024)
@@ -59,6 +64,7 @@ class _ForEachRow(Statement):
 BEGIN = Statement("BEGIN" if MYSQL else "BEGIN IMMEDIATE")
 COMMIT = Statement("COMMIT")
 _ROLLBACK = Statement("ROLLBACK")
+_ALWAYS = Statement("TRUE")
 
 # A frozen server must not keep its locks. MariaDB ends an idle transaction by a setting that each
 # connection starts with. MySQL can only end an idle connection, so that limit is set at each BEGIN.
@@ -154,38 +160,43 @@ def using(index: str) -> str:
     return f" FORCE INDEX ({index})" if MYSQL else ""
 
 
-def select_by_key(select: str, key: Sequence[str], wanted: Sequence[Sequence[Value]]) -> Statement:
+def select_by_key(
+    select: str, key: Sequence[str], wanted: Iterable[Sequence[Value]], where: Statement = _ALWAYS
+) -> Statement:
     """`select`, narrowed to the rows whose composite key is one of `wanted`: integers and ids.
 
-    Keys that differ in more than their last column are joined as a JSON list, since MariaDB
-    plans `(a, b) IN (...)` in time that grows as the square.
+    The keys are constants in the statement, so a sharded database asks only the shards with them.
     """
-    *leading, last = zip(*set(map(tuple, wanted)), strict=True)
-    if all(len(set(column)) == 1 for column in leading):
-        equal = "".join([f"{name} = %s AND " for name in key[:-1]])
-        values = [*(column[0] for column in leading), *last]
-        as_stored = [value.encode() if isinstance(value, str) else value for value in values]
-        return Statement(f"{select} WHERE {equal}{key[-1]} IN {marks(len(last))}", as_stored)
-    text = _joined_to_list(select, tuple(key), tuple(isinstance(each, int) for each in wanted[0]))
-    rows = zip(*leading, last, strict=True)
-    as_json = [[each.decode() if isinstance(each, bytes) else each for each in row] for row in rows]
-    return Statement(text, [msgspec.json.encode(as_json).decode()])
+    keys = {tuple([v.encode() if isinstance(v, str) else v for v in each]) for each in wanted}
+    columns = dict(zip(key, map(set, zip(*keys, strict=True)), strict=True))
+    if sum(len(values) > 1 for values in columns.values()) <= 1:
+        among = " AND ".join([f"{name} IN {marks(len(each))}" for name, each in columns.items()])
+        values = [*chain(*columns.values()), *where.values]
+        return Statement(f"{select} WHERE {among} AND {where.text}", values)
+    return (_by_row_values if MYSQL else _by_json_list)(select, key, list(keys), where)
 
 
-@cache
-def _joined_to_list(select: str, key: tuple[str, ...], is_integer: tuple[bool, ...]) -> str:
+def _by_row_values(select: str, key: Sequence[str], keys: Rows, where: Statement) -> Statement:
+    start, row = f"{select} WHERE ({','.join(key)}) IN", marks(len(key))
+    parts = [keys[n : n + _KEYS_IN_ONE_SELECT] for n in range(0, len(keys), _KEYS_IN_ONE_SELECT)]
+    selects = [f"{start} ({','.join([row] * len(part))}) AND {where.text}" for part in parts]
+    values = [value for part in parts for value in chain(*part, where.values)]
+    return Statement(" UNION ALL ".join(selects), values)
+
+
+def _by_json_list(select: str, key: Sequence[str], keys: Rows, where: Statement) -> Statement:
+    """SQLite would scan the table for a list of row values, and takes only so many parameters."""
     columns, _, table = select.partition(" FROM ")
-    definitions, conditions = [], []
-    for n, (name, integer) in enumerate(zip(key, is_integer, strict=True)):
-        kind = "BIGINT" if integer else "VARCHAR(256) CHARACTER SET utf8mb4"
-        definitions.append(f"k{n} {kind} PATH '$[{n}]'")
-        value = f"wanted.k{n}" if MYSQL else f"json_extract(wanted.value, '$[{n}]')"
-        as_bytes = f"CAST({value} AS {'BINARY' if MYSQL else 'BLOB'})"
-        conditions.append(f"{name} = {value if integer else as_bytes}")
-    listed = "(SELECT value FROM json_each(%s))"
-    if MYSQL:
-        listed = f"JSON_TABLE(%s, '$[*]' COLUMNS ({','.join(definitions)}))"
-    return f"{columns} FROM {listed} wanted {ORDERED_JOIN} {table} WHERE {' AND '.join(conditions)}"
+    conditions = []
+    for n, (name, example) in enumerate(zip(key, keys[0], strict=True)):
+        value = f"json_extract(wanted.value, '$[{n}]')"
+        conditions.append(f"{name} = {value if type(example) is int else f'CAST({value} AS BLOB)'}")
+    listed = [[each.decode() if isinstance(each, bytes) else each for each in row] for row in keys]
+    return Statement(
+        f"{columns} FROM (SELECT value FROM json_each(%s)) wanted {ORDERED_JOIN} {table}"
+        f" WHERE {' AND '.join(conditions)} AND {where.text}",
+        [msgspec.json.encode(listed).decode(), *where.values],
+    )
 
 
 def insert(

@@ -1,31 +1,31 @@
 """One import or undo at a time on a board, since each is judged against those before it.
 
-The locks end with their process, and on MySQL also when it is frozen or cut off. So an
-unfinished import whose lock is free is known to be dead.
+On MySQL the lock is a lease in a row, which runs out once its process is dead, frozen or cut off.
+On SQLite it is a file's lock, which ends with its process. So an unfinished import whose lock is
+free is taken for dead, and `Import.require_writing` stops it should it wake.
 """
 
-import hashlib
+import secrets
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from functools import partial
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from datetime import timedelta
 from threading import Event
-from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import Error
 
 from rankings.core import sql
 from rankings.core.periodic import repeat
 from rankings.core.refusals import Refusal
+from rankings.files.models import ImportLease
 
 WAIT_SECONDS = 30
-# MySQL frees the lock of a process that has sent no heartbeat for this long.
-SILENT_SECONDS = 15
-# The chunks that one import may have under way on MySQL, each on a connection of its own.
-MOST_WRITERS = 4
+LEASE_SECONDS = 10
+_SECONDS_BETWEEN_TRIES = 0.1
 
-# Says whether the lock is still held.
+# Says whether the lock is still held, and keeps it so until the caller's transaction ends.
 IsHeld = Callable[[], bool]
 
 
@@ -35,80 +35,54 @@ class Busy(Refusal):
         super().__init__("unavailable", reason)
 
 
-def boards_locked(slugs: Iterable[str], *, wait: bool = True) -> AbstractContextManager[IsHeld]:
+def boards_locked(slugs: Collection[str], *, wait: bool = True) -> AbstractContextManager[IsHeld]:
     """Holds the import lock of these boards, or raises Busy. SQLite has one for all boards."""
     seconds = WAIT_SECONDS if wait else 0
-    return _with_heartbeat(sorted(map(_name, slugs)), seconds) if sql.MYSQL else _file_lock(seconds)
+    return _leased(sorted(slugs), seconds) if sql.MYSQL else _file_lock(seconds)
 
 
-def is_free(slugs: Iterable[str]) -> bool:
-    with suppress(Busy), boards_locked(slugs, wait=False):
+def is_free(slugs: Collection[str]) -> bool:
+    if sql.MYSQL:
+        return not ImportLease.objects.filter(pk__in=slugs, held_until__gt=sql.UTC_NOW).exists()
+    with suppress(Busy), _file_lock(0):
         return True
     return False
 
 
-def as_writer(import_id: int, number: int) -> AbstractContextManager[None]:
-    """Is held while a chunk is written. MySQL may commit one after its process has died."""
-    return _named_locks(connection, _writer_locks(import_id, [number]), WAIT_SECONDS)
-
-
-def no_writers(import_id: int) -> AbstractContextManager[None]:
-    """Ends the connections that are writing a dead import's chunks, and waits for them to go."""
-    names = _writer_locks(import_id, range(MOST_WRITERS))
-    for name in names:
-        if holder := _ask(connection, "SELECT IS_USED_LOCK(%s)", name):
-            # It may have just ended by itself.
-            with suppress(*sql.OUTAGES):
-                _ask(connection, "KILL %s", holder)
-    return _named_locks(connection, names, WAIT_SECONDS)
-
-
-def _writer_locks(import_id: int, numbers: Iterable[int]) -> list[str]:
-    return [_name(f"writer {import_id} {n % MOST_WRITERS}") for n in numbers if sql.MYSQL]
-
-
-def _name(subject: str) -> str:
-    """Names are shared by all of a server's databases, and have at most 64 characters."""
-    text = f"import {connection.settings_dict['NAME']} {subject}"
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _ask(database: Any, statement: str, *values: object) -> Any:
-    with database.cursor() as cursor:
-        cursor.execute(statement, values)
-        return cursor.description and cursor.fetchone()[0]
-
-
 @contextmanager
-def _named_locks(database: Any, names: Iterable[str], seconds: float) -> Iterator[None]:
-    def release(name: str) -> None:
+def _leased(slugs: list[str], seconds: float) -> Iterator[IsHeld]:
+    holder, done, give_up_at = secrets.token_hex(16), Event(), time.monotonic() + seconds
+    while not (is_free(slugs) and _take(slugs, holder)):
+        if time.monotonic() >= give_up_at:
+            raise Busy
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    own = ImportLease.objects.filter(pk__in=slugs, holder=holder)
+
+    def renew() -> None:
+        own.update(held_until=sql.UTC_NOW + timedelta(seconds=LEASE_SECONDS))
+
+    heartbeat = repeat(renew, LEASE_SECONDS / 5, done, "keep the import lock")
+    try:
+        yield lambda: len(own.select_for_update()) == len(slugs)
+    finally:
+        done.set()
+        heartbeat.join()
         with suppress(*sql.OUTAGES):
-            _ask(database, "SELECT RELEASE_LOCK(%s)", name)
-
-    with ExitStack() as held:
-        for name in names:
-            if not _ask(database, "SELECT GET_LOCK(%s, %s)", name, int(seconds)):
-                raise Busy
-            held.callback(release, name)
-        yield
+            sql.reconnecting(own.delete)()
 
 
-@contextmanager
-def _with_heartbeat(names: list[str], seconds: float) -> Iterator[IsHeld]:
-    """Holds the locks on a connection of their own, which the server ends if it falls silent."""
-    own, done = connections.create_connection(DEFAULT_DB_ALIAS), Event()
-    own.inc_thread_sharing()
-    beat = partial(_ask, own, "SELECT 1")
-    with closing(own):
-        _ask(own, "SET wait_timeout = %s", SILENT_SECONDS)
-        own_id = _ask(own, "SELECT CONNECTION_ID()")
-        with _named_locks(own, names, seconds):
-            heartbeat = repeat(beat, SILENT_SECONDS / 5, done, "keep the import lock")
-            try:
-                yield lambda: _ask(connection, "SELECT IS_USED_LOCK(%s)", names[0]) == own_id
-            finally:
-                done.set()
-                heartbeat.join()
+def _take(slugs: list[str], holder: str) -> bool:
+    """Takes every board's lease, or none. Of two that try at once, the primary key admits one."""
+    held_until = sql.UTC_NOW + timedelta(seconds=LEASE_SECONDS)
+    try:
+        with sql.atomic():
+            ImportLease.objects.filter(pk__in=slugs, held_until__lte=sql.UTC_NOW).delete()
+            ImportLease.objects.bulk_create(ImportLease(slug, holder, held_until) for slug in slugs)
+    except Error as error:
+        if not sql.lost_a_race(error):
+            raise
+        return False
+    return True
 
 
 @contextmanager

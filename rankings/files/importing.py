@@ -18,12 +18,12 @@ from rankings.files.faults import MOST_SHOWN, ImportReport, Sentences
 from rankings.files.import_lock import IsHeld
 from rankings.files.limits import Limits, takes_newcomers
 from rankings.files.matching import RowMatcher
-from rankings.files.models import LONGEST_NAME, Import
+from rankings.files.models import LONGEST_NAME, TAKEN_FOR_DEAD, Import
 from rankings.files.overlaps import OtherReadings, Overlaps
 from rankings.files.parsers.options import FileOptions
 from rankings.files.validating import RowValidator
 from rankings.files.versions import Versions, newest_versions
-from rankings.files.writing import TAKEN_FOR_DEAD, write_chunks
+from rankings.files.writing import write_chunks
 from rankings.history import archive
 from rankings.moderation import ledger, voids
 from rankings.scoring.scores import Score

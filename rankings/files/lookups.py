@@ -199,5 +199,5 @@ def _by_key(
 ) -> Iterator[tuple[Any, ...]]:
     wanted = list(set(keys))
     for start in range(0, len(wanted), _KEYS_IN_A_QUERY):
-        keyed = sql.select_by_key(select, columns, wanted[start : start + _KEYS_IN_A_QUERY])
-        yield from sql.fetch(f"{keyed.text} AND {condition}", [*keyed.values, *values])
+        part, where = wanted[start : start + _KEYS_IN_A_QUERY], sql.Statement(condition, values)
+        yield from sql.fetch(*sql.select_by_key(select, columns, part, where))

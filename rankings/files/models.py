@@ -7,6 +7,8 @@ from django.db import models
 from players.fields import BytesField, ExactTextField
 from players.models import Player
 from players.profiles import LONGEST_ID
+from rankings.core import sql
+from rankings.core.refusals import Refusal
 from rankings.models import Event
 from rankings.models.links import UNCHECKED
 from rankings.moderation.ledger import all_events
@@ -16,6 +18,7 @@ from seasons.models import Season
 
 DIGEST_BYTES = 32
 LONGEST_NAME = 200
+TAKEN_FOR_DEAD = "The import lost its connection to the database, and has been undone. Try again."
 _CLOCK_SKEW = 3600 * clock.SECOND
 
 
@@ -86,6 +89,12 @@ class Import(models.Model):
             return "undone" if self.ended_at else "failed"
         return "replaced" if self.replaced_by_id else "finished"
 
+    def require_writing(self) -> None:
+        """Fences a transaction of the import: an undo either waits for it, or has it refused."""
+        select = f"SELECT pending FROM files_import WHERE id = %s{sql.FOR_SHARE}"
+        if (self.Pending.WRITING,) not in sql.fetch(select, [self.pk]):
+            raise Refusal("unavailable", TAKEN_FOR_DEAD)
+
     def boards_touched(self) -> set[str]:
         """Its own boards, and those of the imports that it replaces."""
         return set(self.boards).union(*self.replaced.values_list("boards", flat=True))
@@ -101,6 +110,17 @@ class Import(models.Model):
         if self.ended_at:
             return events.filter(received_at__lte=self.ended_at + _CLOCK_SKEW)
         return events
+
+
+class ImportLease(models.Model):
+    """Says which process may import to a board, or undo an import on it, and until when."""
+
+    board = ExactTextField(max_length=50, primary_key=True)
+    holder = models.CharField(max_length=32)
+    held_until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"the import lock of {self.board}"
 
 
 class EarlierEvent(models.Model):

@@ -92,6 +92,7 @@ def _save(players: dict[str, LockedPlayer], record: Import | None) -> None:
         return
     statements = list(tables.change_profiles(changed))
     if record:
+        record.require_writing()
         earlier = record.profile_changes.filter(player__in=players)
         befores = dict(earlier.values_list("player", "before"))
         rows = [

@@ -33,6 +33,7 @@ def note_earlier_events(record: Import, chunk: Chunk) -> None:
 @sql.atomic()
 def begin_replacing(record: Import, replaced: Collection[Import], actor: str, reason: str) -> None:
     """Makes the void of all that the file takes the place of, if there is anything."""
+    record.require_writing()
     insert = connection.ops.insert_statement(OnConflict.IGNORE)
     columns = ", ".join(_EARLIER_EVENT)
     with connection.cursor() as cursor:
@@ -59,6 +60,7 @@ def take_event_ids(record: Import, rows: list[Row]) -> None:
     """Frees the ids of void events, which would make their replacements duplicates."""
     if ledger_ids := [row.displaces for row in rows if row.displaces]:
         with sql.atomic():
+            record.require_writing()
             held = Event.objects.select_for_update().filter(pk__in=ledger_ids).exclude(void_id=None)
             events = list(held.values_list("pk", "player", "event_id"))
             # An erasure since the check may have taken them all.

@@ -41,7 +41,8 @@ def undo(
         record.refresh_from_db()
         if not record.in_force:
             return None
-        _begin(record, actor, reason)
+        with sql.atomic():
+            _begin(record, actor, reason)
         return _finish(record, progress)
 
 
@@ -86,8 +87,9 @@ def roll_back_dead(progress: Progress = no_progress) -> list[Import]:
 
 def roll_back(record: Import, progress: Progress = no_progress) -> bool:
     """With the import lock held, undoes an import if it is unfinished. Says whether it was."""
-    with import_lock.no_writers(record.pk):
-        record.refresh_from_db()
+    with sql.atomic():
+        # Waits for the chunks in flight: MySQL may commit one after its process has died.
+        record.refresh_from_db(from_queryset=Import.objects.select_for_update())
         if record.pending == Import.Pending.WRITING:
             _begin(record, lookups.AUTOMATIC, "It was cut short.")
     if not record.pending:
@@ -96,7 +98,6 @@ def roll_back(record: Import, progress: Progress = no_progress) -> bool:
     return True
 
 
-@sql.atomic()
 def _begin(record: Import, actor: str, reason: str) -> None:
     shown = {"import_id": record.pk}
     record.void = voids.begin_void(record.events(), actor, reason or f"Undid {record}", shown)

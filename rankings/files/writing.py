@@ -11,7 +11,7 @@ from django.db import connection
 
 from rankings.core import sql
 from rankings.core.refusals import Refusal
-from rankings.files import import_lock, lookups, profile_changes, replacing
+from rankings.files import lookups, profile_changes, replacing
 from rankings.files.models import Import
 from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, Chunk, Row
 from rankings.models import Event
@@ -24,17 +24,16 @@ from rankings.scoring.submit import submit_scores
 from seasons import clock
 
 # Python prepares one chunk while MySQL and Redis work on others. No two share a player.
-_WORKERS = import_lock.MOST_WRITERS - 1
+_WORKERS = 3
 _MOST_IN_A_TRANSACTION = 2 * ROWS_IN_A_CHUNK
 # A writer that finds SQLite locked looks again at least every 0.1 s, so it cannot miss this pause.
 _SQLITE_PAUSE_SECONDS = 0.11
 _SQLITE_SECONDS_BETWEEN_PAUSES = 0.5
 # Every chunk changes much the same pages of the names' indexes, and a checkpoint copies each once.
 _SQLITE_PAGES_BETWEEN_CHECKPOINTS = 30_000
-TAKEN_FOR_DEAD = "The import lost its connection to the database, and has been undone. Try again."
 
-# Writes one chunk, given its number, and returns how many rows it had and how many were new.
-_Write = Callable[[int, Chunk], tuple[int, int]]
+# Writes one chunk, and returns how many rows it had and how many were new.
+_Write = Callable[[Chunk], tuple[int, int]]
 
 
 def write_chunks(record: Import, actor: str, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
@@ -47,8 +46,8 @@ def _side_by_side(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int,
     under_way: deque[Future[tuple[int, int]]] = deque()
     with ThreadPoolExecutor(_WORKERS, "import") as workers:
         try:
-            for number, chunk in enumerate(chunks):
-                under_way.append(workers.submit(write, number, chunk))
+            for chunk in chunks:
+                under_way.append(workers.submit(write, chunk))
                 if len(under_way) > _WORKERS:
                     yield under_way.popleft().result()
             while under_way:
@@ -67,12 +66,12 @@ def _disconnect(everyone: Barrier) -> None:
 def _with_pauses(write: _Write, chunks: Iterable[Chunk]) -> Iterator[tuple[int, int]]:
     sql.fetch(f"PRAGMA wal_autocheckpoint={_SQLITE_PAGES_BETWEEN_CHECKPOINTS}")
     paused_at = time.monotonic()
-    for number, chunk in enumerate(chunks):
+    for chunk in chunks:
         for index, rows in enumerate(_parts(chunk.rows)):
             if time.monotonic() - paused_at > _SQLITE_SECONDS_BETWEEN_PAUSES:
                 time.sleep(_SQLITE_PAUSE_SECONDS)
                 paused_at = time.monotonic()
-            yield write(number, Chunk(rows, profiles={} if index else chunk.profiles))
+            yield write(Chunk(rows, profiles={} if index else chunk.profiles))
 
 
 def _parts(rows: list[Row]) -> Iterator[list[Row]]:
@@ -80,12 +79,9 @@ def _parts(rows: list[Row]) -> Iterator[list[Row]]:
         yield rows[start : start + _MOST_IN_A_TRANSACTION]
 
 
-def _write(record: Import, actor: str, number: int, chunk: Chunk) -> tuple[int, int]:
-    with import_lock.as_writer(record.pk, number):
-        if not Import.objects.filter(pk=record.pk, pending=Import.Pending.WRITING).exists():
-            raise Refusal("unavailable", TAKEN_FOR_DEAD)
-        profile_changes.set_profiles(record, chunk.profiles)
-        return len(chunk.rows), sum(_submit(record, actor, rows) for rows in _parts(chunk.rows))
+def _write(record: Import, actor: str, chunk: Chunk) -> tuple[int, int]:
+    profile_changes.set_profiles(record, chunk.profiles)
+    return len(chunk.rows), sum(_submit(record, actor, rows) for rows in _parts(chunk.rows))
 
 
 def _start_of_ids(import_id: int) -> str:
@@ -105,7 +101,9 @@ def submission_of(import_id: int, rows: list[Row], actor: str) -> Submission:
 
 def _submit(record: Import, actor: str, rows: list[Row]) -> int:
     replacing.take_event_ids(record, rows)
-    (outcome,) = submit_scores([submission_of(record.pk, rows, actor)], ranked=False)
+    submission = submission_of(record.pk, rows, actor)
+    submission.fence = record.require_writing
+    (outcome,) = submit_scores([submission], ranked=False)
     if isinstance(outcome, Refusal):
         line = rows[outcome.item or 0].line
         reason = f"A write since the check has made line {line} wrong ({outcome})"

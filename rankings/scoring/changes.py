@@ -122,9 +122,10 @@ def refold(
         f"SELECT season_id, user_id, group_id, {tables.RESULT_COLUMNS} FROM rankings_event",
         ("user_id", "season_id"),
         keys,
+        sql.Statement("void_id IS NULL"),
     )
     event_rows, standing_rows = sql.run(
-        sql.Statement(f"{events.text} AND void_id IS NULL", events.values),
+        events,
         sql.select_by_key(
             f"SELECT {','.join(STANDING_COLUMNS)}, sort_key FROM rankings_standing",
             ("user_id", "season_id"),

@@ -138,6 +138,8 @@ class Submission(Struct):
     must_change: bool = False
     # The player's token that sent it, if one did.
     token: Token | None = None
+    # Is called within the transaction, before anything is saved. It raises to stop the whole batch.
+    fence: Callable[[], None] | None = None
 
 
 class Receipt(Struct, gc=False, omit_defaults=True):

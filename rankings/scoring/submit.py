@@ -138,6 +138,8 @@ def _attempt(
         if attempt.saving and not (new_seasons or too_early):
             if newcomers:
                 seats.give_seats(newcomers)
+            for fence in filter(None, (each.fence for each in submissions)):
+                fence()
             _show_groups(batch)
             _answer_as_first_committed(outcomes, sent)
             sent.append((outcomes, batch))

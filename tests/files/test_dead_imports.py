@@ -1,9 +1,11 @@
 import os
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from threading import Barrier
 
 import pytest
 import time_machine
@@ -15,12 +17,13 @@ from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.files import import_lock, scratch, undoing
 from rankings.files.importing import apply, checked
-from rankings.files.models import Import
+from rankings.files.models import Import, ImportLease
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.history import archive
 from rankings.jobs.schedule import run_what_is_due
 from rankings.models import Event
+from rankings.scoring import submit
 from seasons.models import Season
 from seasons.points import HIGHEST_SCORE
 from tests import servers
@@ -169,17 +172,15 @@ def test_an_import_that_a_later_write_makes_wrong_is_undone_at_once(desk, django
     assert desk.scores() == [("3", str(HIGHEST_SCORE))]
 
 
-def end_the_connection_that_locks(slug):
-    ((holder,),) = sql.fetch("SELECT IS_USED_LOCK(%s)", [import_lock._name(slug)])
-    with connection.cursor() as cursor:
-        cursor.execute("KILL %s", [holder])
-    wait_until(lambda: import_lock.is_free([slug]), "the lock is free")
+def lose_the_lease(slug):
+    """As when it has run out, and another process has come and gone."""
+    assert ImportLease.objects.filter(pk=slug).delete()[0]
 
 
 @pytest.mark.stack("mysql")
 def test_a_plan_is_not_applied_once_its_lock_is_lost(desk):
     with checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
-        end_the_connection_that_locks(desk.slug)
+        lose_the_lease(desk.slug)
         desk.load(OLD)
         with pytest.raises(Refusal, match="Try again"):
             apply(plan, "tests")
@@ -192,7 +193,7 @@ def test_a_frozen_importer_is_undone_and_leaves_nothing_when_it_wakes(new_desk, 
     desk.load("user_id,points\nann,1", *MARCH)
     with importing_a_large_file(desk, stack) as process:
         process.send_signal(signal.SIGSTOP)
-        wait_until(undoing.is_any_dead, "the server has freed its lock")
+        wait_until(undoing.is_any_dead, "its lease has run out")
         assert desk.scores(*MARCH) == [("ann", "1")]
         process.send_signal(signal.SIGCONT)
         assert process.wait(60) == 1
@@ -201,10 +202,52 @@ def test_a_frozen_importer_is_undone_and_leaves_nothing_when_it_wakes(new_desk, 
 
 @pytest.mark.stack("mysql")
 def test_a_slow_import_keeps_its_lock(desk, monkeypatch):
-    monkeypatch.setattr(import_lock, "SILENT_SECONDS", 2)
+    monkeypatch.setattr(import_lock, "LEASE_SECONDS", 2)
     with import_lock.boards_locked([desk.slug]) as is_held:
         sql.fetch("SELECT SLEEP(3)")
-        assert is_held()
+        assert not import_lock.is_free([desk.slug])
+        with sql.atomic():
+            assert is_held()
+    assert not ImportLease.objects.exists()
+
+
+@pytest.mark.stack("mysql")
+def test_one_process_takes_a_lease_that_has_run_out_and_the_others_take_nothing(site):
+    ImportLease.objects.create(board="shared", holder="dead", held_until=sql.UTC_NOW)
+    tried = Barrier(6)
+
+    def boards_held(number):
+        with ExitStack() as held:
+            with suppress(import_lock.Busy):
+                held.enter_context(import_lock.boards_locked([f"a{number}", "shared"], wait=False))
+            tried.wait(60)
+            boards = sorted(ImportLease.objects.values_list("board", flat=True))
+            tried.wait(60)
+        return boards
+
+    assert {(len(each), each[-1]) for each in at_once(boards_held, range(6))} == {(2, "shared")}
+
+
+@pytest.mark.stack("mysql")
+def test_an_undo_waits_for_a_chunk_that_is_about_to_commit(desk, monkeypatch):
+    commit, undoer, undone = submit.commit, ThreadPoolExecutor(1), []
+
+    def commit_late(batch):
+        at_once(lose_the_lease, [desk.slug])
+        undone.append(undoer.submit(at_once, lambda _: undoing.roll_back_dead(), [0]))
+        wait(undone, timeout=0.5)
+        commit(batch)
+
+    def die_once_undone(done, total):
+        undone[0].result(60)
+        raise Killed
+
+    with undoer, checked(ScoreFile(desk.save(OLD), FileOptions(desk.slug))) as plan:
+        monkeypatch.setattr(submit, "commit", commit_late)
+        with suppress(Killed):
+            apply(plan, "tests", progress=die_once_undone)
+    assert Import.objects.get().state == "failed"
+    assert [event.void_id is not None for event in Event.objects.all()] == [True] * 3
 
 
 @pytest.mark.stack("mysql")
@@ -213,7 +256,7 @@ def test_an_import_that_loses_its_lock_writes_nothing_past_its_undoing(desk, mon
 
     def lose_the_lock(done, total):
         if done == 1:
-            end_the_connection_that_locks(desk.slug)
+            lose_the_lease(desk.slug)
             at_once(lambda _: undoing.roll_back_dead(), [0])
 
     file = desk.save("user_id,points\n" + "".join(f"p{n},1\n" for n in range(20)))
