@@ -9,16 +9,19 @@ from rankings.index.journal import ChangeType
 from rankings.models import Standing
 from rankings.moderation import ledger
 from rankings.moderation.ledger import Impact
+from rankings.moderation.token_holders import store_if_token_holder
 from rankings.privacy.redaction import Redactor
 from rankings.queries.careers import unknown_player
 from rankings.scoring.changes import change_players, refold
 from rankings.scoring.state import LockedPlayer
+from rankings.tokens.issuing import may_hold_token
 from seasons.models import Season
 
 
 def preview_player(user_id: str) -> Impact:
     """What a ban, its lifting or an erasure touches."""
-    if not Player.objects.filter(pk=user_id).exists() and not erasure_of(user_id):
+    is_stored = Player.objects.filter(pk=user_id).exists()
+    if not (is_stored or erasure_of(user_id) or may_hold_token(user_id)):
         raise unknown_player(user_id)
     return ledger.impact_of(ledger.all_events().filter(player=user_id))
 
@@ -47,6 +50,8 @@ def _set_banned(user_id: str, banned: bool, actor: str, reason: str) -> bool:
 
     def change(players: dict[str, LockedPlayer]) -> list[Season] | None:
         player = players[user_id]
+        if banned:
+            store_if_token_holder(player)
         is_stored = player.stored_profile is not None
         if not erasure.update(banned=banned) and not is_stored:
             raise unknown_player(user_id)

@@ -19,6 +19,7 @@ from rankings.models import Event, Standing
 from rankings.models.ledger import stored_event_id
 from rankings.moderation import sqlite_files, tasks
 from rankings.moderation.models import Void, VoidedEvent
+from rankings.moderation.token_holders import store_if_token_holder
 from rankings.privacy.personal_data import ErasedPlayer, erase_everywhere, eraser
 from rankings.privacy.redaction import REDACTED, Redactor
 from rankings.queries.careers import unknown_player
@@ -37,6 +38,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
 
     def change(players: dict[str, LockedPlayer]) -> list[Season] | None:
         player = players[user_id]
+        store_if_token_holder(player)
         if player.stored_profile is None:
             if not Erasure.objects.filter(digest=digest).exists():
                 raise unknown_player(user_id)

@@ -171,6 +171,33 @@ def test_a_token_is_not_revived_by_another_key_that_gets_its_keys_id(django_api)
     assert ok(player(django_api, key=successor).post(arcade))["score"] == 1
 
 
+@pytest.mark.parametrize("holder", [player, guest])
+def test_a_player_who_has_only_a_token_can_be_erased(django_api, holder):
+    arcade, ann = django_api.new_board(**FOR_PLAYERS), holder(django_api)
+    mistyped = django_api.write("DELETE", f"/v1/players/{ann.user_id[:-1]}")
+    assert refusal(mistyped) == (404, "unknown_player")
+
+    assert django_api.write("DELETE", f"/v1/players/{ann.user_id}").status_code == 204
+
+    assert refusal(ann.post(arcade)) == UNAUTHORIZED
+    assert not Player.objects.exists()
+
+
+@pytest.mark.parametrize("holder", [player, guest])
+def test_a_player_who_has_only_a_token_can_be_banned(django_api, holder):
+    arcade, ann = django_api.new_board(**FOR_PLAYERS), holder(django_api)
+    path = f"/v1/players/{ann.user_id}"
+    assert refusal(django_api.write("DELETE", f"{path}/ban")) == (404, "unknown_player")
+    assert refusal(django_api.get(path)) == (404, "unknown_player")
+
+    assert django_api.write("PUT", f"{path}/ban").status_code == 204
+
+    assert ok(ann.post(arcade, 5))["rank"] is None
+    assert arcade.table() == []
+    assert django_api.write("DELETE", f"{path}/ban").status_code == 204
+    assert arcade.table() == [(1, ann.user_id, 5)]
+
+
 def test_a_second_erasure_ends_a_token_that_has_not_scored_yet(django_api):
     arcade = django_api.new_board(**FOR_PLAYERS)
     arcade.send("ann", 1)

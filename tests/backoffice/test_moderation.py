@@ -13,6 +13,7 @@ from rankings.history.archive import archive_due
 from rankings.models import ApiKey, Event
 from rankings.moderation.ledger import EventFilter
 from rankings.moderation.models import Void
+from tests.api import holders
 from tests.backoffice.forms import errors, last_audited, preview, said, submit
 from tests.client import bearer, ok
 from tests.factories import create_key
@@ -122,6 +123,16 @@ def test_a_ban_or_its_lifting_that_another_tab_has_done_is_refused(admin, board)
     assert "not banned" in str(errors(admin, "players/cheat/lift-ban/", reason="r"))
     submit(admin, "players/cheat/ban/", reason="r")
     assert "already banned" in str(errors(admin, "players/cheat/ban/", reason="r"))
+
+
+@pytest.mark.parametrize(("action", "status"), [("ban", 200), ("erase", 401)])
+def test_a_player_who_has_only_a_token_is_found_and_stopped(admin, django_api, action, status):
+    arcade, holder = django_api.new_board(**holders.FOR_PLAYERS), holders.player(django_api, "new")
+    assert found(admin, "new") == ["new"]
+    assert f"players/new/{action}/" in admin.get("/admin/players/new/").text
+    assert admin.get(f"/admin/players/new/{action}/").status_code == 200
+    submit(admin, f"players/new/{action}/", reason="stolen", understood="on")
+    assert (holder.post(arcade).status_code, arcade.table()) == (status, [])
 
 
 def test_the_ban_of_an_erased_player_is_found_and_lifted(admin, log_in, board):

@@ -17,7 +17,7 @@ from rankings.core import catalog
 from rankings.core.refusals import Refusal
 from rankings.models import Standing
 from rankings.models.tallies import tally_of
-from rankings.moderation import bans, erasure
+from rankings.moderation import bans, erasure, token_holders
 from rankings.pages.wording import shortfall_text
 from rankings.queries.careers import finishes_in
 from rankings.queries.search import search_players
@@ -29,6 +29,12 @@ def _erased(page: AdminView, user_id: str) -> Player | None:
     """A placeholder for an erased player, whose ban outlives them. Only moderators learn of one."""
     record = bans.erasure_of(user_id) if page.request.user.has_perm(MODERATE) else None
     return Player(user_id, "an erased player", banned=record.banned) if record else None
+
+
+def _token_holder(page: AdminView, user_id: str) -> Player | None:
+    """A placeholder for a player who has only a token, so that a moderator can end it."""
+    is_found = page.request.user.has_perm(MODERATE) and token_holders.has_only_token(user_id)
+    return Player(user_id, user_id) if is_found else None
 
 
 def _shortfall(standing: Standing) -> str:
@@ -48,8 +54,8 @@ class PlayersPage(AdminView):
         players = [by_id[match.user_id] for match in found.matches if match.user_id in by_id]
         if not text:
             players = list(Player.objects.order_by("search_key")[:ROWS_ON_A_PAGE])
-        elif erased := _erased(self, text):
-            players.insert(0, erased)
+        elif placeholder := _erased(self, text) or _token_holder(self, text):
+            players.insert(0, placeholder)
         return {"q": text, "players": players, "cursor": found.cursor}
 
 
@@ -58,6 +64,7 @@ class AboutPlayer(AdminView):
 
     def look_up(self, **path: Any) -> None:
         player = Player.objects.filter(pk=path["user_id"]).first()
+        player = player or _token_holder(self, path["user_id"])
         self.is_erased = player is None
         if player is None and self.takes_erased:
             player = _erased(self, path["user_id"])
