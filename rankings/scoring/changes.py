@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from django.db import Error
 
-from players.models import erasure_key
+from players.models import HiddenPlayer, erasure_key
 from players.profiles import Profile, clean_user_name
 from rankings.core import catalog, sql, teams
 from rankings.core.refusals import Refusal
@@ -87,14 +87,15 @@ def set_profile(
 
 
 def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
-    played = boards_played([player.user_id])[player.user_id]
-    if not all(map(boards, played)):
-        reason = "This player is also on a board outside this key's boards"
-    elif not played and player.has_new_profile:
-        reason = "This player has a profile, and no score on this key's boards"
+    """Refuses in the same words whatever the cause, so as not to tell of a private board."""
+    if played := boards_played([player.user_id])[player.user_id]:
+        is_own = all(map(boards, played))
     else:
-        return
-    raise Refusal("forbidden", f"{reason}, so it needs the scope profile.")
+        is_hidden = HiddenPlayer.objects.filter(pk=player.user_id).exists
+        is_own = not player.has_new_profile and not is_hidden()
+    if not is_own:
+        reason = "This player is not on this key's boards alone, so it needs the scope profile."
+        raise Refusal("forbidden", reason)
 
 
 def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[Any, ...], rules.Tally]:

@@ -8,6 +8,7 @@ from django.core.management import call_command
 
 from rankings.api.wire import Call
 from rankings.api.writes import answer_writes
+from rankings.jobs.schedule import run_what_is_due
 from tests.client import Api, columns, ok, refusal
 from tests.concurrency import at_once
 from tests.statements import statements_run
@@ -56,6 +57,27 @@ def test_it_cannot_change_a_player_who_has_signed_up_but_not_scored(api, board):
     assert columns(board.page(), "user_name", "country") == [("Real", "DE")]
     assert refusal(changed) == (403, "forbidden")
     assert unchanged.status_code == 200
+
+
+def test_a_refusal_does_not_say_where_else_the_player_is(django_api):
+    api, cup = django_api, limited_to(django_api.new_board())
+    ok(api.put("/v1/players/signed-up", {"user_name": "Real"}))
+    api.new_board().send("public", 1)
+    api.new_board(visibility="private").send("private", 1)
+
+    ids = "signed-up", "public", "private"
+    answers = [cup.api.put(f"/v1/players/{each}", {"user_name": "X"}) for each in ids]
+
+    assert {(each.status_code, each.text) for each in answers} == {(403, answers[0].text)}
+
+
+def test_it_cannot_read_the_profile_of_a_deleted_private_boards_player(django_api):
+    cup, secret = limited_to(django_api.new_board()), django_api.new_board(visibility="private")
+    secret.send("tester", 1, user_name="Secret")
+    django_api.write("DELETE", f"/v1/boards/{secret.slug}?confirm={secret.slug}")
+    run_what_is_due()
+
+    assert refusal(cup.api.put("/v1/players/tester", {})) == (403, "forbidden")
 
 
 def test_the_scope_profile_lifts_the_limit(api, board):
