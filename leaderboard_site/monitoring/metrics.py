@@ -83,7 +83,7 @@ def _feed() -> Iterator[Metric]:
     commits, age = publication.backlog()
     yield _gauge("feed_commits", "Commits that the feed's topic does not have yet", commits)
     yield _gauge("feed_lag_seconds", "The oldest one's age", age)
-    meaning = "When changes were last found to have expired unpublished, or 0"
+    meaning = "When the topic was last reset, after a gap or a restore; or 0"
     yield _gauge("feed_gap_timestamp_seconds", meaning, publication.last_gap_at() / clock.SECOND)
 
 
