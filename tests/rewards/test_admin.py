@@ -6,7 +6,7 @@ from rankings.audit.models import AuditEntry
 from rankings.history import archive
 from tests.backoffice.forms import errors, last_audited, submit
 from tests.client import ok
-from tests.rewards.game import correct
+from tests.rewards.game import correct, freeze
 
 pytestmark = pytest.mark.stack("sqlite")
 
@@ -72,3 +72,36 @@ def test_the_download_takes_a_group_and_a_top(admin, game):
     path = f"/admin/boards/{board.slug}/seasons/s1/download/"
     response = admin.post(path, {"group": "x", "top": 1, "format": "csv"})
     assert response.getvalue().decode().splitlines()[1:] == ["1,a,a,,2,x"]
+
+
+def test_grants_are_found_from_the_front_page_a_board_and_a_player(admin, cup, held):
+    assert "/admin/grants/?state=held" in admin.get("/admin/").text
+    assert f"/admin/grants/?board={cup.slug}" in admin.get(f"/admin/boards/{cup.slug}/").text
+    assert "/admin/grants/?user_id=b" in admin.get("/admin/players/b/").text
+    assert "/admin/grants/?user_id" not in admin.get("/admin/players/e/").text
+    submit(admin, f"grants/{held}/release/", reason="r")
+    assert "?state=held" not in admin.get("/admin/").text
+
+
+def test_players_and_teams_are_shown_by_name(admin, game, cup, held):
+    members, _ = game.with_teams()
+    members.send("b", 1, group="a", user_name="Bea")
+    ok(game.api.put(f"/v1/boards/{members.slug}/groups/a", {"name": "Ants"}))
+    freeze(members)
+    archive.archive_due()
+    page = admin.get("/admin/grants/").text
+    assert "team <bdi>Ants</bdi> <code>a</code>" in page
+    for text in (page, admin.get(f"/admin/grants/{held}/release/").text):
+        assert "<bdi>Bea</bdi>" in text
+
+
+def test_the_page_that_deletes_a_board_says_what_would_be_lost(admin, cup, held):
+    page = admin.get(f"/admin/boards/{cup.slug}/delete/")
+    shown = page.context["preview"]
+    assert (shown["seasons"], shown["players"], shown["unclaimed"]) == (1, "4", 3)
+    assert f"Type {cup.slug} to confirm" in page.text
+
+
+def test_it_leads_to_a_team_board_that_must_go_first(admin, game):
+    members, teams = game.with_teams()
+    assert f"/{teams.slug}/delete/" in admin.get(f"/admin/boards/{members.slug}/delete/").text
