@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.dispatch import receiver
 
+from players.models import HiddenPlayer
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
 from rankings.core import sql
@@ -153,6 +154,8 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
             VoidedEvent.objects.filter(player__in=user_ids, season_id=season.pk).delete()
             events.delete()
             season.standings.filter(player__in=user_ids).delete()
+            if board.visibility == "private":
+                HiddenPlayer.objects.bulk_create(map(HiddenPlayer, user_ids), ignore_conflicts=True)
     for each in (season, *of_teams):
         rank_store().drop(each)
 

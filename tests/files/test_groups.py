@@ -52,11 +52,21 @@ def test_replacing_and_undoing_go_by_group_and_the_teams_follow(desk, django_api
     assert set(Event.objects.filter(void_id=None).values_list("event_id", flat=True)) == {"m1"}
 
 
-def test_a_failed_import_leaves_no_past_season_to_its_board_or_its_teams(desk, monkeypatch):
-    def fail_at_the_end(*args):
-        yield from write_chunks(*args)
-        raise Refusal("unavailable", "Cut short")
+def fail_at_the_end(*args):
+    yield from write_chunks(*args)
+    raise Refusal("unavailable", "Cut short")
 
+
+def test_a_failed_import_does_not_make_a_private_boards_players_public(
+    desk, django_api, monkeypatch
+):
+    desk.run("change_board", desk.slug, "--period=monthly", "--visibility=private")
+    monkeypatch.setattr(importing, "write_chunks", fail_at_the_end)
+    assert "Cut short" in desk.refused(RAIDS, "--season=2021-03")
+    assert django_api.get("/v1/players/Ann").status_code == 404
+
+
+def test_a_failed_import_leaves_no_past_season_to_its_board_or_its_teams(desk, monkeypatch):
     desk.run("create_board", "guilds", "--teams-of", desk.slug)
     desk.run("change_board", desk.slug, "--period=monthly")
     monkeypatch.setattr(importing, "write_chunks", fail_at_the_end)
