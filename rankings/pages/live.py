@@ -43,6 +43,7 @@ from rankings.pages.wording import (
 from rankings.queries.entries import Entry, entries_of, percentile
 from rankings.queries.ranks import Outcome, RankQuery, RankResult, read_many
 from seasons import clock
+from seasons.models import Season
 
 NEIGHBOURS = 4
 CACHING = (("cache-control", "public, max-age=1"), ("vary", "Accept"))
@@ -68,6 +69,16 @@ class PartQuery(Struct, frozen=True):
             offset = Page.numbered(query.page, ROWS_ON_A_PAGE).offset
             window = Page(offset, ROWS_ON_A_PAGE + spare_rows, query.country)
         return RankQuery(self.board, query.season or None, [window], query.group, self.viewer)
+
+
+def page_state(season: Season, score: str = "", place: str = "") -> SafeString:
+    """What the rest of the page depends on, so that live.js knows when to fetch that again."""
+    now = clock.now()
+    return SafeString(
+        f'<span hidden data-state="{escape(season.slug)} {season.state(now)}"'
+        f' data-score="{score}" data-place="{place}"'
+        f' data-countdown="{escape(season_status(season, now))}"></span>'
+    )
 
 
 class LivePart:
@@ -131,19 +142,12 @@ class LivePart:
         return self._pin() if part == "pin" else self._state() + self._standing()
 
     def _state(self) -> SafeString:
-        """What the rest of the page depends on, so that live.js knows when to fetch that again."""
-        season, now, score, place = self.season, clock.now(), "", ""
-        if self.place is not None:
-            entry = self.rows.entries[self.place]
-            score = " ".join(
-                map(str, (self.rows.score(self.place), *self.rows.columns(self.place)))
-            )
-            place = f"{entry.rank} {self.rows.total} {self.rows.is_tied(self.place)}"
-        return SafeString(
-            f'<span hidden data-state="{escape(season.slug)} {season.state(now)}"'
-            f' data-score="{score}" data-place="{place}"'
-            f' data-countdown="{escape(season_status(season, now))}"></span>'
-        )
+        rows, place = self.rows, self.place
+        if place is None:
+            return page_state(self.season)
+        score = " ".join(map(str, (rows.score(place), *rows.columns(place))))
+        rank = f"{rows.entries[place].rank} {rows.total} {rows.is_tied(place)}"
+        return page_state(self.season, score, rank)
 
     def _fill(self, template: str, slots: dict[str, str], **flags: bool) -> SafeString:
         slots |= {"season": escape(self.season.slug), "total": count_text(self.rows.total)}

@@ -58,3 +58,7 @@ def league(api, **options):
     for club, (points, *values) in table.items():
         board.send(club, points, columns=dict(zip(("played", "gd", "goals"), values, strict=True)))
     return board
+
+
+def poll_now(page):
+    page.evaluate("dispatchEvent(new Event('online'))")

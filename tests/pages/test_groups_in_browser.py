@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser import browser, go_back, open_page  # noqa: F401
 from tests.client import ok
-from tests.pages.reading import row
+from tests.pages.reading import poll_now, row
 from tests.pages.worlds import new_clans, new_league
 
 # ruff: noqa: F811
@@ -37,12 +37,14 @@ def test_find_my_group_and_climb_into_its_promotion_zone(served_api, url_of, ope
 def test_open_pages_lose_the_ranks_of_a_board_made_private(served_api, url_of, open_page):
     members, teams = new_clans(served_api)
     team = open_page(url_of(teams, "/teams/wolves"))
-    pages = [team, open_page(url_of(members, "/embed?group=wolves"))]
-    members.send("dan", 7, group="wolves")
+    pages = [team, *(open_page(url_of(members, each)) for each in ("/embed?group=wolves", ""))]
+    members.send("dan", 7000, group="wolves")
     for page in pages:
+        poll_now(page)
         expect(page.locator("body")).to_contain_text("dan")
     ok(served_api.put(f"/v1/boards/{members.slug}", {"visibility": "private"}))
     for page in pages:
+        poll_now(page)
         expect(page.locator("body")).to_contain_text("There is no such board")
         expect(page.locator("tr")).to_have_count(0)
 

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from rankings.core import sql
 from tests.browser import browser, go_back, open_page  # noqa: F401
 from tests.client import ok
-from tests.pages.reading import ladder, row
+from tests.pages.reading import ladder, poll_now, row
+from tests.pages.worlds import LEAGUE, new_board
 
 # ruff: noqa: F811
 on_mysql = pytest.mark.stack("mysql")
@@ -24,10 +25,6 @@ def open_a_season(board, name, starts=timedelta(hours=-1)):
     now = datetime.now(UTC)
     times = [(now + each).isoformat() for each in (starts, timedelta(hours=2))]
     season(board, "schedule", name, "--starts", times[0], "--ends", times[1])
-
-
-def poll_now(page):
-    page.evaluate("dispatchEvent(new Event('online'))")
 
 
 @pytest.fixture
@@ -144,6 +141,23 @@ def test_an_embed_waits_for_the_first_season_and_goes_on_to_the_next(cup, cup_ur
     assert page.locator("[data-live]").get_attribute("hx-trigger").startswith("every 2s")
     cup.send("ann", 1)
     expect(page.locator("tbody .name")).to_have_text(["ann"])
+
+
+@on_mysql
+def test_a_leagues_list_of_groups_follows_scores_and_seasons(served_api, shared_server, open_page):
+    league = new_board(served_api, league=LEAGUE, period="manual")
+    open_a_season(league, "spring")
+    page = open_page(f"{shared_server.url}/leaderboards/{league.slug}")
+    league.send("ann", 1)
+    poll_now(page)
+    expect(page.locator(".tiers")).to_contain_text("Bronze1 player")
+    expect(page.locator(".cards .name")).to_have_text(["ann"])
+    season(league, "close", "spring")
+    open_a_season(league, "summer", starts=timedelta())
+    league.send("ann", 1)
+    poll_now(page)
+    expect(page.locator(".facts")).to_contain_text("Live summer")
+    expect(page.locator(".cards h2")).to_have_text(["Silver, group 1"])
 
 
 @on_mysql

@@ -11,6 +11,7 @@ from rankings.core.refusals import Refusal
 from rankings.pages import groups, overviews
 from rankings.pages.groups import GroupLink
 from rankings.pages.links import PageQuery, links_for
+from rankings.pages.live import page_state
 from rankings.pages.overviews import Table
 from rankings.pages.rows import PODIUM_PLACES
 from rankings.pages.views.common import readable_season, season_context
@@ -30,7 +31,7 @@ def group_picker(request: HttpRequest, query: PageQuery, slug: str) -> HttpRespo
     tables = [Table(slug, query.season, each.group) for each in listed]
     lists = overviews.top_lists(tables, viewer, PODIUM_PLACES, query.country)
     cards = list(zip(listed, lists, strict=False))
-    context = season_context(season, query) | paging | {"cards": cards}
+    context = season_context(season, query) | paging | {"cards": cards, "state": page_state(season)}
     return render(request, "pages/group_picker.html", context)
 
 

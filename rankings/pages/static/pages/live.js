@@ -6,6 +6,7 @@ const MOVE_SHOWN_MS = 6000;
 const WHOLE_PAGE_EVERY_MS = 6000;
 // The parts of a page, outside its polled part, that show the season or the player's place.
 const DEPENDENTS = ".masthead, [data-pickers], [data-refresh]";
+const POLLED = "[data-live]:not([data-pin])";
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const moves = new WeakMap();
 let wholePageDueAt = 0;
@@ -40,7 +41,7 @@ async function refreshWholePage(live) {
   fetchingWholePage = false;
   wholePageDueAt = Date.now() + WHOLE_PAGE_EVERY_MS;
   if (!page) return setOffline(true);
-  const fresh = page.querySelector("[data-live]:not([data-pin])");
+  const fresh = page.querySelector(POLLED);
   const [held, parts] = [document, page].map((root) => [...root.querySelectorAll(DEPENDENTS)]);
   const sameLayout = fresh && held.length === parts.length;
   // A site's own templates may mark no part at all.
@@ -118,7 +119,10 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
     if (detail.xhr.status === 404 && factsOf(target).state) return refreshWholePage(target);
     setOffline(!detail.successful);
   }
-  if (detail.successful) receive(target, parse(detail.xhr.responseText));
+  if (!detail.successful) return;
+  // A list of groups has no address apart from its page's.
+  const answer = parse(detail.xhr.responseText);
+  receive(target, answer.querySelector(POLLED) ?? answer);
 });
 document.addEventListener("visibilitychange", wake);
 addEventListener("online", wake);
