@@ -22,6 +22,7 @@ from rankings.core import catalog
 from rankings.index.stores import rank_store
 from rankings.jobs.schedule import has_worker
 from rankings.pages.wording import scoring_sentence
+from rankings.rewards.models import Grant
 from seasons import clock
 from seasons.models import Board, Season
 
@@ -58,7 +59,11 @@ class BoardAdmin(ActionModelAdmin):
         return self.change_view(request, str(catalog.current(board).board.pk))
 
     def list_tools(self, request: HttpRequest) -> list[Link]:
-        return [link("Add board", "add_board")] if request.user.has_perm(MANAGE_SEASONS) else []
+        if not request.user.has_perm(MANAGE_SEASONS):
+            return []
+        held = Grant.objects.filter(deserved=True, state=Grant.State.HELD, season__deleted=False)
+        waiting = [link("Held grants", "grants", query="?state=held")] if held.exists() else []
+        return [*waiting, link("Add board", "add_board")]
 
     def object_tools(self, request: HttpRequest, obj: Board) -> list[Link]:
         tools = (
@@ -68,6 +73,8 @@ class BoardAdmin(ActionModelAdmin):
         query = f"?board={obj.teams_of or obj.slug}"
         if obj.has_groups and (season := catalog.current(obj.slug).current(clock.now())):
             tools.append(link("Groups", "season", obj.slug, season.slug))
+        if obj.rewards:
+            tools.append(link("Grants", "grants", query=f"?board={obj.slug}"))
         if request.user.has_perm(MODERATE):
             tools.append(link("Events", "ledger", query=query))
         if request.user.has_perm(MANAGE_SEASONS):

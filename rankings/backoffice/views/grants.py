@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import Q, prefetch_related_objects
 from django.http import HttpResponse
 
+from players.models import Player
 from players.profiles import LONGEST_ID
 from rankings.backoffice.forms import BoardField
 from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
@@ -15,6 +16,7 @@ from rankings.backoffice.views.base import ActionView, AdminView
 from rankings.backoffice.wording import add_refusal
 from rankings.core import visibility
 from rankings.core.refusals import Refusal
+from rankings.queries.groups import names_of
 from rankings.rewards import claims, listing
 from rankings.rewards.listing import GrantFilter
 from rankings.rewards.models import Grant
@@ -33,6 +35,18 @@ class GrantFilterForm(forms.Form):
             return GrantFilter(**given | {"board": given["board"] and given["board"].slug})
         except ValueError as error:
             raise Refusal("invalid", str(error)) from None
+
+
+def _with_names(grants: list[Any]) -> list[Any]:
+    """Sets each grant's `user_name` to that of its player or team."""
+    players = Player.objects.in_bulk([grant.player_id for grant in grants if grant.player_id])
+    for board in {grant.season.board for grant in grants}:
+        own = [grant for grant in grants if grant.season.board == board and grant.player_id]
+        teams = names_of(board, [grant.user_id for grant in own]) if board.teams_of else {}
+        for grant in own:
+            player = players.get(grant.player_id)
+            grant.user_name = teams.get(grant.user_id) or (player and player.user_name)
+    return grants
 
 
 class GrantsPage(AdminView):
@@ -55,7 +69,7 @@ class GrantsPage(AdminView):
         prefetch_related_objects(grants, "claimed_by")
         return {
             "form": form,
-            "grants": grants,
+            "grants": _with_names(grants),
             "next_cursor": next_cursor,
             "filtered": wanted != GrantFilter(),
         }
@@ -76,7 +90,9 @@ class ReleaseGrant(ActionView):
         grant = self.grant
         holding = Q(player=grant.player_id) | Q(group=grant.group, reward=grant.reward)
         paid = Grant.objects.filter(holding, season=grant.season, state=Grant.State.CLAIMED)
-        return {"grant": grant, "paid": paid.filter(deserved=False).order_by("pk")[:ROWS_ON_A_PAGE]}
+        paid = paid.filter(deserved=False).order_by("pk")[:ROWS_ON_A_PAGE]
+        grant, *others = _with_names([grant, *paid])
+        return {"grant": grant, "paid": others}
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         claims.release_grant(self.grant.pk, self.actor, data["reason"])

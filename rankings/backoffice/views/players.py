@@ -21,6 +21,7 @@ from rankings.moderation import bans, erasure, token_holders
 from rankings.pages.wording import shortfall_text
 from rankings.queries.careers import finishes_in
 from rankings.queries.search import search_players
+from rankings.rewards.models import Grant
 
 _ERASED_AND_BANNED = "Their scores are gone for good. A ban hides any that this id sends later."
 
@@ -88,6 +89,7 @@ class PlayerPage(AboutPlayer):
             "player": player,
             "page": page,
             "standings": list(zip(page, ranks, map(_shortfall, page), strict=True)),
+            "has_grants": Grant.objects.filter(player=player.pk).exists(),
             "entries": AuditEntry.objects.filter(player=player).order_by("-pk")[:ROWS_ON_A_PAGE],
         }
 
