@@ -4,23 +4,26 @@ The seat is the standing's group. A tier's count of seats is locked from here un
 each seat is given once, and a transaction that fails gives none.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rankings.core import sort_keys, sql
+from rankings.core.chunks import chunks
 from rankings.scoring.state import LockedStanding
 from seasons.leagues import League, tier_of
 from seasons.models import Season
 from seasons.schedule import Schedule
 
 _PAST = "SELECT user_id, season_id, group_id, sort_key FROM rankings_standing"
-_PLACE = (
-    f"SELECT SUM(sort_key <= %s), COUNT(*) FROM rankings_standing{sql.using('standing_in_order')}"
-    " WHERE season_id = %s AND sort_key > %s AND sort_key < %s"
-)
+_RANKED = f"SELECT season_id, sort_key FROM rankings_standing{sql.using('standing_in_order')}"
+_IN_GROUP = "(season_id = %s AND sort_key > %s AND sort_key < %s)"
+_GROUPS_IN_A_QUERY = 50
 
 # Those who wait for a seat, in the order in which they came, by their league and its season.
 Newcomers = dict[tuple[Schedule, str], list[LockedStanding]]
+# By user id: a standing's season id, group and sort key.
+_Past = dict[bytes, tuple[int, str, bytes | None]]
 
 
 def with_open_past(newcomers: Newcomers) -> list[Season]:
@@ -69,21 +72,31 @@ def _tiers(schedule: Schedule, season: Season, user_ids: Sequence[bytes]) -> lis
     earlier = {each.id: each.start for each in schedule.seasons if each.start < season.start}
     past = _last_standings(earlier, user_ids) if earlier else {}
     tiers = {user_id: tier_of(group) for user_id, (_, group, _) in past.items()}
-    places = {
-        user_id: sql.Statement(_PLACE, [key, season_id, *sort_keys.group_range(group)])
-        for user_id, (season_id, group, key) in past.items()
-        if key
-    }
-    for user_id, rows in zip(places, sql.run(*places.values()) if places else (), strict=True):
-        ((position, total),) = rows
-        tiers[user_id] = league.next_tier(tiers[user_id], int(position), total)
+    for user_id, position, total in _places(past):
+        tiers[user_id] = league.next_tier(tiers[user_id], position, total)
     return [tiers.get(user_id, league.tiers[0]) for user_id in user_ids]
 
 
-def _last_standings(
-    starts: dict[int, int], user_ids: Sequence[bytes]
-) -> dict[bytes, tuple[int, str, bytes | None]]:
-    """The season id, group and sort key of each player's standing in the last of these seasons.
+def _places(past: _Past) -> Iterator[tuple[bytes, int, int]]:
+    """Each player who was ranked, with their position and the number ranked in their group.
+
+    Reading the groups' keys in one query costs half as much as a count for each player does.
+    """
+    by_group: dict[tuple[int, bytes, bytes], list[tuple[bytes, bytes]]] = defaultdict(list)
+    for user_id, (season_id, group, key) in past.items():
+        if key:
+            by_group[season_id, *sort_keys.group_range(group)].append((user_id, key))
+    for part in chunks(by_group, _GROUPS_IN_A_QUERY):
+        select = f"{_RANKED} WHERE {' OR '.join([_IN_GROUP] * len(part))}"
+        ranked = sorted(sql.fetch(select, [value for group in part for value in group]))
+        for season_id, low, high in part:
+            first, end = (bisect_left(ranked, (season_id, bound)) for bound in (low, high))
+            for user_id, key in by_group[season_id, low, high]:
+                yield user_id, bisect_right(ranked, (season_id, key)) - first, end - first
+
+
+def _last_standings(starts: dict[int, int], user_ids: Sequence[bytes]) -> _Past:
+    """Each player's standing in the last of these seasons that they played.
 
     Most played the one before, and are spared a search through all their standings.
     """
@@ -92,7 +105,7 @@ def _last_standings(
         played = sorted((row for row in rows if row[1] in starts), key=lambda row: starts[row[1]])
         found.update((row[0], (row[1], row[2].decode(), row[3])) for row in played)
 
-    found: dict[bytes, tuple[int, str, bytes | None]] = {}
+    found: _Past = {}
     keys = [(max(starts, key=starts.__getitem__), user_id) for user_id in user_ids]
     newest(
         sql.fetch(*sql.select_by_key(_PAST + sql.using("PRIMARY"), ("season_id", "user_id"), keys))
