@@ -17,7 +17,6 @@ from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish, rank_store
 from rankings.models import Standing
-from seasons.calendar import Calendar
 from seasons.columns import score_alike
 from seasons.models import Board, Season
 from seasons.options import FIXED_BY_EVENTS, SLUG, BoardOptions
@@ -210,10 +209,11 @@ def open_season(*planned: Season) -> None:
     slugs = {season.board.slug for season in seasons}
     with sql.atomic():
         # Sources before their team boards, as in every transaction that locks both.
-        sources = Board.objects.filter(slug__in=slugs, teams_of=None).order_by("slug")
-        locked = list(sources.select_for_update())
         held = Board.objects.filter(slug__in=slugs).order_by("slug")
-        calendars = set(held.select_for_update().values_list("pk", *Calendar._fields))
+        locked = list(held.filter(teams_of=None).select_for_update())
+        rest = slugs.difference(board.slug for board in locked)
+        locked += held.filter(slug__in=rest).select_for_update()
+        calendars = {(board.pk, *board.calendar) for board in locked}
         among = Season.objects.filter(board__slug__in=slugs, slug__in={s.slug for s in seasons})
         opened = set(among.values_list("board", "slug"))
         new = [

@@ -1,4 +1,7 @@
-"""Naming a board's groups."""
+"""Adding and naming a board's groups."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from django.db import transaction
 
@@ -14,6 +17,14 @@ def require_groups(board: Board) -> None:
     if not board.has_groups:
         advice = f"; its teams are the groups of {board.teams_of!r}" if board.teams_of else ""
         raise Refusal("invalid", f"{board.slug!r} has no groups{advice}", "board")
+
+
+def insert_groups(
+    groups: Iterable[tuple[int, str]], name: str = "", **how: Any
+) -> Iterator[sql.Statement]:
+    """From board ids and groups, in the order of their locks. `how` is for `sql.insert`."""
+    rows = [(board_id, group.encode(), name) for board_id, group in sorted(groups)]
+    return sql.insert("rankings_group", ("board_id", "group_id", "name"), rows, **how)
 
 
 def name_group(slug: str, group: str, name: str, actor: str, reason: str = "") -> Group:
@@ -33,11 +44,6 @@ def name_group(slug: str, group: str, name: str, actor: str, reason: str = "") -
     with transaction.atomic():
         before = Group.objects.filter(board=board, group=group).values_list("name", flat=True)
         if before.first() != name:
-            row = board.pk, group.encode(), name
-            sql.run(
-                *sql.insert(
-                    "rankings_group", ("board_id", "group_id", "name"), [row], replacing_by=2
-                )
-            )
+            sql.run(*insert_groups([(board.pk, group)], name, replacing_by=2))
             audit_trail.record(actor, "name group", f"{slug} {group}: {name or 'no name'}", reason)
     return Group(board=board, group=group, name=name)

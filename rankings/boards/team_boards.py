@@ -38,7 +38,7 @@ def follow(board: Board, given: BoardOptions) -> None:
     source = Board.objects.filter(slug=board.teams_of).first()
     if source is None:
         raise Refusal("invalid", f"{board.teams_of!r:.60} is not a board", "teams_of")
-    if not _can_have_teams(source):
+    if not can_have_teams(source):
         reason = f"must name a board that is grouped and has the rule add, unlike {source.slug!r}"
         raise Refusal("invalid", reason, "teams_of")
     _copy(source, board)
@@ -51,7 +51,7 @@ def follow(board: Board, given: BoardOptions) -> None:
         raise Refusal("invalid", reason, "visibility")
 
 
-def _can_have_teams(source: Board) -> bool:
+def can_have_teams(source: Board) -> bool:
     return source.grouped and source.rule == "add"
 
 
@@ -66,7 +66,7 @@ def mirror(source: Board) -> list[Change]:
     """Brings a locked board's team boards in step with it, and returns that for the journal."""
     changes, totals = [], []
     for board in source.team_boards().select_for_update():
-        if not _can_have_teams(source):
+        if not can_have_teams(source):
             reason = "must stay grouped, with the rule add, while another board ranks its teams"
             raise Refusal("board_conflict", f"{source.slug!r} {reason}", "board")
         if board.rewards and source.period == "none" != board.period:
@@ -83,13 +83,13 @@ def mirror(source: Board) -> list[Change]:
         totals += _mirror_seasons(source, board)
     # Last, since the journal's readers wait for an entry from when it has its id.
     for chunk in totals:
-        journal.append(chunk)
+        journal.append(journal.decode_changes(chunk))
     return changes
 
 
-def _mirror_seasons(source: Board, board: Board) -> list[list[Change]]:
-    """Returns the standings of the seasons that it adds, in chunks."""
-    totals: list[list[Change]] = []
+def _mirror_seasons(source: Board, board: Board) -> list[bytes]:
+    """Returns the standings of the seasons that it adds, in chunks, encoded to spare memory."""
+    totals: list[bytes] = []
     own = {season.slug: season for season in board.seasons.all()}
     for theirs in source.seasons.all():
         dates = {"starts_at": theirs.starts_at, "ends_at": theirs.ends_at}
@@ -98,7 +98,7 @@ def _mirror_seasons(source: Board, board: Board) -> list[list[Change]]:
             # One that closed before the team board was made has no rewards.
             frozen = {"frozen": True, "final_ties": board.ties} if theirs.frozen else {}
             season = Season.objects.create(board=board, slug=theirs.slug, **dates, **frozen)
-            totals += team_totals.fill(season, theirs)
+            totals += map(journal.encode_changes, team_totals.fill(season, theirs))
         if (season.starts_at, season.ends_at) != tuple(dates.values()):
             season.starts_at, season.ends_at = dates.values()
             season.save(update_fields=list(dates))

@@ -1,9 +1,10 @@
 """Teams' tallies, summed afresh from their members' standings."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
 from rankings.core import sort_keys, sql, teams
+from rankings.core.chunks import chunks
 from rankings.core.refusals import Refusal
 from rankings.index.journal import Change
 from rankings.models.tallies import (
@@ -48,8 +49,8 @@ def fill(season: Season, source: Season) -> Iterator[list[Change]]:
 
     The source must be locked against writes.
     """
-    board, revision, found = season.board, clock.now(), totals(source)
-    while chunk := list(islice(found, _ROWS_IN_A_CHUNK)):
+    board, revision = season.board, clock.now()
+    for chunk in chunks(totals(source), _ROWS_IN_A_CHUNK):
         rows, changes = [], []
         for group, tally in chunk:
             if overflowing_field(board, tally):

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from players.models import erasure_key
 from rankings.core import sql
+from rankings.core.chunks import chunks
 from rankings.core.refusals import Refusal
 from seasons.models import Board, Season
 from seasons.options import SLUG
@@ -84,9 +85,8 @@ def _those_left(slugs: Sequence[str]) -> list[Schedule]:
     """The copies of these boards, but for any that has been deleted since its slug was read."""
     found = {slug: _schedules.get(slug) for slug in slugs}
     missing = [slug for slug, schedule in found.items() if schedule is None]
-    for start in range(0, len(missing), 1000):
-        boards = Board.objects.filter(slug__in=missing[start : start + 1000])
-        for board in boards.prefetch_related("seasons"):
+    for part in chunks(missing, 1000):
+        for board in Board.objects.filter(slug__in=part).prefetch_related("seasons"):
             found[board.slug] = _schedules[board.slug] = Schedule(board)
     return [schedule for schedule in found.values() if schedule]
 

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rankings.core import sql
+from rankings.core.chunks import chunks
 from rankings.core.refusals import Refusal
 from rankings.models import Tier
 from seasons.leagues import League, tier_of
@@ -34,8 +35,7 @@ def names_of(board: Board, groups: Collection[str]) -> dict[str, str]:
     )
     source = (board.teams_of or board.slug).encode()
     names = {group: group for group in groups}
-    wanted = (group.encode() for group in groups)
-    while part := list(islice(wanted, MOST_GROUPS)):
+    for part in chunks((group.encode() for group in groups), MOST_GROUPS):
         rows = sql.fetch(select + sql.marks(len(part)), [source, *part])
         names.update((group.decode(), name) for group, name in rows if name)
     return names
@@ -49,11 +49,6 @@ def seats_of(season: Season, user_ids: Collection[str]) -> dict[str, str]:
     keys = [(season.id, user_id) for user_id in user_ids]
     rows = sql.fetch(*sql.select_by_key(select, ("season_id", "user_id"), keys))
     return {user_id.decode(): group.decode() for user_id, group in rows}
-
-
-def seat_of(season: Season, user_id: str) -> str:
-    """The player's group in a league's season. Empty if they have no seat."""
-    return seats_of(season, [user_id]).get(user_id, "")
 
 
 def tiers_of(season: Season) -> list[TierSize]:

@@ -14,4 +14,4 @@ def results_needed(season: Season, user_id: str, group: str = "") -> int:
         return 0
     events = Event.objects.filter(player=user_id, player__banned=False, season=season, void_id=None)
     results = (events.filter(group=group) if group else events)[:least].count()
-    return results and least - results
+    return results and season.board.scoring.results_needed(results)

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
-
 from rankings.core import sql
+from rankings.history import final_groups
 from rankings.history.models import FinalTable
 from seasons.models import Season
 from seasons.rewards import reward_for
@@ -64,13 +63,8 @@ class Winners:
         """For each group among these rows: the number of rows before it, and of its own."""
         if not self._has_groups:
             return {b"": [0, self.rows]}
-        groups = {row[0] for row in rows}
-        found = sql.fetch(
-            "SELECT group_id, spans FROM history_finalgroup"
-            f" WHERE table_id = %s AND group_id IN {sql.marks(len(groups))}",
-            [self._table_id, *groups],
-        )
-        return {group: msgspec.json.decode(spans)[""] for group, spans in found}
+        found = final_groups.stored(self._table_id, {row[0] for row in rows})
+        return {group: spans[""] for group, spans in found.items()}
 
     def _winners(self, rows: sql.Rows, spans: dict[bytes, list[int]]) -> list[Winner]:
         winners = []

@@ -1,8 +1,6 @@
 """The second half of a write's transaction: one round trip that saves and commits."""
 
-from collections.abc import Iterator
-from typing import Any
-
+from rankings.boards.group_actions import insert_groups
 from rankings.core import sql
 from rankings.index import journal
 from rankings.index.journal import Change
@@ -63,12 +61,7 @@ def _add_groups(batch: WriteBatch) -> list[sql.Statement]:
     if not firsts:
         return []
     locks = firsts & batch.teams.missing_groups
-    return [*_insert_groups(locks), *_insert_groups(firsts - locks, keeping_existing=True)]
-
-
-def _insert_groups(groups: set[tuple[int, str]], **how: Any) -> Iterator[sql.Statement]:
-    rows = [(board_id, group.encode(), "") for board_id, group in sorted(groups)]
-    return sql.insert("rankings_group", ("board_id", "group_id", "name"), rows, **how)
+    return [*insert_groups(locks), *insert_groups(firsts - locks, keeping_existing=True)]
 
 
 def _change(event: NewEvent) -> Change:

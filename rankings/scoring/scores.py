@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct
 
 from players import profiles
 from rankings.models.ledger import LARGEST_METADATA, LONGEST_REASON
+from rankings.queries.entries import ShownGroup, ShownTier
 from rankings.scoring import values
 from rankings.scoring.values import OptionalNumber, OptionalTime, OptionalVersion, SentNumber
 from rankings.tokens.signing import Token
@@ -155,8 +156,8 @@ class Receipt(Struct, gc=False, omit_defaults=True):
         bool, Meta(description="Nothing was added: it is a repeat, or from before an erasure")
     ]
     columns: ShownColumns = UNSET
-    group: Annotated[str, Meta(description="On a board with groups")] | UnsetType = UNSET
-    tier: Annotated[str, Meta(description="In a league")] | UnsetType = UNSET
+    group: ShownGroup = UNSET
+    tier: ShownTier = UNSET
     results_needed: Annotated[int, Meta(description="Present while short of min_results")] = 0
     profile_ignored: Annotated[
         bool, Meta(description="Present if the score counted, but this key may not set the profile")

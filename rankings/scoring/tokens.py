@@ -1,5 +1,6 @@
 """What a player's token may change, as far as that depends on what is stored."""
 
+from rankings.boards.team_boards import can_have_teams
 from rankings.core import visibility
 from rankings.core.refusals import Refusal
 from rankings.scoring.state import LockedPlayer
@@ -31,7 +32,7 @@ def writable_by(token: Token, remembered: Schedule) -> Schedule:
 
 def require_room_for_team(board: Board, before: Tally | None, after: Tally) -> None:
     """Columns have no bounds, and once a team's sum is full no other member could score."""
-    if not board.grouped or board.rule != "add":
+    if not can_have_teams(board):
         return
     for number, total in enumerate(after.columns):
         held = before.columns[number] if before else 0
