@@ -67,6 +67,9 @@ class Board(models.Model):
     grace = models.PositiveIntegerField(default=300)
     min_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)
     max_points = ExactDecimalField(max_digits=25, decimal_places=6, null=True, blank=True)
+    keep_events = models.PositiveIntegerField(null=True, blank=True)
+    # Set before its first event is pruned, and for good.
+    has_pruned = models.BooleanField(db_default=False, default=False, editable=False)
     partitions = models.PositiveSmallIntegerField(default=1)
     score_ranges = models.TextField(blank=True)
     split_id = models.BigIntegerField(default=0, editable=False)

@@ -20,6 +20,7 @@ from seasons.splits import MOST_PARTITIONS
 SLUG = re.compile(r"[a-z0-9_-]{1,50}")
 LONGEST_GRACE = 366 * 24 * 3600
 MOST_COUNTED = 100
+MOST_DAYS_KEPT = 36_500
 MOST_RESULTS = 1_000_000_000
 # Changing one of these would change what the events already in the ledger mean.
 FIXED_BY_EVENTS = (
@@ -41,6 +42,7 @@ JsonNumber = Annotated[Any, Meta(extra_json_schema={"type": "number"})]
 _Bound = Annotated[Any, Meta(extra_json_schema={"type": ["number", "null"]})]
 _Counted = Annotated[int, Meta(ge=1, le=MOST_COUNTED)] | None
 _Results = Annotated[int, Meta(ge=1, le=MOST_RESULTS)] | None
+_Days = Annotated[int, Meta(ge=1, le=MOST_DAYS_KEPT)] | None
 _Ranges = Annotated[
     Any, Meta(extra_json_schema={"type": ["array", "string", "null"], "items": {"type": "number"}})
 ]
@@ -116,6 +118,10 @@ class BoardOptions(Struct, forbid_unknown_fields=True):
     ) = UNSET
     min_points: Annotated[_Bound, Meta(description="The least that one event may give")] = UNSET
     max_points: Annotated[_Bound, Meta(description="The most that one event may give")] = UNSET
+    keep_events: (
+        Annotated[_Days, Meta(description="Days until events are pruned, and cannot be voided")]
+        | UnsetType
+    ) = UNSET
     partitions: (
         Annotated[int, Meta(ge=1, le=MOST_PARTITIONS, description="Split by player hash")]
         | UnsetType

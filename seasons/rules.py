@@ -82,11 +82,11 @@ class Rule(ABC):
         decider = self._decider(held.decider, result) if held else result
         return Tally(decider.points, decider.columns, decider, results)
 
-    def history(self, results: Sequence[Result]) -> list[Tally]:
-        """The tally after each result."""
+    def history(self, results: Sequence[Result], start: Tally | None = None) -> list[Tally]:
+        """The tally after each result, from that of any earlier ones."""
         tallies: list[Tally] = []
         for result in results:
-            tallies.append(self.fold(tallies[-1] if tallies else None, result))
+            tallies.append(self.fold(tallies[-1] if tallies else start, result))
         return tallies
 
     def recent_history(self, now: Tally, recent: Sequence[Result]) -> list[Tally]:

@@ -47,6 +47,12 @@ def _to_empty(entry_ids: list[int]) -> QuerySet[JournalEntry]:
     return JournalEntry.objects.filter(pk__in=entry_ids).exclude(changes=_NOTHING)
 
 
+def first_received() -> int | None:
+    """When the oldest events that still have an entry were received."""
+    scores = JournalEntry.objects.exclude(received_at=None).exclude(changes=_NOTHING)
+    return scores.order_by("received_at").values_list("received_at", flat=True).first()
+
+
 def has_expired() -> bool:
     expired = _expired(2)
     return len(expired) > 1 or _to_empty(expired).exists()

@@ -113,6 +113,7 @@ def summary(board: Board) -> str:
         board.league and f"league {board.league}",
         board.rewards and f"rewards {' '.join(map(str, board.rewards))}",
         board.visibility != "public" and board.visibility,
+        board.keep_events and f"keep_events {board.keep_events}",
         board.writers == "players" and "players may write",
     ]
     return ", ".join(str(part) for part in parts if part)

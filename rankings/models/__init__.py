@@ -5,6 +5,14 @@ from rankings.models.groups import Group, Tier
 from rankings.models.journal import JournalEntry, RedisNamespace
 from rankings.models.keys import ApiKey
 from rankings.models.ledger import Event
+from rankings.models.pruned import (
+    PrunedCount,
+    PrunedIds,
+    PrunedRows,
+    PrunedTally,
+    PruningCursor,
+    PruningLock,
+)
 from rankings.models.standings import Standing
 
 __all__ = [
@@ -13,6 +21,12 @@ __all__ = [
     "Event",
     "Group",
     "JournalEntry",
+    "PrunedCount",
+    "PrunedIds",
+    "PrunedRows",
+    "PrunedTally",
+    "PruningCursor",
+    "PruningLock",
     "RedisNamespace",
     "Standing",
     "Tier",

@@ -1,4 +1,4 @@
-"""The ledger: every score that was accepted. Standings can be recomputed from it."""
+"""The ledger: every score that was accepted, until it is pruned."""
 
 import msgspec
 from django.db import models

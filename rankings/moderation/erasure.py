@@ -15,7 +15,7 @@ from rankings.core import sql
 from rankings.history import archive, tombstones
 from rankings.index import retention
 from rankings.index.journal import Change
-from rankings.models import Event, Standing
+from rankings.models import Event, PrunedTally, Standing
 from rankings.models.ledger import stored_event_id
 from rankings.moderation import sqlite_files, tasks
 from rankings.moderation.models import Void, VoidedEvent
@@ -51,6 +51,7 @@ def erase_player(user_id: str, actor: str, reason: str = "") -> bool:
         remember_events(user_id)
         retention.blank_player(user_id)
         Event.objects.filter(player=user_id).delete()
+        PrunedTally.objects.filter(player=user_id).delete()
         # Unranked standings too: a store that lags may still rank them.
         played = Standing.objects.filter(player=user_id).values_list("season_id", "player_id")
         seasons = refold(players, list(played), "erase")

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, Min, OuterRef, QuerySet, Value
 
 from rankings.audit import audit_trail
 from rankings.core import catalog, sql
@@ -22,7 +22,7 @@ from rankings.history import archive
 from rankings.history.signals import restoring_void
 from rankings.index.journal import ChangeType
 from rankings.models import ApiKey, Event
-from rankings.moderation import ledger
+from rankings.moderation import ledger, pruned_events
 from rankings.moderation.ledger import EventFilter, Impact
 from rankings.moderation.models import Void, VoidedEvent
 from rankings.privacy.personal_data import lock_player
@@ -53,15 +53,17 @@ def void_events(
         # The void keeps its filters, and `previous` will soon mean another season.
         season = catalog.find_season(catalog.current(wanted.board), wanted.season, clock.now())
         wanted = msgspec.structs.replace(wanted, season=season.slug)
-    events = _events_to_void(wanted, within)
     filters = msgspec.to_builtins(_given(wanted))
     user_id = str(filters.pop("user_id", "")) or None
     with sql.atomic():
+        pruned_events.hold_off_pruning()
+        events = _events_to_void(wanted, within)
         if user_id:
             lock_player(user_id)
         void = begin_void(events, actor, reason, filters, user_id=user_id)
         if not void.total:
-            raise Refusal("unknown_event", "No event matches, so nothing was voided.")
+            why = pruned_events.unless_pruned(wanted, within)
+            raise Refusal("unknown_event", f"No event matches, so nothing was voided{why}.")
         _record(actor, "void", void, reason)
     try:
         return finish(void) if void.total <= EVENTS_IN_A_REQUEST else void
@@ -78,7 +80,10 @@ def begin_void(
     *,
     user_id: str | None = None,
 ) -> Void:
-    """Lists what a void covers, in the caller's transaction. The caller records and finishes it."""
+    """Lists what a void covers, in the caller's transaction. The caller records and finishes it.
+
+    The caller has held off pruning, and made sure that nothing which it means has been pruned.
+    """
     void = Void.objects.create(
         actor=actor, reason=audit_trail.clean_reason(reason), filters=filters, player_id=user_id
     )
@@ -127,7 +132,9 @@ def _not_on_board(wanted: EventFilter, within: Collection[str] | None) -> Refusa
             f". It is on {', '.join(map(repr, slugs[:_BOARDS_NAMED]))}{more}: give one as board,"
             " or void it on every board with POST /v1/voids"
         )
-    return Refusal("unknown_event", reason, "event_id")
+    return Refusal(
+        "unknown_event", reason + pruned_events.unless_pruned(wanted, within), "event_id"
+    )
 
 
 def find_void(void_id: int) -> Void:
@@ -200,10 +207,12 @@ def finish(void: Void, progress: Progress = no_progress) -> Void:
             _update(void, state=_ENDS[Void.State(void.state)], done=F("total"), reached="")
             continue
         try:
-            change_players(user_ids, partial(_step, void))
+            oldest_restored = change_players(user_ids, partial(_step, void))
         except Refusal as refusal:
             _update(void, fault="A player's sum would pass 64 bits.")
             raise Refusal(refusal.code, f"Void {void.pk} has stopped. {refusal}") from None
+        if oldest_restored is not None:
+            pruned_events.prune_again_from(oldest_restored)
         if void.total > EVENTS_IN_A_REQUEST:
             let_writers_in()
     archive.rerank_small(ledger.seasons_by_id(void.season_ids))
@@ -231,13 +240,16 @@ def _events_to_void(wanted: EventFilter, within: Collection[str] | None) -> Quer
     if wanted.ids:
         known = ledger.matching(EventFilter(ids=wanted.ids), within)
         if missing := set(wanted.ids) - set(known.values_list("pk", flat=True)):
+            why = pruned_events.unless_pruned(wanted, within)
             # A limited key is not told whether the event exists elsewhere.
             if within is not None:
-                raise Refusal("forbidden", "holds an event outside this key's boards", "ids")
-            raise Refusal("unknown_event", f"holds {min(missing)}, which is no event's", "ids")
+                raise Refusal("forbidden", f"holds an event outside this key's boards{why}", "ids")
+            raise Refusal("unknown_event", f"holds {min(missing)}, which is no event's{why}", "ids")
     if wanted.key is not None and wanted.key_id is None:
         _require_one_key(wanted.key, within)
-    return ledger.matching(wanted, within)
+    events = ledger.matching(wanted, within)
+    pruned_events.require_none_pruned(wanted, within)
+    return events
 
 
 def _require_one_key(name: str, within: Collection[str] | None) -> None:
@@ -288,10 +300,13 @@ def _update(void: Void, **fields: object) -> None:
             Void.objects.filter(pk=void.pk).update(**fields)
 
 
-def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
-    """Voids or restores the covered events of some players, and remakes their standings."""
+def _step(void: Void, players: dict[str, LockedPlayer]) -> int | None:
+    """Voids or restores the covered events of some players, and remakes their standings.
+
+    Returns when the oldest event that it restored was received.
+    """
     if not _lock_if_unchanged(void):
-        return
+        return None
     erased = [each.user_id for each in players.values() if each.stored_profile is None]
     void.covered.filter(player__in=erased).delete()
     covered = void.covered.filter(player__in=players)
@@ -299,12 +314,21 @@ def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
     held = F("held_by_others") + _count_held_by_others(void, covered)
     if void.state == Void.State.RESTORING:
         covered.delete()
-    _update_ledger([ledger_id for ledger_id, _, _ in rows])
+    ledger_ids = [ledger_id for ledger_id, _, _ in rows]
+    _update_ledger(ledger_ids)
     why: ChangeType = "void" if void.state == Void.State.VOIDING else "restore"
     refold(players, {(season_id, user_id) for _, season_id, user_id in rows}, why)
     # Restoring deletes what it has been through, and so needs no note of its place.
     reached = max(players) if void.state == Void.State.VOIDING else ""
     _update(void, done=F("done") + len(rows), held_by_others=held, reached=reached)
+    return _first_received(ledger_ids) if why == "restore" else None
+
+
+def _first_received(ledger_ids: list[int]) -> int | None:
+    starts = range(0, len(ledger_ids), EVENTS_IN_A_STEP)
+    parts = (Event.objects.filter(pk__in=ledger_ids[n : n + EVENTS_IN_A_STEP]) for n in starts)
+    times = (part.aggregate(at=Min("received_at"))["at"] for part in parts)
+    return min(filter(None, times), default=None)
 
 
 def _count_held_by_others(void: Void, covered: QuerySet[VoidedEvent]) -> int:

@@ -15,6 +15,7 @@ from rankings.scoring.pending import (
     scaled_columns,
     scaled_points,
 )
+from rankings.scoring.pruned_ids import result_digest
 from rankings.scoring.scores import Receipt, Submission
 from rankings.scoring.seats import Newcomers
 from rankings.scoring.state import (
@@ -23,6 +24,7 @@ from rankings.scoring.state import (
     KnownEvent,
     LockedPlayer,
     LockedStanding,
+    PrunedEvent,
     StandingKey,
 )
 from rankings.scoring.teams import NO_TEAMS, LockedTeams
@@ -65,7 +67,7 @@ class WriteBatch:
         self.teams = teams
         self.players: dict[str, LockedPlayer] = {}
         self.standings: dict[StandingKey, LockedStanding] = {}
-        self.known: dict[EventKey, KnownEvent] = {}
+        self.known: dict[EventKey, KnownEvent | PrunedEvent] = {}
         self.erased: set[EventKey] = set()
         # By user id, for those players whose profile a limited key would change.
         self.boards_played: dict[str, set[str]] = {}
@@ -257,12 +259,15 @@ def _require_needed_result(board: Board, before: rules.Tally | None, receipt: Re
 
 
 def _check_repeat(
-    pending: PendingScore, points: int, columns: tuple[int, ...], known: KnownEvent
+    pending: PendingScore, points: int, columns: tuple[int, ...], known: KnownEvent | PrunedEvent
 ) -> None:
     """A game may stamp a retry with a later time, but a moderator chooses a correction's season."""
-    if known.points != points:
+    if isinstance(known, PrunedEvent):
+        if known.result_digest != result_digest(points, columns):
+            raise Refusal("event_conflict", "was already used with another result", "event_id")
+    elif known.points != points:
         raise Refusal("event_conflict", "was already used with other points", "event_id")
-    if known.columns != columns:
+    elif known.columns != columns:
         raise Refusal("event_conflict", "was already used with other columns", "event_id")
     score = pending.score
     if (

@@ -12,6 +12,7 @@ from rankings.core.refusals import Refusal
 from rankings.index import journal
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import publish
+from rankings.models import pruned_tallies
 from rankings.models.tallies import STANDING_COLUMNS, overflowing_field, tally_from
 from rankings.scoring import tables
 from rankings.scoring.players import add_players, boards_played, lock_players
@@ -98,9 +99,14 @@ def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
         raise Refusal("forbidden", reason)
 
 
-def fold(event_rows: sql.Rows, seasons: dict[int, Season]) -> dict[tuple[Any, ...], rules.Tally]:
-    """Tallies from rows of a key, which starts with the season id, and then RESULT_COLUMNS."""
-    tallies: dict[tuple[Any, ...], rules.Tally] = {}
+def fold(
+    event_rows: sql.Rows, seasons: dict[int, Season], pruned_rows: sql.Rows = ()
+) -> dict[tuple[Any, ...], rules.Tally]:
+    """Tallies by season id, user id and group, from rows of those and then RESULT_COLUMNS.
+
+    They start from the rows of SELECT_PRUNED, which must be of the same moment.
+    """
+    tallies = pruned_tallies.tallies_from([row for row in pruned_rows if row[0] in seasons])
     for row in event_rows:
         key, result = tuple(row[:-6]), tables.result_from(row[-6:])
         tallies[key] = seasons[row[0]].board.scoring.fold(tallies.get(key), result)
@@ -133,7 +139,7 @@ def refold(
             keys,
         ),
     )
-    tallies = fold(event_rows, seasons)
+    tallies = fold(event_rows, seasons, pruned_tallies.pruned_rows(keys, seasons))
     stored = {row[:3]: row for row in standing_rows}
     members: list[tuple[LockedStanding, rules.Tally | None]] = []
     for key in sorted({*stored, *tallies}):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from players.models import erasure_digest, erasure_key
 from rankings.core import catalog, sql
 from rankings.models import ErasedEvent
+from rankings.scoring import pruned_ids
 from rankings.scoring.state import EventKey
 
 _EVENTS_IN_A_CHUNK = 5000
@@ -62,13 +63,20 @@ def remember_events(user_id: str) -> None:
                 _event_digest((board.id, user_id, each.decode(), board.named_group(group.decode())))
                 for _, each, group in rows
             )
-            events = [ErasedEvent(digest) for digest in sorted(digests)]
-            ErasedEvent.objects.bulk_create(events, ignore_conflicts=True)
+            _remember(digests)
+    for pruned in pruned_ids.digests_of(user_id):
+        _remember(pruned)
+
+
+def _remember(digests: Iterable[bytes]) -> None:
+    events = [ErasedEvent(digest) for digest in sorted(digests)]
+    ErasedEvent.objects.bulk_create(events, ignore_conflicts=True)
 
 
 def erased_among(events: Iterable[EventKey]) -> set[EventKey]:
-    """Those of these events that an erasure has deleted."""
-    by_digest = {_event_digest(event): event for event in events}
+    """Those of these events that an erasure has deleted, from the ledger or once pruned."""
+    hashes = _event_digest, pruned_ids.id_digest
+    by_digest = {digest_of(event): event for event in events for digest_of in hashes}
     if not by_digest:
         return set()
     select = f"SELECT digest FROM rankings_erasedevent WHERE digest IN {sql.marks(len(by_digest))}"

@@ -8,11 +8,12 @@ from players.models import erasure_key
 from rankings.core import catalog, sql
 from rankings.models.ledger import unpack_columns
 from rankings.models.tallies import SELECT_STANDINGS, tally_from
+from rankings.scoring import pruned_ids
 from rankings.scoring.batch import WriteBatch
 from rankings.scoring.erasures import erased_among
 from rankings.scoring.pending import PendingScore
 from rankings.scoring.players import boards_played, lock_erasures, players_from, select_players
-from rankings.scoring.state import KnownEvent, LockedPlayer, LockedStanding, Outdated
+from rankings.scoring.state import KnownEvent, LockedPlayer, LockedStanding, Outdated, PrunedEvent
 from rankings.scoring.teams import teams_to_lock
 from seasons.models import Season
 from seasons.schedule import Schedule
@@ -61,8 +62,10 @@ def load_batch(scores: Sequence[PendingScore], attempt: WriteAttempt) -> WriteBa
     batch = WriteBatch(attempt.now, teams)
     batch.players = players_from(user_ids, player_rows)
     _read_standings(batch, [*standing_rows, *group_rows], seasons)
-    if event_rows:
-        elsewhere = _read_events(batch, event_rows, schedules)
+    elsewhere = _read_events(batch, event_rows, schedules) if event_rows else set()
+    if any(schedule.board.has_pruned for schedule in schedules):
+        elsewhere |= _read_pruned_events(batch, scores)
+    if elsewhere:
         rows = list(chain(*_run_those_needed(*_select_standings(elsewhere - wanted))))
         _read_standings(batch, rows, {each.season.id: each.season for each in batch.known.values()})
     if not attempt.optimistic:
@@ -158,4 +161,22 @@ def _read_events(
         named = season.board.named_group(group.decode())
         batch.known[board_id, user_id, event_id.decode(), named] = known
         standings.add((season_id, named, user_id))
+    return standings
+
+
+def _read_pruned_events(
+    batch: WriteBatch, scores: Sequence[PendingScore]
+) -> set[tuple[int, str, str]]:
+    """As `_read_events`, for the ids that the ledger lacks."""
+    wanted = {
+        (each.schedule.board.id, each.user_id, each.event_id, each.group): each.schedule
+        for each in scores
+        if each.may_be_known and each.schedule.board.has_pruned
+    }
+    standings = set()
+    for key, (season_id, digest) in pruned_ids.find(wanted.keys() - batch.known.keys()).items():
+        _, user_id, _, group = key
+        _stored_player(batch, user_id.encode())
+        batch.known[key] = PrunedEvent(wanted[key].by_id[season_id], digest)
+        standings.add((season_id, group, user_id))
     return standings

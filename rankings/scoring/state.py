@@ -51,6 +51,13 @@ class KnownEvent(Struct, gc=False):
     columns: tuple[int, ...]
 
 
+class PrunedEvent(Struct, gc=False):
+    """The same, once only a digest of its points and columns is left."""
+
+    season: Season
+    result_digest: bytes
+
+
 class LockedStanding(Struct, gc=False):
     """A player's standing in one season. One that is not stored yet has the revision 0."""
 

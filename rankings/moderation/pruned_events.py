@@ -1,0 +1,86 @@
+"""Keeps voids and pruning apart: a void never misses an event, and pruning never takes its ones."""
+
+from collections.abc import Collection
+
+from django.db.models import Max, QuerySet
+
+from rankings.core import catalog, sql
+from rankings.core.refusals import Refusal
+from rankings.models import ApiKey, PrunedCount, PrunedTally, PruningCursor, PruningLock
+from rankings.moderation.ledger import EventFilter
+from seasons import clock
+
+
+def hold_off_pruning() -> None:
+    """Until the commit, no event is pruned. This comes before any other lock."""
+    _lock(sql.FOR_SHARE)
+
+
+def lock_for_pruning() -> None:
+    """Until the commit, no void begins and nobody else prunes. This comes before any other lock."""
+    _lock(sql.FOR_UPDATE)
+
+
+def _lock(how: str) -> None:
+    while not sql.fetch(f"SELECT id FROM rankings_pruninglock WHERE id = 1{how}"):
+        PruningLock.objects.get_or_create(pk=1)
+
+
+def prune_again_from(received_at: int) -> None:
+    """Takes pruning back to events that it passed over while they were void."""
+    passed = PruningCursor.objects.filter(reached__gt=received_at)
+    if PruningCursor.objects.exists():
+        with sql.atomic():
+            lock_for_pruning()
+            passed.update(reached=received_at)
+
+
+def last_pruned(wanted: EventFilter, within: Collection[str] | None = None) -> int | None:
+    """When the last pruned event that may match was received, if there is any."""
+    newest: int | None = _matching(wanted, within).aggregate(at=Max("last_received_at"))["at"]
+    return newest
+
+
+def require_none_pruned(wanted: EventFilter, within: Collection[str] | None) -> None:
+    """Refuses a filter that may reach pruned events, which would go on counting.
+
+    Ids need no such care, as the void of an event that is not there is refused anyway.
+    """
+    if not (wanted.ids or wanted.event_id) and (last := last_pruned(wanted, within)):
+        since = clock.to_datetime(last + clock.SECOND)
+        raise Refusal(
+            "events_pruned",
+            "Events that may match have been pruned, and cannot be voided. To void the rest, give"
+            f" since as {since:%Y-%m-%dT%H:%M:%SZ} or later. A ban hides the whole score.",
+        )
+
+
+def unless_pruned(wanted: EventFilter, within: Collection[str] | None) -> str:
+    """Ends a message about an event that was not found, if pruning may be why."""
+    if last := last_pruned(wanted, within):
+        when = f"{clock.to_datetime(last):%Y-%m-%dT%H:%M:%SZ}"
+        return f". Events received up to {when} have been pruned, and cannot be voided"
+    return ""
+
+
+def _matching(wanted: EventFilter, within: Collection[str] | None) -> QuerySet[PrunedCount]:
+    counts = PrunedCount.objects.filter(season__deleted=False)
+    if within is not None:
+        counts = counts.filter(season__board__slug__in=within)
+    if wanted.board is not None and wanted.season is not None:
+        season = catalog.find_season(catalog.current(wanted.board), wanted.season, clock.now())
+        counts = counts.filter(season=season.pk or 0)
+    if wanted.user_id is not None:
+        theirs = PrunedTally.objects.filter(player=str(wanted.user_id))
+        theirs = theirs if wanted.group is None else theirs.filter(group=str(wanted.group))
+        counts = counts.filter(season__in=set(theirs.values_list("season_id", flat=True)))
+    conditions = {
+        "season__board__slug": wanted.board,
+        "key_id__in": wanted.key and ApiKey.objects.filter(name=wanted.key).values("pk"),
+        "key_id": wanted.key_id,
+        "import_id": wanted.import_id,
+        "by_token": wanted.by_token,
+        "last_received_at__gte": wanted.since and clock.from_datetime(wanted.since),
+        "first_received_at__lt": wanted.until and clock.from_datetime(wanted.until),
+    }
+    return counts.filter(**{name: each for name, each in conditions.items() if each is not None})

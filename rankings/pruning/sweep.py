@@ -1,0 +1,166 @@
+"""Goes through the ledger from its oldest event, in short transactions so that games go on.
+
+The ledger is indexed by the time of receipt and not by board. So each board has a cursor, and
+the boards that are equally far share one pass. Any step may be killed and repeated.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from django.db import Error
+from django.db.models import Min
+
+from players.models import erasure_key
+from rankings.boards import board_actions
+from rankings.core import sql
+from rankings.core.pacing import let_writers_in
+from rankings.core.progress import Progress, no_progress
+from rankings.core.refusals import Refusal
+from rankings.files.models import Import
+from rankings.index import retention
+from rankings.models import Event, PruningCursor
+from rankings.moderation.pruned_events import lock_for_pruning
+from rankings.pruning.folding import fold_away
+from rankings.scoring.changes import lock_seasons
+from rankings.scoring.players import lock_players
+from rankings.scoring.state import Outdated
+from seasons import clock
+from seasons.models import Board
+
+EVENTS_IN_A_STEP = 500
+# The most events, of any board, that a step looks through.
+EVENTS_SEARCHED = 20_000
+_DAY = 24 * 3600 * clock.SECOND
+
+
+class _Pass(NamedTuple):
+    """Boards that keep their events for as long, and the times of receipt left to go through."""
+
+    board_ids: list[int]
+    days: int
+    start: int
+    end: int
+
+
+class _Old(NamedTuple):
+    """An event that is old enough."""
+
+    pk: int
+    user_id: bytes
+    season_id: int
+    board_id: int
+
+
+def is_due() -> bool:
+    return any(
+        Event.objects.filter(received_at__gte=each.start, received_at__lt=each.end).exists()
+        for each in _passes(clock.now(), None)
+    )
+
+
+def prune(board: str | None = None, progress: Progress = no_progress) -> int:
+    """Prunes all that is old enough, on one board or on all, and returns the number of events."""
+    # Creates the key before any transaction, so that a rollback cannot lose it.
+    erasure_key()
+    now, done = clock.now(), 0
+    while passes := list(_passes(now, board)):
+        try:
+            for pruned in _go_through(passes[0]):
+                done += pruned
+                progress(done, 0)
+                let_writers_in()
+        except Outdated:
+            pass
+        except Error as error:
+            if not sql.lost_a_race(error):
+                raise
+    return done
+
+
+def _passes(now: int, slug: str | None) -> Iterator[_Pass]:
+    boards = Board.objects.exclude(keep_events=None)
+    boards = boards.filter(slug=slug) if slug else boards
+    if not (days_by_board := dict(boards.values_list("pk", "keep_events"))):
+        return
+    reached = dict(PruningCursor.objects.values_list("board", "reached"))
+    alike = defaultdict(list)
+    for pk, days in days_by_board.items():
+        alike[days or 0, reached.get(pk, 0)].append(pk)
+    needed_from = _needed_from(now)
+    for (days, start), board_ids in alike.items():
+        if start < (end := min(now - days * _DAY, needed_from)):
+            yield _Pass(board_ids, days, start, end)
+
+
+def _needed_from(now: int) -> int:
+    """From when on events stay, whatever their boards say.
+
+    An erasure finds a player's journal entries by their events, and an import that has not
+    ended may yet have to be undone.
+    """
+    importing = Import.objects.unfinished().aggregate(since=Min("started_at"))["since"]
+    return min(retention.first_received() or now, importing or now, now)
+
+
+def _go_through(rest: _Pass) -> Iterator[int]:
+    """Yields the number of events that each step prunes."""
+    while rest.start < rest.end:
+        old, reached = _next_events(rest)
+        _mark_as_pruned({event.board_id for event in old})
+        # Events that were received together can be many more than a step should hold.
+        steps = [old[n : n + EVENTS_IN_A_STEP] for n in range(0, len(old), EVENTS_IN_A_STEP)]
+        for events in steps[:-1]:
+            yield _step(rest, events, rest.start)
+        yield _step(rest, steps[-1] if steps else [], reached)
+        rest = rest._replace(start=reached)
+
+
+def _next_events(rest: _Pass) -> tuple[list[_Old], int]:
+    """The oldest events of the pass, void ones too, and the time before which there are no more."""
+    between = (
+        f"FROM rankings_event{sql.using('event_by_receipt')} WHERE received_at BETWEEN %s AND %s"
+    )
+    ours = f"{between} AND board_id IN ({','.join(map(str, rest.board_ids))})"
+    last = rest.end - 1
+    for among, most in (between, EVENTS_SEARCHED), (ours, EVENTS_IN_A_STEP):
+        nth = f"SELECT received_at {among} ORDER BY received_at LIMIT 1 OFFSET {most - 1}"
+        last = next((at for (at,) in sql.fetch(nth, [rest.start, last])), last)
+    select = f"SELECT id, user_id, season_id, board_id {ours}"
+    return list(map(_Old._make, sql.fetch(select, [rest.start, last]))), last + 1
+
+
+def _mark_as_pruned(board_ids: set[int]) -> None:
+    """From then on, every write to these boards looks among the digests too."""
+    unmarked = Board.objects.filter(pk__in=board_ids, has_pruned=False)
+    for slug in unmarked.values_list("slug", flat=True):
+        # It may have been deleted just now.
+        with suppress(Refusal), board_actions.changing(slug) as board:
+            board.has_pruned = True
+
+
+def _step(rest: _Pass, events: list[_Old], reached: int) -> int:
+    user_ids = {event.user_id for event in events}
+    with sql.atomic():
+        lock_for_pruning()
+        _move_cursors(rest, reached)
+        if not events:
+            return 0
+        lock_players({user_id.decode() for user_id in user_ids})
+        seasons = lock_seasons({event.season_id for event in events})
+        if any(each.board.keep_events != rest.days for each in seasons.values()):
+            raise Outdated
+        # The other seasons are a deleted board's.
+        ids = [event.pk for event in events if event.season_id in seasons]
+        return fold_away(ids, user_ids, seasons)
+
+
+def _move_cursors(rest: _Pass, reached: int) -> None:
+    """Raises Outdated if another process has moved one, forward or back."""
+    cursors = PruningCursor.objects.filter(board__in=rest.board_ids)
+    stored = dict(cursors.values_list("board", "reached"))
+    if any(stored.get(pk, 0) != rest.start for pk in rest.board_ids):
+        raise Outdated
+    rows = [(pk, reached) for pk in rest.board_ids]
+    sql.run(*sql.insert("rankings_pruningcursor", ("board_id", "reached"), rows, replacing_by=1))
