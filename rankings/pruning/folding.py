@@ -169,13 +169,13 @@ def _imported(
 
 def _counts(events: list[_Event]) -> list[tuple[int, ...]]:
     """For _COUNT, with what was counted before."""
-    received: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    received: dict[tuple[int, int, int, bool], list[int]] = defaultdict(list)
     for each in events:
         sender = each.season_id, each.import_id or 0, each.key_id or 0, each.by_token
         received[sender].append(each.received_at)
     stored = PrunedCount.objects.filter(season__in={event.season_id for event in events})
     before = {row[:4]: row[4:] for row in stored.values_list(*_COUNT)}
-    rows = []
+    rows: list[tuple[int, ...]] = []
     for sender, times in received.items():
         count, *span = before.get(sender, (0,))
         rows.append((*sender, count + len(times), min(times + span), max(times + span)))

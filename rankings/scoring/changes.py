@@ -25,6 +25,8 @@ from seasons import clock, rules
 from seasons.models import Season
 
 T = TypeVar("T")
+# By season id, user id and group.
+Tallies = dict[tuple[Any, ...], rules.Tally]
 
 _ATTEMPTS = 8
 
@@ -99,10 +101,8 @@ def _require_own_player(player: LockedPlayer, boards: BoardFilter) -> None:
         raise Refusal("forbidden", reason)
 
 
-def fold(
-    event_rows: sql.Rows, seasons: dict[int, Season], pruned_rows: sql.Rows = ()
-) -> dict[tuple[Any, ...], rules.Tally]:
-    """Tallies by season id, user id and group, from rows of those and then RESULT_COLUMNS.
+def fold(event_rows: sql.Rows, seasons: dict[int, Season], pruned_rows: sql.Rows = ()) -> Tallies:
+    """From rows of a season id, a user id, a group and then RESULT_COLUMNS.
 
     They start from the rows of SELECT_PRUNED, which must be of the same moment.
     """
