@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "rankings.moderation",
     "rankings.consistency",
     "rankings.deletion",
+    "rankings.pruning",
     "rankings.jobs",
     "rankings.webhooks",
     "rankings.tokens",

@@ -25,7 +25,7 @@ _COPIED = (
 # These are about the scores that are sent, and a team board takes none.
 _UNUSED = (
     *("counted", "min_results", "max_results", "min_points", "max_points"),
-    *("grouped", "league", "writers", "public_metadata"),
+    *("grouped", "league", "writers", "public_metadata", "keep_events"),
 )
 # The options that a team board cannot choose.
 FOLLOWED = _COPIED + _UNUSED

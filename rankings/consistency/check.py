@@ -15,9 +15,10 @@ from rankings.history import archive, final_tables
 from rankings.index.store import Comparison
 from rankings.index.stores import rank_store
 from rankings.index.windows import Update
+from rankings.models.pruned_tallies import SELECT_PRUNED
 from rankings.models.tallies import STANDING_COLUMNS, tally_from
 from rankings.scoring import tables
-from rankings.scoring.changes import change_players, fold, refold
+from rankings.scoring.changes import Tallies, change_players, fold, refold
 from rankings.scoring.state import LockedPlayer, LockedStanding
 from seasons.models import Season
 
@@ -90,8 +91,8 @@ class Check:
             if not rows:
                 return []
             rows = _with_few_enough_events(after, rows)
-            event_rows, standing_rows = _rows_of_players(after, rows[-1][0])
-            season_ids = {row[0] for each in (event_rows, standing_rows) for row in each}
+            event_rows, pruned_rows, standing_rows = found = _rows_of_players(after, rows[-1][0])
+            season_ids = {row[0] for each in found for row in each}
             self._seasons = {season.pk: season for season in catalog.seasons_by_id(season_ids)}
         # The rest are a deleted board's.
         event_rows = [row for row in event_rows if row[0] in self._seasons]
@@ -100,7 +101,8 @@ class Check:
             raw_id: LockedPlayer(raw_id.decode(), Profile(*profile), banned=bool(banned))
             for raw_id, *profile, banned in rows
         }
-        sound, unsound = self._compare_with_ledger(players, event_rows, standing_rows)
+        tallies = fold(event_rows, self._seasons, pruned_rows)
+        sound, unsound = self._compare_with_ledger(players, tallies, standing_rows)
         for season_id, user_id in unsound:
             self._note(self._seasons[season_id], "the standing differs from the ledger", user_id)
         if unsound and self._repair:
@@ -111,9 +113,8 @@ class Check:
         return list(players)
 
     def _compare_with_ledger(
-        self, players: dict[bytes, LockedPlayer], event_rows: sql.Rows, standing_rows: sql.Rows
+        self, players: dict[bytes, LockedPlayer], tallies: Tallies, standing_rows: sql.Rows
     ) -> tuple[dict[Season, list[Update]], list[tuple[int, str]]]:
-        tallies = fold(event_rows, self._seasons)
         sound: dict[int, list[Update]] = defaultdict(list)
         unsound = []
         for row in standing_rows:
@@ -155,6 +156,7 @@ def _rows_of_players(after: bytes, last: bytes) -> list[sql.Rows]:
     standings = f"SELECT {','.join(STANDING_COLUMNS)}, sort_key FROM rankings_standing"
     return sql.run(
         sql.Statement(f"{events} {among} AND void_id IS NULL", [after, last]),
+        sql.Statement(f"{SELECT_PRUNED} {among}", [after, last]),
         sql.Statement(f"{standings} {among}", [after, last]),
     )
 

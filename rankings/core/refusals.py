@@ -16,6 +16,7 @@ STATUS_BY_CODE = {
     "method_not_allowed": 405,
     "too_slow": 408,
     "event_conflict": 409,
+    "events_pruned": 409,
     "season_closed": 409,
     "board_conflict": 409,
     "player_erased": 409,

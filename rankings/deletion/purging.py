@@ -16,7 +16,7 @@ from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress, no_progress
 from rankings.files.models import Import
 from rankings.index import retention
-from rankings.models import Event, Standing
+from rankings.models import Event, PrunedIds, PrunedRows, PrunedTally, Standing
 from rankings.moderation.models import Void, VoidedEvent
 from seasons.models import Board, Season
 
@@ -45,6 +45,7 @@ def purge(board: Board, progress: Progress = no_progress) -> None:
             if board.visibility == "private":
                 _keep_hidden(user_ids)
             _remove_events(board, season_id, user_ids, blanked, pause)
+            _remove_pruned(board, season_id, user_ids)
             done += left.filter(player__in=user_ids).delete()[0]
             pause()
     _remove(deleted_boards().filter(pk=board.pk), pause)
@@ -96,6 +97,13 @@ def _remove_events(
         Event.objects.filter(pk__in=ids).delete()
         if len(chunk) == ROWS_IN_A_CHUNK:
             pause()
+
+
+def _remove_pruned(board: Board, season_id: int, user_ids: Sequence[str]) -> None:
+    """By way of the players too."""
+    PrunedTally.objects.filter(player__in=user_ids, season_id=season_id).delete()
+    PrunedRows.objects.filter(player__in=user_ids, season_id=season_id).delete()
+    PrunedIds.objects.filter(player__in=user_ids, board_id=board.pk).delete()
 
 
 def links_to(model: type[models.Model]) -> list["models.ForeignKey[Any]"]:

@@ -20,7 +20,7 @@ from rankings.files.models import Import
 from rankings.files.parsers.names import canonical_name, lookalike_key
 from rankings.files.scratch import ROWS_IN_A_CHUNK
 from rankings.files.versions import Versions
-from rankings.models import Event, Group, Standing
+from rankings.models import Event, Group, PrunedTally, Standing
 from seasons.models import Season
 from seasons.schedule import Schedule
 
@@ -123,7 +123,11 @@ def _has_results(
     boards = {season.board_id for season in seasons}
     events = Event.objects.filter(player=user_id, board__in=boards, void_id=None)
     events = events.filter(group=group) if group else events
-    return events.exclude(RawSQL(is_covered_by(replaced), (), BooleanField())).exists()
+    pruned = PrunedTally.objects.filter(player=user_id, season_id__in=[s.pk for s in seasons])
+    return (
+        events.exclude(RawSQL(is_covered_by(replaced), (), BooleanField())).exists()
+        or (pruned.filter(group=group) if group else pruned).exists()
+    )
 
 
 def _players(scratch: sqlite3.Connection, seasons: Collection[Season]) -> Iterator[tuple[str, str]]:

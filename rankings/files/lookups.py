@@ -9,9 +9,12 @@ from django.db.models.functions import Left, Right
 
 from players.profiles import Profile
 from rankings.core import sql
+from rankings.files import pruned_rows
 from rankings.files.models import Import
-from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, Row, kind_of
+from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, WITH_ID, Row, kind_of
 from rankings.models import Event
+from rankings.models.ledger import pack_columns
+from rankings.models.pruned_tallies import SELECT_PRUNED
 from rankings.moderation.models import Void
 from rankings.queries.groups import seats_of
 from rankings.scoring.changes import fold
@@ -114,12 +117,24 @@ def events_by_id(keys: Iterable[tuple[bytes, int, bytes]]) -> Iterator[StoredEve
     return map(StoredEvent._make, rows)
 
 
-def imported(keys: Iterable[PlayerKey], *, with_ids: bool) -> Iterator[StoredEvent]:
+def imported(keys: Collection[PlayerKey], *, with_ids: bool) -> Iterator[StoredEvent]:
     """The imported events of these standings. Those whose rows had event ids are optional."""
     start = OWN_ID_START.encode()
     condition = "import_id IS NOT NULL AND (%s OR SUBSTR(event_id, 1, 2) = %s)"
     rows = _by_key(_EVENTS + _BY_PLAYER, _STANDING, keys, condition, with_ids, start)
-    return map(StoredEvent._make, rows)
+    yield from map(StoredEvent._make, rows)
+    yield from (each for _, each in pruned(keys) if with_ids or each.kind != WITH_ID)
+
+
+def pruned(keys: Collection[PlayerKey]) -> Iterator[tuple[bytes, StoredEvent]]:
+    """The pruned rows of these standings as events, each after the digest of its event id."""
+    seasons = Season.objects.filter(pk__in={pk for pk, _ in keys}, board__has_pruned=True)
+    boards = dict(seasons.values_list("pk", "board"))
+    found = _by_key(pruned_rows.SELECT, _STANDING, (key for key in keys if key[0] in boards))
+    for user_id, season_id, group, row in pruned_rows.rows_from(found):
+        whose = boards[season_id], user_id, (OWN_ID_START + row.kind).encode(), season_id
+        result = row.points, pack_columns(row.columns), row.at
+        yield row.id_digest, StoredEvent(*whose, *result, row.import_id, None, row.ledger_id, group)
 
 
 def voids_of(events: Iterable[StoredEvent]) -> dict[int, set[int]]:
@@ -153,8 +168,11 @@ def tallies(
     select = f"SELECT {','.join(_GROUPED_STANDING)}, {RESULT_COLUMNS} FROM rankings_event"
     condition = f"void_id IS NULL AND NOT {is_covered_by(replaced)}"
     # The index has no group, so asking for each would read a player's events once for each.
-    events = list(_by_key(select + _BY_PLAYER, _STANDING, (key[:2] for key in keys), condition))
-    return {_decoded(*key): tally for key, tally in fold(events, seasons).items()}
+    players = {key[:2] for key in keys}
+    with sql.snapshot(brief=True):
+        events = list(_by_key(select + _BY_PLAYER, _STANDING, players, condition))
+        folded = list(_by_key(SELECT_PRUNED, _STANDING, players))
+    return {_decoded(*key): tally for key, tally in fold(events, seasons, folded).items()}
 
 
 def profiles(user_ids: Iterable[str]) -> Iterator[tuple[str, Profile]]:

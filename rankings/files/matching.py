@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from players.models import Erasure
 from rankings.core.refusals import Refusal
-from rankings.files import lookups
+from rankings.files import lookups, pruned_rows
 from rankings.files.faults import ImportReport
 from rankings.files.lookups import PlayerKey, StoredEvent
 from rankings.files.models import Import
@@ -24,8 +24,10 @@ from rankings.files.overlaps import Likeness, Overlaps
 from rankings.files.scratch import DATED, UNDATED, WITH_ID, Chunk, Row
 from rankings.files.validating import RowValidator
 from rankings.files.versions import Versions
-from rankings.models.ledger import stored_event_id
+from rankings.models.ledger import stored_event_id, unpack_columns
+from rankings.scoring import pruned_ids
 from rankings.scoring.erasures import erasure_times
+from rankings.scoring.state import EventKey
 from seasons.points import from_scaled
 
 _Key = Callable[[Row | StoredEvent], Hashable]
@@ -152,6 +154,28 @@ class RowMatcher:
                 self._overlaps.note_likeness(Likeness.SAME_ID, row, event)
             else:
                 self._conflict(row, event.points, "in the ledger")
+        if boards := pruned_rows.pruned_boards():
+            rows = {
+                (board_id, row.user_id, event_id.decode(), group): row
+                for (event_id, board_id, _, group), row in first_rows.items()
+                if board_id in boards and row.number in new and not row.displaces
+            }
+            self._match_pruned_ids(rows, new, chunk)
+
+    def _match_pruned_ids(
+        self, rows: dict[EventKey, Row], new: dict[int, Row], chunk: Chunk
+    ) -> None:
+        """Takes out of `new` those of the rows whose event ids were used by pruned events."""
+        found = pruned_ids.find(rows)
+        imported = dict(lookups.pruned({(each.season_id, key[1]) for key, each in found.items()}))
+        for key, known in found.items():
+            row = new.pop(rows[key].number)
+            result = pruned_ids.result_digest(row.points, unpack_columns(row.columns))
+            if result != known.result_digest:
+                reason = f"{row.event_id!r} gave {row.player} another result, which has been pruned"
+                self._report.add(row.line, Refusal("event_conflict", reason, "event_id"))
+            elif event := imported.get(pruned_ids.id_digest(key)):
+                self._repeat(event, chunk)
 
     def _conflict(self, row: Row, points: int, where: str) -> None:
         shown = from_scaled(points, self._boards[row.board].decimals)

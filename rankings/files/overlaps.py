@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from rankings.files.faults import Ambiguity, ImportReport, Option
 from rankings.files.lookups import StoredEvent, covered_by, in_pages
 from rankings.files.models import Import
+from rankings.files.pruned_rows import count_pruned
 from rankings.files.scratch import UNDATED, Row, kind_of, player_in
 from rankings.files.versions import Versions
 from rankings.models import Event
@@ -87,7 +88,7 @@ class Overlaps:
         likely = [
             (pk, likeness)
             for (pk, likeness), count in self._alike.items()
-            if likeness not in _WEAK or count * 2 > self._imports[pk].events().count()
+            if likeness not in _WEAK or count * 2 > _count_added(self._imports[pk])
         ]
         if unclear := [key for key in likely if self._must_ask(key[1])]:
             advice = self._advice(likely, unclear)
@@ -181,6 +182,10 @@ class Overlaps:
             f"{', dated ' if days else ''}{' to '.join(days)}"
             f" ({', '.join(results)}{' and more' if count > len(shown) else ''})"
         )
+
+
+def _count_added(record: Import) -> int:
+    return record.events().count() + count_pruned(record)
 
 
 def _newest_sheet_with(ledger_id: int, owner: Import, touched: Collection[int]) -> Import:

@@ -14,10 +14,11 @@ from django.db.models.constants import OnConflict
 from rankings.core import sql
 from rankings.files.lookups import covered_by
 from rankings.files.models import DisplacedEvent, Import
+from rankings.files.pruned_rows import require_replaceable
 from rankings.files.scratch import ROWS_IN_A_CHUNK, Chunk, Row
 from rankings.models import Event
 from rankings.models.ledger import OWN_ID_PREFIX
-from rankings.moderation import voids
+from rankings.moderation import pruned_events, voids
 
 _EARLIER_EVENT = "record_id", "ledger_id", "is_replaced"
 
@@ -34,6 +35,8 @@ def note_earlier_events(record: Import, chunk: Chunk) -> None:
 def begin_replacing(record: Import, replaced: Collection[Import], actor: str, reason: str) -> None:
     """Makes the void of all that the file takes the place of, if there is anything."""
     record.require_writing()
+    pruned_events.hold_off_pruning()
+    require_replaceable(replaced)
     insert = connection.ops.insert_statement(OnConflict.IGNORE)
     columns = ", ".join(_EARLIER_EVENT)
     with connection.cursor() as cursor:

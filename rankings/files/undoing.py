@@ -17,15 +17,15 @@ from rankings.boards import board_actions
 from rankings.core import sql
 from rankings.core.progress import Progress, no_progress
 from rankings.core.refusals import Refusal
-from rankings.files import import_lock, lookups, profile_changes, replacing
+from rankings.files import import_lock, lookups, profile_changes, pruned_rows, replacing
 from rankings.files.models import Import
 from rankings.files.scratch import ROWS_IN_A_CHUNK
 from rankings.files.versions import latest_version
 from rankings.history import archive, signals
 from rankings.index.journal import Change
 from rankings.index.stores import rank_store
-from rankings.models import Event, Standing
-from rankings.moderation import ledger, voids
+from rankings.models import Event, PrunedTally, Standing
+from rankings.moderation import ledger, pruned_events, voids
 from rankings.moderation.models import Void, VoidedEvent
 from seasons import clock
 from seasons.models import Season
@@ -100,6 +100,8 @@ def roll_back(record: Import, progress: Progress = no_progress) -> bool:
 
 
 def _begin(record: Import, actor: str, reason: str) -> None:
+    pruned_events.hold_off_pruning()
+    pruned_rows.require_undoable(record)
     shown = {"import_id": record.pk}
     record.void = voids.begin_void(record.events(), actor, reason or f"Undid {record}", shown)
     record.pending = Import.Pending.UNDOING
@@ -142,7 +144,8 @@ def _remove_if_only_its_own(season: Season, record: Import) -> None:
         with board_actions.changing(season.board.slug, changes):
             user_ids = list(season.standings.values_list("player", flat=True)[:ROWS_IN_A_CHUNK])
             events = Event.objects.filter(player__in=user_ids, season=season)
-            if events.exclude(import_id=record.pk).exists():
+            pruned = PrunedTally.objects.filter(player__in=user_ids, season_id=season.pk)
+            if events.exclude(import_id=record.pk).exists() or pruned.exists():
                 return
             if not user_ids:
                 # The team boards' seasons go with it.

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Ambiguity, Option
 from rankings.files.models import Import
+from rankings.files.pruned_rows import require_replaceable
 from seasons import clock
 from seasons.models import DEFAULT_BOARD
 
@@ -70,6 +71,7 @@ class Versions:
         if self.same and self.replaced:
             self.replaced.append(self.same)
             self.same = None
+        require_replaceable(self.replaced)
         inherits_add = any(self.replaced) and all(each.adds for each in self.replaced)
         record.adds = not self.same and (is_declared_new or inherits_add)
         # An import that was cut short is finished by the same file, in the season that it began in.

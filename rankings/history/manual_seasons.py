@@ -14,7 +14,7 @@ from rankings.core.refusals import Refusal
 from rankings.history import archive
 from rankings.history.models import Tombstone
 from rankings.index.stores import rank_store
-from rankings.models import Event
+from rankings.models import Event, PrunedTally
 from seasons import clock
 from seasons.calendar import FIRST_YEAR, LAST_YEAR
 from seasons.models import Board, Season
@@ -120,9 +120,9 @@ def move_season(
         if season.frozen and clock.from_datetime(new_end) > clock.now():
             raise Refusal("season_closed", f"{slug!r} has closed, and cannot reopen", "season")
         if new_start > old_start:
-            _require_no_scores(season, "starts_at", at__lt=clock.from_datetime(new_start))
+            _require_no_scores(season, "starts_at", "lt", clock.from_datetime(new_start))
         if new_end < old_end:
-            _require_no_scores(season, "ends_at", at__gte=clock.from_datetime(new_end))
+            _require_no_scores(season, "ends_at", "gte", clock.from_datetime(new_end))
         season.save(update_fields=["starts_at", "ends_at"])
         audit_trail.record(actor, "move season", f"{season}, {dates_of(season)}", reason)
     return Season.objects.get(pk=season.pk)
@@ -187,13 +187,17 @@ def _require_manual(board: Board) -> None:
         raise Refusal("board_conflict", reason, "board")
 
 
-def _require_no_scores(season: Season, field: str, **outside: int) -> None:
-    """Refuses if any event is `outside`. Void ones count too, since they can be restored."""
+def _require_no_scores(season: Season, field: str, side: str, bound: int) -> None:
+    """Refuses if any event is on that side. Void ones count too, since they can be restored."""
     # By way of the players, since the ledger has no index on the season.
-    events = Event.objects.filter(player__in=season.standings.values("player"), season=season)
-    for at in events.filter(**outside).values_list("at", flat=True)[:1]:
-        when = _shown(clock.to_datetime(at), _zone(season))
-        raise Refusal("board_conflict", f"would leave out a score from {when}", field)
+    theirs = {"player__in": season.standings.values("player"), "season_id": season.pk}
+    events = Event.objects.filter(**theirs)
+    pruned = PrunedTally.objects.filter(**theirs)
+    for rows, time in (events, "at"), (pruned, "first_at"), (pruned, "last_at"):
+        outside = rows.filter(**{f"{time}__{side}": bound})
+        for at in outside.values_list(time, flat=True)[:1]:
+            when = _shown(clock.to_datetime(at), _zone(season))
+            raise Refusal("board_conflict", f"would leave out a score from {when}", field)
 
 
 def _set_dates(season: Season, starts_at: datetime, ends_at: datetime) -> None:

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from rankings.core import sort_keys, sql
-from rankings.models import Standing
+from rankings.models import Standing, pruned_tallies
 from rankings.models.tallies import tally_of
 from rankings.pages.charts import LineChart, Point, line_chart
 from rankings.pages.models import DayQuantiles, RankSample
@@ -32,12 +33,12 @@ class ScoreAt(NamedTuple):
 def score_history(season: Season, user_id: str, group: str = "") -> list[ScoreAt]:
     """The standing after each of the player's latest events."""
     rule = season.board.scoring
-    rows = sql.fetch(
-        f"SELECT {RESULT_COLUMNS} FROM rankings_event"
-        " WHERE user_id = %s AND season_id = %s AND group_id = %s AND void_id IS NULL"
-        " ORDER BY id DESC LIMIT %s",
-        [user_id.encode(), season.pk, group.encode(), MOST_EVENTS_DRAWN + 1],
-    )
+    key = season.pk, user_id.encode(), group.encode()
+    theirs = "WHERE season_id = %s AND user_id = %s AND group_id = %s"
+    events = f"SELECT {RESULT_COLUMNS} FROM rankings_event {theirs} AND void_id IS NULL"
+    with sql.snapshot(brief=True) if season.board.has_pruned else nullcontext():
+        rows = sql.fetch(f"{events} ORDER BY id DESC LIMIT {MOST_EVENTS_DRAWN + 1}", key)
+        pruned = pruned_tallies.pruned_rows([(key[1], season.pk)], {season.pk: season})
     results = sorted(map(result_from, rows), key=lambda result: result.at)
     stored = Standing.objects.filter(season=season.pk, player=user_id, group=group)
     if len(results) > MOST_EVENTS_DRAWN and (now := tally_of(stored.first())):
@@ -47,7 +48,7 @@ def score_history(season: Season, user_id: str, group: str = "") -> list[ScoreAt
             for n, each in enumerate(known, 1 - len(known))
         ]
     else:
-        tallies = rule.history(results)
+        tallies = rule.history(results, pruned_tallies.tallies_from(pruned).get(key))
     drawn = results[len(results) - len(tallies) :]
     return [ScoreAt(result.at, tally) for result, tally in zip(drawn, tallies, strict=True)]
 

@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from rankings.core import sort_keys, sql, teams
 from rankings.index.windows import Slice
+from rankings.models.pruned_tallies import pruned_metadata
 from rankings.queries.groups import names_of
 from seasons.columns import ShownColumns, shown_columns_of_all
 from seasons.leagues import Zone, tier_of
@@ -115,5 +116,6 @@ def add_metadata(season: Season, entries: Sequence[Entry]) -> None:
         ],
     )
     by_player = {user_id.decode(): msgspec.Raw(json) for user_id, json in rows if json}
+    by_player |= pruned_metadata(season, group, {e.user_id for e in entries} - by_player.keys())
     for entry in entries:
         entry.metadata = by_player.get(entry.user_id)
