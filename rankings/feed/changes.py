@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from rankings.core import catalog, teams, visibility
+from rankings.core.chunks import chunks
 from rankings.core.visibility import Viewer
 from rankings.feed.cursors import Cursor
 from rankings.index import journal
@@ -117,11 +118,10 @@ class _View:
 def _known_to(viewer: Viewer, user_ids: set[str]) -> set[str]:
     if viewer is visibility.STAFF:
         return user_ids
-    listed = list(user_ids)
     return {
         user_id
-        for start in range(0, len(listed), _PLAYERS_IN_A_QUERY)
-        for user_id, slugs in boards_played(listed[start : start + _PLAYERS_IN_A_QUERY]).items()
+        for part in chunks(user_ids, _PLAYERS_IN_A_QUERY)
+        for user_id, slugs in boards_played(part).items()
         if any(map(viewer.covers, slugs))
     }
 

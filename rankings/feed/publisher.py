@@ -28,7 +28,7 @@ _RETRY_SECONDS = 1
 _STOP_SECONDS = 3
 
 
-class Publisher:
+class FeedPublisher:
     """Every server has one, and that which holds the lease publishes."""
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ def start_if_there_is_a_feed(stopping: threading.Event) -> None:
     """Publishes in the background until `stopping` is set, and then hands on the lease."""
     if not settings.FEED_URL:
         return
-    publisher, is_waiting = Publisher(), False
+    publisher, is_waiting = FeedPublisher(), False
 
     def catch_up() -> None:
         nonlocal is_waiting

@@ -3,13 +3,13 @@
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.feed import publication
-from rankings.feed.publisher import Publisher
+from rankings.feed.publisher import FeedPublisher
 from rankings.jobs.registry import job
 
 
 @job("Publish the feed", due=publication.is_unattended, short=True)
 def publish_feed(progress: Progress) -> None:
-    publisher = Publisher()
+    publisher = FeedPublisher()
     try:
         while publisher.publish_batch():
             progress(0, 0)

@@ -17,6 +17,11 @@ Ranks = dict[Season, dict[str, int]]
 Report = Callable[[Season, str, str], None]
 
 
+def takes_ranks(season: Season) -> bool:
+    """Whether a write's receipts show ranks in this season. No score is sent to a team board."""
+    return not season.board.teams_of
+
+
 class Health(NamedTuple):
     state: Literal["ready", "catching up", "unreachable"]
     # The id of the journal entry up to which it has everything; None if it has nothing to follow.
@@ -48,7 +53,7 @@ class RankStore(Protocol):
         """
 
     def write(self, entry: JournalEntry, updates: Updates, *, ranked: bool = False) -> Ranks:
-        """Applies a committed entry. With `ranked`, returns the ranks afterwards, where it can.
+        """Applies a committed entry. With `ranked`, returns players' ranks afterwards, if it can.
 
         If it fails, the store will get the entry from the journal.
         """

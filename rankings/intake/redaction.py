@@ -8,6 +8,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import Raw, structs
 
+from rankings.core.chunks import chunks
 from rankings.core.refusals import Refusal
 from rankings.intake.messages import Message, Origin
 from rankings.scoring.bodies import MOST_SCORES
@@ -23,10 +24,9 @@ _POSSIBLE_ID = re.compile(rb'id"\s*:\s*(-?\d+)|(?=("(?:[^"\\]|\\.){1,400}+"))', 
 def without_erased_players(messages: list[Message]) -> list[Message]:
     """The messages, less what was sent about players before their erasure. Emptied ones go."""
     named = [ids_in_message(message.body) for message in messages]
-    everyone = list(set().union(*named))
     erased_at: dict[str, int] = {}
-    for start in range(0, len(everyone), MOST_SCORES):
-        erased_at |= erasure_times(everyone[start : start + MOST_SCORES])
+    for part in chunks(set().union(*named), MOST_SCORES):
+        erased_at |= erasure_times(part)
     kept = [
         without_players(
             message,

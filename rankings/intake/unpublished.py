@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from rankings.core import sql
+from rankings.core.chunks import chunks
 from rankings.core.refusals import Refusal
 from rankings.intake.messages import Message, Origin
 from rankings.intake.models import UnpublishedLetter
@@ -68,8 +69,8 @@ def publish_some(publisher: Publisher) -> None:
 
 def review_rows(ids: Sequence[int], review: Review) -> None:
     """Passes those rows' messages through `review`, and stores what it keeps in their place."""
-    for start in range(0, len(ids), MESSAGES_AT_ONCE):
-        taken = rows().filter(pk__in=ids[start : start + MESSAGES_AT_ONCE])
+    for part in chunks(ids, MESSAGES_AT_ONCE):
+        taken = rows().filter(pk__in=part)
         with sql.snapshot():
             messages = [read(row) for row in taken.prefetch_related("parts")]
         kept = review(messages)

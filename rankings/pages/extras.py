@@ -1,7 +1,7 @@
 """What a live part takes from the database. In an outage, the ranks are shown without it."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import msgspec
@@ -17,15 +17,22 @@ class _Metadata(Struct):
     replay_url: Annotated[str, Meta(pattern=r"(?i)^https://[^\0- /\\][^\0- ]*\Z")]
 
 
+@contextmanager
+def despite_outage() -> Iterator[None]:
+    """Leaves the rest of the block out if the database is away."""
+    try:
+        yield
+    except sql.OUTAGES:
+        sql.disconnect()
+
+
 def replay_urls(season: Season, entries: Sequence[Entry]) -> dict[str, str]:
     """By user id, from the event that decided each score. For a board with `public_metadata`."""
     urls: dict[str, str] = {}
     if not entries:
         return urls
-    try:
+    with despite_outage():
         sql.reconnecting(add_metadata)(season, entries)
-    except sql.OUTAGES:
-        sql.disconnect()
     for entry in entries:
         if entry.metadata:
             with suppress(msgspec.DecodeError):
@@ -35,10 +42,6 @@ def replay_urls(season: Season, entries: Sequence[Entry]) -> dict[str, str]:
 
 def shortfall(season: Season, user_id: str, group: str) -> int:
     """How many more results would rank the player, or 0."""
-    if not season.board.min_results:
-        return 0
-    try:
+    with despite_outage():
         return sql.reconnecting(results_needed)(season, user_id, group)
-    except sql.OUTAGES:
-        sql.disconnect()
-        return 0
+    return 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
 from rankings.models import Group
+from rankings.pages.extras import despite_outage
 from rankings.pages.links import links_for
 from rankings.pages.wording import count_text, label_text, league_group_title, shown_name
 from rankings.queries.groups import names_of, tiers_of
@@ -43,11 +44,9 @@ def asks_for_group(refusal: Refusal, slug: str) -> bool:
 def title_of(board: Board, group: str) -> str:
     """Refuses a group that the board cannot have. In an outage, it goes without its name."""
     names = Group.objects.filter(board=board.pk, group=group).values_list("name", flat=True)
-    try:
+    name: str | None = ""
+    with despite_outage():
         name = sql.reconnecting(names.first)()
-    except sql.OUTAGES:
-        sql.disconnect()
-        name = ""
     if not (board.league.has_group(group) if board.league else name is not None):
         raise Refusal("not_found", f"{group!r} does not exist", "group")
     return _title(board, group, name or group)

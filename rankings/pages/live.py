@@ -20,11 +20,11 @@ from rankings.api.wire import (
     path_id,
     problem,
 )
-from rankings.core import sort_keys, sql
+from rankings.core import sort_keys
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import ANONYMOUS, Viewer
 from rankings.index.windows import Around, Page, Window
-from rankings.pages.extras import shortfall
+from rankings.pages.extras import despite_outage, shortfall
 from rankings.pages.fragments import fragment_format
 from rankings.pages.groups import title_of
 from rankings.pages.links import ROW_PREFIX, ROWS_ON_A_PAGE, PageQuery, links_for, page_of
@@ -286,11 +286,9 @@ def read_parts(wanted: Sequence[PartQuery]) -> list[LivePart | Refusal]:
 
 def _part_from(wanted: PartQuery, result: RankResult) -> LivePart | Refusal:
     """Teams' names are in the database, whose outage must not fail the polls of other boards."""
-    try:
+    with despite_outage():
         return LivePart(wanted, result)
-    except sql.OUTAGES:
-        sql.disconnect()
-        return database_away()
+    return database_away()
 
 
 def read_part(wanted: PartQuery) -> LivePart:

@@ -14,7 +14,7 @@ from rankings.core.visibility import STAFF
 from rankings.feed import cursors, publication, publisher
 from rankings.feed.models import Publication
 from rankings.feed.publication import Lease
-from rankings.feed.publisher import Publisher
+from rankings.feed.publisher import FeedPublisher
 from rankings.feed.reading import read_changes
 from rankings.feed.topic import FeedTopic
 from rankings.index import journal, retention
@@ -36,7 +36,7 @@ def later(**delta):
 
 
 def catch_up(by=None):
-    by = by or Publisher()
+    by = by or FeedPublisher()
     while by.publish_batch():
         pass
     by.release()
@@ -105,7 +105,7 @@ def test_a_player_who_is_erased_while_in_a_batch_is_not_published(feed_topic, bo
 
 def test_a_publisher_that_wakes_after_losing_its_lease_is_fenced(feed_topic, board, monkeypatch):
     def take_over():
-        assert not Publisher().publish_batch()
+        assert not FeedPublisher().publish_batch()
         board.send("ann", 1)
         with later(seconds=10):
             catch_up()
@@ -147,7 +147,7 @@ def test_the_journal_waits_a_week_for_the_publisher_and_a_gap_is_reported(
 
 @pytest.mark.parametrize("is_restarted", [True, False])
 def test_a_restored_database_resets_every_partition_once(feed_topic, board, is_restarted):
-    running = Publisher()
+    running = FeedPublisher()
     board.send("ann", 1)
     catch_up(running)
     backup, newest = Publication.objects.get(), journal.head()

@@ -226,13 +226,13 @@ def serve(env: Mapping[str, str], *args: str) -> Iterator[Server]:
 
 
 @contextmanager
-def running(server: Server) -> Iterator[Server]:
-    """Starts the server, and stops it after the block."""
+def running(server: Server, *, slow_to_stop: bool = False) -> Iterator[Server]:
+    """Starts the server, and stops it after the block, or kills one that is slow to stop."""
     try:
         server.start()
         yield server
     finally:
-        server.stop()
+        (server.kill if slow_to_stop else server.stop)()
 
 
 def program(name: str) -> str:

@@ -88,11 +88,8 @@ def cassandra(
         log=folder / "cassandra.log",
         answers=lambda _: node.has_said("Startup complete"),
     )
-    try:
-        node.start()
+    with servers.running(node, slow_to_stop=True):
         yield node
-    finally:
-        node.kill()
 
 
 def run_cql(node: Server, statement: str) -> list[Any]:

@@ -83,11 +83,8 @@ def kafka(
         log=folder / "kafka.log",
         answers=lambda _: broker.has_said("Kafka Server started"),
     )
-    try:
-        broker.start()
+    with servers.running(broker, slow_to_stop=True):
         yield broker
-    finally:
-        broker.kill()
 
 
 class Topic:

@@ -58,7 +58,7 @@ class Table(Struct, frozen=True, array_like=True):
         return [f"{self.season}:{self.id}:{number}" for number in range(self.size)]
 
 
-class Listing(NamedTuple):
+class Snapshot(NamedTuple):
     """The head, and by `index_name` the tables of some seasons, at one instant."""
 
     head: Head | None
@@ -85,20 +85,20 @@ class Registry:
         self._connection = connection
         self._renew_at = 0.0
 
-    def look(self, names: Collection[str] = ()) -> Listing:
+    def look(self, names: Collection[str] = ()) -> Snapshot:
         keys = [key(name) for name in names for key in (_serving, _building)]
         rows = self._connection.read(PARTITION, [_HEAD, _OWNER, *keys])
         self._own(rows.pop(_OWNER, None))
         if _HEAD not in rows:
-            return Listing(None, {}, {})
+            return Snapshot(None, {}, {})
         head = msgspec.msgpack.decode(rows.pop(_HEAD), type=Head)
-        listing = Listing(head, {}, {})
+        snapshot = Snapshot(head, {}, {})
         for key, row in rows.items():
             table = msgspec.msgpack.decode(row, type=Table)
             if table.era == head.era:
-                kind = listing.serving if key == _serving(table.season) else listing.building
+                kind = snapshot.serving if key == _serving(table.season) else snapshot.building
                 kind[table.season] = table
-        return listing
+        return snapshot
 
     def _own(self, held: bytes | None) -> None:
         own = ownership.owner().encode()
@@ -145,10 +145,10 @@ class Registry:
 
     def withdraw(self, table: Table) -> None:
         """Stops a table serving, unless another has taken its place."""
-        while (listing := self.look([table.season])).serving.get(table.season) == table:
-            assert listing.head
-            moved = replace(listing.head, epoch=new_name(), leader="")
-            self.move(listing.head, moved, {_serving(table.season): None})
+        while (snapshot := self.look([table.season])).serving.get(table.season) == table:
+            assert snapshot.head
+            moved = replace(snapshot.head, epoch=new_name(), leader="")
+            self.move(snapshot.head, moved, {_serving(table.season): None})
 
 
 def _serving(name: str) -> bytes:

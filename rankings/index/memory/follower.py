@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from django.db import connection
 
 from rankings.core import catalog, sql
+from rankings.core.chunks import chunks
 from rankings.index import journal, source
 from rankings.index.journal import Change, JournalEntry, Position
 from rankings.index.memory.table import Table
@@ -114,8 +115,8 @@ class MemoryFollower:
                 self._change(own[0].changes, {season.pk: each for season, each in own[1].items()})
             else:
                 others.append(entry_id)
-        for start in range(0, len(others), _ENTRIES_IN_A_QUERY):
-            changes = journal.changes_in(others[start : start + _ENTRIES_IN_A_QUERY])
+        for part in chunks(others, _ENTRIES_IN_A_QUERY):
+            changes = journal.changes_in(part)
             held = {0, *self.tables, *self.loading}
             self._change(changes, source.updates_for([c for c in changes if c.season_id in held]))
         self._applied.update((each.id, each) for each in entries)

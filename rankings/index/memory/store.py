@@ -14,7 +14,7 @@ from rankings.index.journal import JournalEntry
 from rankings.index.memory.follower import MemoryFollower
 from rankings.index.memory.loading import load
 from rankings.index.sql_ranks import SqlRanks
-from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates
+from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates, takes_ranks
 from rankings.index.windows import Around, Slice, Update, Window
 from seasons.models import Season
 
@@ -61,7 +61,11 @@ class MemoryStore:
         if not ranked:
             return {}
         self._load(list(updates))
-        return {season: self._ranks(season, each) for season, each in updates.items()}
+        return {
+            season: self._ranks(season, each)
+            for season, each in updates.items()
+            if takes_ranks(season)
+        }
 
     def _ranks(self, season: Season, updates: Sequence[Update]) -> dict[str, int]:
         with self._follower.lock:

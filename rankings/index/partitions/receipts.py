@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from rankings.core.chunks import chunks
 from rankings.core.refusals import CannotAnswer
-from rankings.index.store import Ranks, SeasonWindows, Updates
+from rankings.index.store import Ranks, SeasonWindows, Updates, takes_ranks
 from rankings.index.windows import Around, Slice, standing_id
 
 Read = Callable[[Sequence[SeasonWindows]], Sequence[list[Slice] | CannotAnswer]]
@@ -14,15 +15,10 @@ _WINDOWS_IN_A_READ = 500
 def ranks_as_written(read: Read, updates: Updates) -> Ranks:
     """Leaves out those that the store cannot answer for."""
     wanted = [
-        (
-            season,
-            [
-                Around(u.user_id, group=u.group, written=u.member)
-                for u in each[n : n + _WINDOWS_IN_A_READ]
-            ],
-        )
+        (season, [Around(u.user_id, group=u.group, written=u.member) for u in part])
         for season, each in updates.items()
-        for n in range(0, len(each), _WINDOWS_IN_A_READ)
+        if takes_ranks(season)
+        for part in chunks(each, _WINDOWS_IN_A_READ)
     ]
     ranks: Ranks = {}
     for (season, windows), slices in zip(wanted, read(wanted), strict=True):

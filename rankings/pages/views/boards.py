@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from rankings.api.access import viewer_of
 from rankings.api.base import raw_query_of
-from rankings.core import sql
 from rankings.core.refusals import Refusal
 from rankings.core.visibility import Viewer, listed
 from rankings.pages import overviews
+from rankings.pages.extras import despite_outage
 from rankings.pages.groups import asks_for_group
 from rankings.pages.links import PageQuery, links_for, page_of, query_string
 from rankings.pages.live import CACHING, PartQuery, read_part
@@ -62,13 +62,9 @@ def board(request: HttpRequest, query: PageQuery, slug: str) -> HttpResponse:
 
 def _team_links(board: Board, query: PageQuery, viewer: Viewer) -> list[tuple[Board, str]]:
     """The listed boards that rank this group as a team, each with the team's page."""
-    if not board.grouped:
-        return []
-    try:
-        boards = list(board.team_boards().filter(listed(viewer)))
-    except sql.OUTAGES:
-        sql.disconnect()
-        return []
+    boards: list[Board] = []
+    with despite_outage():
+        boards += board.team_boards().filter(listed(viewer)) if board.grouped else ()
     return [(each, links_for(each, query.season).player(query.group)) for each in boards]
 
 
