@@ -1,9 +1,9 @@
-"""The site's Django app, which checks each new database connection for TLS."""
+"""The site's Django app, which checks each new database connection."""
 
 from typing import Any
 
 from django.apps import AppConfig
-from django.db import OperationalError
+from django.db import DEFAULT_DB_ALIAS, OperationalError
 from django.db.backends.signals import connection_created
 
 from leaderboard_site.database_options import TLS_MODES
@@ -14,6 +14,18 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(_require_tls_if_asked_for)
+        connection_created.connect(_refuse_part_of_a_sharded_database)
+
+
+def _refuse_part_of_a_sharded_database(connection: Any, **_: Any) -> None:
+    """A shard has only some players, and a Spider node's plain commits are not all or nothing."""
+    is_plain = connection.settings_dict["ENGINE"] == "django.db.backends.mysql"
+    if is_plain and connection.alias == DEFAULT_DB_ALIAS:
+        with connection.wrap_database_errors, connection.connection.cursor() as cursor:
+            is_sharded = cursor.execute("SHOW TABLES LIKE 'sharding_layout'")
+        if is_sharded:
+            connection.close()
+            raise OperationalError("It is sharded, so name its Spider node, with spider://")
 
 
 def _require_tls_if_asked_for(connection: Any, **_: Any) -> None:

@@ -167,15 +167,16 @@ def secret_key(folder: Path) -> str:
 
 
 def database(folder: Path) -> dict[str, Any]:
-    given = url("DATABASE_URL", "mysql", "sqlite")
+    given = url("DATABASE_URL", "mysql", "spider", "sqlite")
+    engine = "rankings.sharding" if given.startswith("spider") else None
     try:
         _ = urlsplit(given).port
-        config: dict[str, Any] = environ.Env.db_url_config(given) if given else {}
+        config: dict[str, Any] = environ.Env.db_url_config(given, engine) if given else {}
     except ValueError:
         raise BadSetting("DATABASE_URL", "has a port that is not a number") from None
     if given and config.get("NAME") in (None, "", ":memory:"):
         raise BadSetting("DATABASE_URL", "must end in the name of a database")
-    is_mysql = given.startswith("mysql")
+    is_mysql = given.startswith(("mysql", "spider"))
     own = _mysql() if is_mysql else _sqlite(folder)
     read = database_options.for_mysql if is_mysql else database_options.for_sqlite
     try:

@@ -1,5 +1,5 @@
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import httpx
 import pytest
@@ -32,6 +32,19 @@ def django_db_modify_db_settings():
     """The configured database is already a throwaway, and other processes must find it too."""
     database = settings.DATABASES["default"]
     database.setdefault("TEST", {})["NAME"] = str(database["NAME"])
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(stack):
+    """The sharded stack's database is laid out already, which Django could not do."""
+    return stack.name == "spider"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _let_the_resolver_run(stack, django_db_blocker):
+    """Its thread looks at the shards between tests too."""
+    with django_db_blocker.unblock() if stack.name == "spider" else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

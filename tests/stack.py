@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests import servers
+from tests.servers import spider
+from tests.servers.commands import rostrum
 
 # No test cuts the power, and a killed server's writes are still in the system's cache.
 MARIADB_OPTIONS = ("--innodb-flush-log-at-trx-commit=2", "--innodb-log-file-size=32M")
@@ -35,9 +37,10 @@ STACK = pytest.StashKey[Stack]()
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--stack",
-        choices=["sqlite", "mysql"],
+        choices=["sqlite", "mysql", "spider"],
         default="sqlite",
-        help="sqlite: the embedded database alone (default); mysql: MariaDB with Redis",
+        help="sqlite: the embedded database alone (default); mysql: MariaDB with Redis;"
+        " spider: the same, on two shards",
     )
 
 
@@ -72,7 +75,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 
 def _runs_on(item: pytest.Item, stack_name: str) -> bool:
-    return all(mark.args[0] == stack_name for mark in item.iter_markers("stack"))
+    names = {stack_name, "mysql"} if stack_name == "spider" else {stack_name}
+    if stack_name == "spider" and item.get_closest_marker("unsharded"):
+        return False
+    return all(mark.args[0] in names for mark in item.iter_markers("stack"))
 
 
 def _uses_shared_server(item: pytest.Item) -> bool:
@@ -91,6 +97,13 @@ def _private_stack(name: str) -> Iterator[Stack]:
                 database = servers.mariadb(folder / "mariadb", *MARIADB_OPTIONS)
                 server_url = cleanup.enter_context(database).url
             env["DATABASE_URL"] = _with_throwaway_database(server_url)
+        elif name == "spider":
+            options = ["--innodb-log-file-size=32M"]
+            cluster = cleanup.enter_context(spider.cluster(folder, shard_options=options))
+            rostrum(env | {"DATABASE_URL": cluster.shard_urls()[0]}, "migrate")
+            env["DATABASE_URL"] = cluster.node_url()
+            rostrum(env, "shard", *cluster.shard_urls())
+        if name != "sqlite":
             env["REDIS_URL"] = cleanup.enter_context(servers.redis(folder / "redis")).url
         yield Stack(name, env)
 

@@ -32,7 +32,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 K = TypeVar("K", int, bytes)
 
-MYSQL = settings.DATABASES["default"]["ENGINE"] == "django.db.backends.mysql"
+SHARDED = settings.DATABASES["default"]["ENGINE"] == "rankings.sharding"
+MYSQL = SHARDED or settings.DATABASES["default"]["ENGINE"] == "django.db.backends.mysql"
 # SQLite has no row locks: BEGIN IMMEDIATE has locked the whole file.
 FOR_UPDATE = " FOR UPDATE" if MYSQL else ""
 # MariaDB rejects FOR SHARE; MySQL takes both spellings.
@@ -48,7 +49,7 @@ _ROWS_IN_ONE_INSERT = 1000
 # Past some thousands, the planners stop following each key, and scan by its first column alone.
 _KEYS_IN_ONE_SELECT = 1000
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
-_CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031)
+_CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031, 1158, 1159, 1160, 1161, 12701)
 _TIME_CAP_REACHED = (1969, 3024)
 
 
@@ -85,6 +86,8 @@ def run(*statements: Statement) -> list[Rows]:
     """Each statement's rows, in one round trip. An INSERT gives one row: the id that it made."""
     if not MYSQL:
         return _run_on_sqlite(statements)
+    if SHARDED:
+        return _run_on_shards(statements)
     if _is_mariadb():
         return _run_on_mysql(statements)
     before = [_LIMIT_IDLE_CONNECTION] if statements[0] is BEGIN else []
@@ -121,6 +124,26 @@ def _run_on_sqlite(statements: Sequence[Statement]) -> list[Rows]:
                     cursor = driver.execute(BEGIN.text).executemany(text, values)
             results.append(cursor.fetchall() if cursor.description else [(cursor.lastrowid,)])
     return results
+
+
+def _run_on_shards(statements: Sequence[Statement]) -> list[Rows]:
+    """The backend begins and ends each transaction, as it has to be an XA transaction."""
+    database: Any = _connected()
+    *others, last = (Statement(database.begin()) if each is BEGIN else each for each in statements)
+    if not database.in_transaction or last not in (COMMIT, _ROLLBACK):
+        return _run_on_mysql([*others, last])
+    results = _run_on_mysql(others) if others else []
+    (database.commit if last is COMMIT else database.rollback)()
+    return [*results, ()]
+
+
+def wait_for_commits() -> None:
+    """Comes between learning of a commit, from the journal or by a lock, and reading its players.
+
+    On a sharded database, a crash can leave a commit that some shards show before others do.
+    """
+    if SHARDED:
+        cast(Any, _connected()).cluster.resolver.wait_for_commits()
 
 
 def _run_on_mysql(statements: Sequence[Statement]) -> list[Rows]:
@@ -365,6 +388,8 @@ def lost_a_race(error: Error) -> bool:
     """Whether another transaction got in the way, so that trying again can succeed."""
     if isinstance(error.__cause__, sqlite3.Error):
         return False
+    if SHARDED and error.args[:1] == (1205,):
+        return True
     code = _DUPLICATE_KEY if isinstance(error, IntegrityError) else _DEADLOCK
     return error.args[:1] == (code,)
 

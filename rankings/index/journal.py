@@ -107,6 +107,7 @@ def settled_head() -> Position:
     if sql.fetch(f"SELECT COUNT(*) {recent}", bounds)[0][0] <= newest.id - first:
         present = {row[0] for row in sql.fetch(f"SELECT id {recent}", bounds)}
         fill_gaps(set(range(first, newest.id)) - present)
+    sql.wait_for_commits()
     return newest
 
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from hashlib import blake2s
 from pathlib import Path
+from typing import Any, cast
 
 from django.db import connection
 
@@ -22,7 +23,9 @@ def _owner(_connection: object) -> str:
     if sql.MYSQL:
         # Servers in containers may differ only in the last two: MySQL's id, and MariaDB's.
         variables = "'hostname', 'port', 'datadir', 'server_uuid', 'server_uid'"
-        place = [name, *sql.fetch(f"SHOW GLOBAL VARIABLES WHERE Variable_name IN ({variables})")]
+        show = f"SHOW GLOBAL VARIABLES WHERE Variable_name IN ({variables})"
+        # Every Spider node has the same data, which is wherever the primary shard is.
+        place = cast(Any, connection).ask_primary(show) if sql.SHARDED else [name, *sql.fetch(show)]
     else:
         # Not its path or host, which differ between containers that share the file.
         place = [Path(name).stat().st_ino]

@@ -86,6 +86,7 @@ def updates_for(changes: Sequence[Change]) -> dict[int, list[Update]]:
 
     Being absolute, they can be applied twice, or in place of many earlier ones.
     """
+    sql.wait_for_commits()
     touched: dict[int, dict[str, int]] = defaultdict(dict)
     for change in changes:
         if change.user_id:

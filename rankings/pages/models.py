@@ -10,7 +10,13 @@ class RankSample(models.Model):
     """A player's rank when the day's sample was taken."""
 
     player = models.ForeignKey(
-        Player, models.CASCADE, db_column="user_id", related_name="rank_samples", db_index=False
+        Player,
+        models.CASCADE,
+        db_column="user_id",
+        related_name="rank_samples",
+        db_index=False,
+        # On a sharded database the player is on another server.
+        db_constraint=False,
     )
     season = models.ForeignKey(Season, models.CASCADE, related_name="+")
     # In UTC.

@@ -1,0 +1,46 @@
+"""What the servers must be set to, for a commit to be all or nothing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from rankings.sharding.shards import Shard, UnfitSetup, query
+
+_OF_A_SHARD: dict[str, tuple[Callable[[int], bool], str]] = {
+    "innodb_flush_log_at_trx_commit": (
+        lambda value: value in (1, 3),
+        "1, or a crash could lose its part of a commit",
+    ),
+    "innodb_lock_wait_timeout": (
+        lambda value: 1 <= value <= 5,
+        "1 to 5, since nothing else ends a deadlock that spans shards",
+    ),
+    "idle_write_transaction_timeout": (
+        lambda value: 1 <= value <= 60,
+        "1 to 60, or a frozen Spider node could keep a transaction in doubt",
+    ),
+}
+
+
+def require_fit_node(node: BaseDatabaseWrapper) -> None:
+    variables = dict(query(node, "SHOW VARIABLES LIKE 'spider_support_xa'"))
+    if not variables:
+        raise UnfitSetup("It has no Spider engine. Start it with plugin_load_add=ha_spider")
+    if variables["spider_support_xa"] != "ON":
+        raise UnfitSetup("spider_support_xa must be ON, or a commit is not all or nothing")
+
+
+def require_fit_shards(shards: Sequence[Shard]) -> None:
+    if len({shard.host for shard in shards}) < len(shards):
+        raise UnfitSetup("Each shard needs its own host name, as Spider's XA does not go by port")
+    for shard in shards:
+        with closing(shard.connect()) as database:
+            variables = dict(query(database, "SHOW GLOBAL VARIABLES"))
+        if "MariaDB" not in variables["version"]:
+            raise UnfitSetup(f"The shard {shard} must be MariaDB")
+        for name, (is_fit, wanted) in _OF_A_SHARD.items():
+            if not is_fit(int(variables[name])):
+                raise UnfitSetup(f"On the shard {shard}, {name} must be {wanted}")
+        if variables["log_bin"] == "ON" and variables["sync_binlog"] != "1":
+            raise UnfitSetup(f"On the shard {shard}, sync_binlog must be 1 while log_bin is on")
