@@ -50,7 +50,9 @@ _ROWS_IN_ONE_INSERT = 1000
 _KEYS_IN_ONE_SELECT = 1000
 _DUPLICATE_KEY, _DEADLOCK = 1062, 1213
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031, 1158, 1159, 1160, 1161, 12701)
-_TIME_CAP_REACHED = (1969, 3024)
+# No server sees a deadlock that spans shards, so they all wait only briefly for a lock.
+_LOCK_WAIT_OVER = (1205,) if SHARDED else ()
+_TIME_CAP_REACHED = (1969, 3024, *_LOCK_WAIT_OVER)
 
 
 class Statement(NamedTuple):
@@ -146,8 +148,10 @@ def wait_for_commits() -> None:
         cast(Any, _connected()).cluster.resolver.wait_for_commits()
 
 
-def _run_on_mysql(statements: Sequence[Statement]) -> list[Rows]:
-    database = _connected()
+def _run_on_mysql(
+    statements: Sequence[Statement], database: BaseDatabaseWrapper | None = None
+) -> list[Rows]:
+    database = database or _connected()
     driver = database.connection
     quote = driver.string_literal
     literals = [
@@ -279,7 +283,8 @@ def delete_some(table: str, column: str, values: Sequence[int], limit: int) -> i
 
 def time_capped(select: Statement, seconds: float | None) -> Statement:
     """The SELECT, made to fail after this long, so that it cannot wait for a lock any longer."""
-    if not MYSQL or seconds is None:
+    # Spider cannot stop what it has sent to a shard.
+    if not MYSQL or SHARDED or seconds is None:
         return select
     if _is_mariadb():
         text = f"SET STATEMENT max_statement_time={seconds:.3f} FOR {select.text}"
@@ -304,13 +309,19 @@ def locked_keys(table: str, column: str, keys: Collection[K], **leading: int) ->
     select = Statement(text, [*leading.values(), *keys])
     shared = FOR_SHARE if _is_mariadb() else " FOR SHARE"
     # One read misses a row that is being added, and the other a row that is being deleted.
-    committed, _, uncommitted, free = run(
+    statements = (
         select,
         Statement("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED"),
         select,
         Statement(f"{text}{shared} SKIP LOCKED", select.values),
     )
-    return {row[0] for row in chain(committed, uncommitted)} - {row[0] for row in free}
+    # Spider would not pass SKIP LOCKED on.
+    servers = cast(Any, _connected()).each_partition() if SHARDED else [_connected()]
+    locked: set[K] = set()
+    for server in servers:
+        committed, _, uncommitted, free = _run_on_mysql(statements, server)
+        locked |= {row[0] for row in chain(committed, uncommitted)} - {row[0] for row in free}
+    return locked
 
 
 def disconnect() -> None:
@@ -388,7 +399,7 @@ def lost_a_race(error: Error) -> bool:
     """Whether another transaction got in the way, so that trying again can succeed."""
     if isinstance(error.__cause__, sqlite3.Error):
         return False
-    if SHARDED and error.args[:1] == (1205,):
+    if any(code in _LOCK_WAIT_OVER for code in error.args[:1]):
         return True
     code = _DUPLICATE_KEY if isinstance(error, IntegrityError) else _DEADLOCK
     return error.args[:1] == (code,)

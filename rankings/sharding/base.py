@@ -1,5 +1,6 @@
 """The backend itself. Django looks for it in a module of this name."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import Error
@@ -8,7 +9,7 @@ from django.db.backends.mysql import base, features
 
 from rankings.sharding import cluster, node
 from rankings.sharding.schema import DatabaseIntrospection, DatabaseOperations, DatabaseSchemaEditor
-from rankings.sharding.shards import UnfitSetup, connected, query
+from rankings.sharding.shards import UnfitSetup, connected, partitions_of, query
 from rankings.sharding.transactions import Transaction
 
 _WHICH_NODE = "SELECT @@hostname, @@port, @@datadir"
@@ -57,6 +58,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
     @property
     def in_transaction(self) -> bool:
         return self._transaction is not None
+
+    def each_partition(self) -> Iterator[BaseDatabaseWrapper]:
+        """A direct connection to each in turn, the primary first."""
+        self.ensure_connection()
+        for partition in partitions_of(self.cluster.shards):
+            with connected(partition) as database:
+                yield database
 
     def ask_primary(self, text: str) -> list[Any]:
         """The name of the primary shard's database, and then its own answer to this statement."""

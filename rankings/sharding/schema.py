@@ -8,7 +8,7 @@ from typing import Any
 from django.db.backends.mysql import introspection, operations, schema
 
 from rankings.sharding import layout, tables
-from rankings.sharding.shards import connected, partitions_of, query
+from rankings.sharding.shards import connected, query
 
 _CHANGES_A_DEFINITION = re.compile(r"\s*(CREATE|ALTER|DROP|RENAME)\b", re.IGNORECASE)
 
@@ -22,12 +22,9 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
         if self.collect_sql or not _CHANGES_A_DEFINITION.match(str(sql)):
             super().execute(sql, params)
             return
-        self.connection.ensure_connection()
-        shards = self.connection.cluster.shards
-        for partition in partitions_of(shards):
-            with connected(partition) as database:
-                query(database, str(sql), params)
-        tables.link(self.connection.aside, shards)
+        for partition in self.connection.each_partition():
+            query(partition, str(sql), params)
+        tables.link(self.connection.aside, self.connection.cluster.shards)
 
     def __exit__(
         self,
@@ -46,13 +43,9 @@ class DatabaseOperations(operations.DatabaseOperations):
 
     def execute_sql_flush(self, sql_list: Sequence[str]) -> None:
         """Empties each partition itself, as only there can foreign keys be switched off."""
-        self.connection.ensure_connection()
-        cluster = self.connection.cluster
-        for partition in partitions_of(cluster.shards):
-            with connected(partition) as database:
-                for statement in sql_list:
-                    query(database, statement)
-        layout.allot_ids(cluster.layout, cluster.shards)
+        for partition in self.connection.each_partition():
+            query(partition, "".join(["BEGIN;", *sql_list, "COMMIT"]))
+        layout.allot_ids(self.connection.cluster.layout, self.connection.cluster.shards)
 
 
 class DatabaseIntrospection(introspection.DatabaseIntrospection):

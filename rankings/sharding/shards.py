@@ -40,6 +40,7 @@ class Shard:
         address = {"HOST": self.host, "PORT": self.port, "NAME": database}
         login = {"USER": self.user, "PASSWORD": self.password}
         options = {
+            "isolation_level": "read committed",
             "connect_timeout": 3,
             "init_command": "SET sql_mode='STRICT_TRANS_TABLES'",
         } | options
@@ -83,4 +84,5 @@ def quoted(name: str) -> str:
 @contextmanager
 def connected(partition: Partition) -> Iterator[BaseDatabaseWrapper]:
     with closing(partition.connect()) as database:
+        database.ensure_connection()
         yield database

@@ -13,6 +13,9 @@ SHARDED = (
     "players_nameword",
     "rankings_standing",
     "rankings_event",
+    "rankings_prunedtally",
+    "rankings_prunedids",
+    "rankings_prunedrows",
 )
 # The node's own table, of the definitions that it has.
 _LINKS = "sharding_link"
