@@ -1,0 +1,1 @@
+"""Splits long work into parts, which any worker may take."""

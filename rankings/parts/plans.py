@@ -1,0 +1,197 @@
+"""Runs long work as a plan of parts.
+
+The caller is the plan's coordinator: it lists the parts, does those that no other worker takes,
+and collects the results. Whoever runs a plan of the same name goes on with the same parts.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import timedelta
+from functools import partial
+from typing import TypeVar
+
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.utils import timezone
+from msgspec import msgpack
+
+from rankings.core.progress import Progress
+from rankings.core.refusals import CannotAnswer
+from rankings.parts import taking
+from rankings.parts.models import Part
+from rankings.parts.taking import Work
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+# A second or a few of work: little to lose, and much beside the five statements of a lease.
+ROWS_IN_A_PART = 50_000
+_POLL_SECONDS = 0.1
+_RESULTS_IN_A_QUERY = 100
+_KEPT_UNTOUCHED = timedelta(days=1)
+
+_scope: ContextVar[str] = ContextVar("scope", default="")
+
+
+class Withdrawn(CannotAnswer):
+    """Another coordinator has finished the plan, or given it up."""
+
+
+def is_split(rows: int) -> bool:
+    return rows > ROWS_IN_A_PART
+
+
+def run(
+    name: str,
+    work: Work[A, R],
+    following: Callable[[A | None], A | None],
+    rows: int,
+    progress: Progress,
+) -> Iterator[R]:
+    """Does every part, and gives the results in order. They stay until `forget`.
+
+    `following` gives the part after another, the first after None, and None after the last.
+    Work on few `rows` is done here, and nothing is stored.
+    """
+
+    def advance(before: int, done: int, _total: int) -> None:
+        progress(before + done, max(before + done, rows))
+
+    if not is_split(rows):
+        return iter(_do_here(work, following, advance))
+    taking.coordinators.add(threading.current_thread())
+    try:
+        count = _list_parts(name, work, following, lambda: advance(_rows_done(name), 0, 0))
+        _see_through(name, count, advance)
+    finally:
+        taking.coordinators.discard(threading.current_thread())
+    return _results(name, work, count)
+
+
+def _do_here(
+    work: Work[A, R], following: Callable[[A | None], A | None], advance: Callable[..., None]
+) -> list[R]:
+    results, argument, reached = [], None, 0
+
+    def note(before: int, done: int, total: int) -> None:
+        nonlocal reached
+        reached = before + done
+        advance(before, done, total)
+
+    while (argument := following(argument)) is not None:
+        results.append(work.function(argument, partial(note, reached)))
+    return results
+
+
+def _list_parts(
+    name: str, work: Work[A, R], following: Callable[[A | None], A | None], tick: Callable[[], None]
+) -> int:
+    """Stores the parts one by one, so that workers start at once, and counts them."""
+    last = Part.objects.filter(plan=name).order_by("number").last()
+    tick_at = time.monotonic() + taking.HEARTBEAT_SECONDS
+    while (argument := following(work.argument_from(last.argument) if last else None)) is not None:
+        # Another coordinator's part, if it came first, is the one to go on from.
+        last, _ = Part.objects.get_or_create(
+            plan=name,
+            number=last.number + 1 if last else 0,
+            defaults={"work": work.path, "argument": msgpack.encode(argument)},
+        )
+        if time.monotonic() >= tick_at:
+            tick_at = time.monotonic() + taking.HEARTBEAT_SECONDS
+            tick()
+    return last.number + 1 if last else 0
+
+
+def _see_through(name: str, count: int, advance: Callable[[int, int, int], None]) -> None:
+    while True:
+        while part := taking.claim(taking.free_parts().filter(plan=name)):
+            taking.carry_out(part, partial(advance, _rows_done(name) - part.rows_done))
+        found = Part.objects.filter(plan=name).aggregate(
+            all=Count("pk"), finished=Count("pk", filter=Q(is_finished=True))
+        )
+        if found["all"] != count:
+            raise Withdrawn("another process has taken this work over")
+        if found["finished"] == count:
+            return
+        advance(_rows_done(name), 0, 0)
+        time.sleep(_POLL_SECONDS)
+
+
+def _rows_done(name: str) -> int:
+    return Part.objects.filter(plan=name).aggregate(rows=Sum("rows_done"))["rows"] or 0
+
+
+def _results(name: str, work: Work[A, R], count: int) -> Iterator[R]:
+    for start in range(0, count, _RESULTS_IN_A_QUERY):
+        numbers = range(start, min(start + _RESULTS_IN_A_QUERY, count))
+        parts = Part.objects.filter(plan=name, number__in=numbers, is_finished=True)
+        results = parts.order_by("number").values_list("result", flat=True)
+        if len(results) != len(numbers):
+            raise Withdrawn("another process has taken this work over")
+        yield from map(work.result_from, results)
+
+
+def exists(name: str) -> bool:
+    return Part.objects.filter(plan=name).exists()
+
+
+def _under(name: str) -> QuerySet[Part]:
+    return Part.objects.filter(Q(plan=name) | Q(plan__startswith=f"{name}/"))
+
+
+def forget(name: str) -> None:
+    """Deletes a plan, and those whose names go on from its name after a slash."""
+    # By key, since a search would wait for the rows that other plans' workers have locked.
+    keys = list(_under(name).values_list("pk", flat=True))
+    for start in range(0, len(keys), 500):
+        Part.objects.filter(pk__in=keys[start : start + 500]).delete()
+
+
+def finished_parts(name: str) -> int:
+    return _under(name).filter(is_finished=True).count()
+
+
+def abandoned() -> list[str]:
+    """The plans that nobody has worked on for a day."""
+    plans = Part.objects.values("plan").annotate(touched=Max("held_until"))
+    old = plans.filter(touched__lt=timezone.now() - _KEPT_UNTOUCHED)
+    return [each["plan"] for each in old]
+
+
+@contextmanager
+def resumable_as(name: str) -> Iterator[None]:
+    """Goes around each attempt at a job, so that it finds the plans of the attempts before."""
+    token = _scope.set(name)
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+@contextmanager
+def private(label: str) -> Iterator[str]:
+    """Names a plan of the caller's own. It lasts as long as the job, if any, or else the block."""
+    scope = _scope.get()
+    name = f"{scope or secrets.token_hex(8)}/{label}"
+    try:
+        with resumable_as(name if scope else ""):
+            yield name
+    finally:
+        if not scope:
+            forget(name)
+
+
+def once(label: str, kind: type[R], step: Callable[[], R]) -> R:
+    """Does a step of a job, unless an earlier attempt has. The step's private plans are its own."""
+    if not _scope.get():
+        return step()
+    with private(label) as name:
+        if stored := Part.objects.filter(plan=name).values_list("result", flat=True).first():
+            return msgpack.decode(stored, type=kind)
+        result = step()
+    fields = {"is_finished": True, "result": msgpack.encode(result), "argument": b""}
+    Part.objects.get_or_create(plan=name, number=0, defaults=fields)
+    return result
