@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "rankings.deletion",
     "rankings.pruning",
     "rankings.jobs",
+    "rankings.parts",
     "rankings.webhooks",
     "rankings.tokens",
     "rankings.intake",

@@ -36,15 +36,20 @@ def _update(
     return Update(user_id.decode(), revision, country, member, None, group.decode())
 
 
-def whole_season(season: Season, after: str = "") -> Iterator[list[Update]]:
-    """Every standing `after` a `standing_id`, a chunk at a time, each from its own snapshot."""
+def whole_season(
+    season: Season, after: str = "", users: tuple[bytes, bytes] = (b"", b"\xff")
+) -> Iterator[list[Update]]:
+    """Every standing `after` a `standing_id`, a chunk at a time, each from its own snapshot.
+
+    `users` narrows it to the ids above the first, up to and with the second.
+    """
     text = (
         f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id >= %s"
-        " AND (s.user_id > %s OR s.group_id > %s)"
+        " AND s.user_id <= %s AND (s.user_id > %s OR s.group_id > %s)"
         f" ORDER BY s.user_id, s.group_id LIMIT {ROWS_IN_A_CHUNK}"
     )
-    user_id, _, group = after.encode().partition(b"\0")
-    while rows := sql.fetch(text, [season.pk, user_id, user_id, group]):
+    user_id, group = after.encode().partition(b"\0")[::2] if after else (users[0], b"\xff")
+    while rows := sql.fetch(text, [season.pk, user_id, users[1], user_id, group]):
         yield [_update(*row) for row in rows]
         user_id, group = rows[-1][:2]
 
