@@ -183,9 +183,10 @@ namespace Rostrum
         /// <summary>Closes the connections.</summary>
         public void Dispose() => http.Dispose();
 
+        // A missing board is sent empty, since a request that names none is about main.
         static Fields Where(string board, Filter filter) => new Fields
         {
-            { "board", board }, { "season", filter?.Season }, { "group", filter?.Group }, { "country", filter?.Country },
+            { "board", board ?? "" }, { "season", filter?.Season }, { "group", filter?.Group }, { "country", filter?.Country },
         };
 
         static string Segment(string userId)
@@ -364,7 +365,7 @@ namespace Rostrum
 
         internal Fields ToFields() => new Fields
         {
-            { "board", Board }, { "points", Points }, { "user_id", UserId }, { "event_id", EventId },
+            { "board", Board ?? "" }, { "points", Points }, { "user_id", UserId }, { "event_id", EventId },
             { "at", At?.ToString("o", CultureInfo.InvariantCulture) }, { "group", Group },
             { "columns", Columns.Count > 0 ? Columns : null }, { "version", Version }, { "user_name", UserName },
             { "country", Country }, { "avatar_url", AvatarUrl }, { "metadata", Metadata },

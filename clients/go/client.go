@@ -175,7 +175,9 @@ func sendFor[T any](ctx context.Context, c *Client, before, userID, after string
 }
 
 func (q Query) encode() string {
-	query := values("board", q.Board, "season", q.Season, "group", q.Group, "country", q.Country)
+	query := values("season", q.Season, "group", q.Group, "country", q.Country)
+	// Even if it is empty, since a request that names no board is about main.
+	query.Set("board", q.Board)
 	for name, n := range map[string]int{"limit": q.Limit, "page": q.Page, "span": q.Span} {
 		if n != 0 {
 			query.Set(name, strconv.Itoa(n))

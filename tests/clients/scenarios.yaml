@@ -137,6 +137,15 @@ an id stays an id in a path:
   - {call: around, args: {board: $board, user_id: *id}, expect: {data: [{user_id: *id}]}}
   - {call: around, args: {board: $board, user_id: .}, error: {code: invalid}, requests: 0}
 
+a missing board is not main, and a missing player is nobody:
+  - &no_board {call: top, args: {board: null}, error: {code: unknown_board}}
+  - {<<: *no_board, call: entries}
+  - {<<: *no_board, call: standing, args: {board: null, user_id: ann}}
+  - {<<: *no_board, call: around, args: {board: null, user_id: ann}}
+  - {<<: *no_board, call: friends, args: {board: null, user_ids: [ann]}}
+  - {<<: *no_board, call: submit, args: {<<: *ann, board: null}}
+  - {call: create_token, args: {user_id: null}, error: {code: invalid}, requests: 0}
+
 a refusal has its code and is not retried:
   - *board
   - {call: submit, args: {<<: *ann, event_id: one}}

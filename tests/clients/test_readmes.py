@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests import servers
+from tests.client import ok
 from tests.clients import toolchains
 from tests.clients.toolchains import CLIENTS, run
-from tests.manual.markdown import ROOT, blocks
+from tests.manual.markdown import ROOT, blocks, section
 
 pytestmark = pytest.mark.stack("sqlite")
 
@@ -33,3 +34,17 @@ def test_the_readme(language, own_server, own_settings, tmp_path):
     env = servers.environment({**own_settings, "PATH": programs})
     printed = run("bash", "-ec", set_up.text + start.text, cwd=tmp_path, env=env)
     assert printed.endswith(shown.text)
+
+
+def test_the_example_for_a_browser(own_server, operator, open_page):
+    options = {"writers": "players", "min_points": 0, "max_points": 9999, "period": "none"}
+    ok(operator.put("/v1/boards/guests", options))
+    *_, example = blocks(section("clients/typescript/README.md", "In a browser"))
+    code = example.text.split("\n", 1)[1].replace("http://localhost:8000", own_server.url)
+    library = (CLIENTS / "typescript/lib/rostrum.js").read_text().replace("export ", "")
+    code = library + code.replace('"arcade"', '"guests"')
+    page = open_page(f"http://localhost:{own_server.port}/v1/boards")
+    # The second visit is the same player's.
+    for score in ("1200", "2400"):
+        (entry,) = page.evaluate(f"async () => {{ {code} return neighbours }}")
+        assert (entry["user_name"], entry["score"]) == ("Ann", score)

@@ -68,7 +68,13 @@ def top(
     board: str, *, limit: int = 10, page: int = 1, metadata: bool = False, **where: Unpack[Filter]
 ) -> Call[Ranking]:
     """One page of a board, best first."""
-    query = {"board": board, "limit": limit, "page": page, "metadata": metadata or None, **where}
+    query = {
+        "board": _named(board),
+        "limit": limit,
+        "page": page,
+        "metadata": metadata or None,
+        **where,
+    }
     return Call("scores", Ranking.parse, query)
 
 
@@ -86,23 +92,25 @@ def entries(
 
         return Call("scores", parse, query)
 
-    return call({"board": board, "limit": page_size, "page": 1, **where})
+    return call({"board": _named(board), "limit": page_size, "page": 1, **where})
 
 
 def standing(board: str, user_id: str, **where: Unpack[Filter]) -> Call[Standing]:
     """One player's rank. Raises `not_ranked` if they have none."""
-    return Call(f"scores/{_segment(user_id)}", Standing.parse, {"board": board, **where})
+    return Call(f"scores/{_segment(user_id)}", Standing.parse, {"board": _named(board), **where})
 
 
 def around(board: str, user_id: str, *, span: int = 4, **where: Unpack[Filter]) -> Call[Ranking]:
     """A player, and `span` neighbours on each side."""
-    query = {"board": board, "span": span, **where}
+    query = {"board": _named(board), "span": span, **where}
     return Call(f"scores/{_segment(user_id)}/around", Ranking.parse, query)
 
 
 def friends(board: str, user_ids: list[str], **where: Unpack[Table]) -> Call[Ranking]:
     """Those of up to 1,000 players who are ranked, each with their `rank_among` these."""
-    return Call("friends", Ranking.parse, body={"board": board, "user_ids": user_ids, **where})
+    return Call(
+        "friends", Ranking.parse, body={"board": _named(board), "user_ids": user_ids, **where}
+    )
 
 
 def boards(*, prefix: str | None = None, page_size: int = LARGEST_PAGE) -> Call[Page[Board]]:
@@ -155,7 +163,8 @@ def _score_body(score: Score) -> dict[str, Any]:
     # As strings, numbers keep every digit.
     columns = {name: str(value) for name, value in (score.columns or {}).items()} or None
     at = score.at and score.at.isoformat()
-    return without_nulls({**vars(score), "points": str(score.points), "columns": columns, "at": at})
+    sent = {"board": _named(score.board), "points": str(score.points), "columns": columns, "at": at}
+    return without_nulls(vars(score) | sent)
 
 
 def _by_cursor(path: str, kind: type[A], query: Mapping[str, Any]) -> Call[Page[A]]:
@@ -171,7 +180,12 @@ def _rows(kind: type[A], content: Any) -> list[A]:
     return [kind.parse(row) for row in content["data"]]
 
 
+def _named(board: str | None) -> str:
+    """Sent empty if it is missing, since a request that names no board is about `main`."""
+    return board or ""
+
+
 def _segment(user_id: str) -> str:
-    if user_id in ("", ".", ".."):
+    if user_id in (None, "", ".", ".."):
         raise RostrumError("invalid", f'user_id cannot be "{user_id}".')
     return quote(user_id, safe="")

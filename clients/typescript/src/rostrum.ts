@@ -217,7 +217,7 @@ export class Client {
     board: string,
     options: Filter & { limit?: number; page?: number; metadata?: boolean } = {},
   ): Promise<Ranking> {
-    return this.#get("scores", { board, ...options });
+    return this.#get("scores", { board: named(board), ...options });
   }
 
   /** Every entry, best first. A player who moves between two pages may be missed or repeated. */
@@ -234,7 +234,7 @@ export class Client {
 
   /** One player's rank. Throws `not_ranked` if they have none. */
   async standing(board: string, userId: string, where: Filter = {}): Promise<Standing> {
-    return this.#get(`scores/${segment(userId)}`, { board, ...where });
+    return this.#get(`scores/${segment(userId)}`, { board: named(board), ...where });
   }
 
   /** A player, and `span` neighbours on each side: 4 by default. */
@@ -243,12 +243,12 @@ export class Client {
     userId: string,
     options: Filter & { span?: number } = {},
   ): Promise<Ranking> {
-    return this.#get(`scores/${segment(userId)}/around`, { board, ...options });
+    return this.#get(`scores/${segment(userId)}/around`, { board: named(board), ...options });
   }
 
   /** Those of up to 1,000 players who are ranked, each with their `rank_among` these. */
   async friends(board: string, userIds: readonly string[], where: Table = {}): Promise<Ranking> {
-    return this.#send("friends", { board, user_ids: userIds, ...where });
+    return this.#send("friends", { board: named(board), user_ids: userIds, ...where });
   }
 
   /** Every board whose slug starts with `prefix`. */
@@ -285,6 +285,7 @@ export class Client {
     const time = at ?? (this.#options.key ? nextTime() : undefined);
     return {
       ...score,
+      board: named(score.board),
       points: digits(points),
       columns: columns && mapValues(columns, digits),
       version: version === undefined ? undefined : digits(version),
@@ -450,8 +451,15 @@ function randomId(): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** Sent empty if it is missing, since a request that names no board is about `main`. */
+function named(board: string | undefined): string {
+  return board ?? "";
+}
+
 function segment(userId: string): string {
-  if (/^\.{0,2}$/.test(userId)) throw new RostrumError("invalid", `user_id cannot be "${userId}".`);
+  // Untyped code could otherwise make all its players one, named "undefined".
+  const isId = ["string", "number", "bigint"].includes(typeof userId) && !/^\.{0,2}$/.test(userId);
+  if (!isId) throw new RostrumError("invalid", `user_id cannot be ${JSON.stringify(userId)}.`);
   return encodeURIComponent(userId);
 }
 
