@@ -111,7 +111,9 @@ class Overlaps:
         for pk, equalled in sorted(self._equalled.items()):
             if (owner := self._imports.get(pk)) and owner.in_force:
                 live = owner.events().filter(void_id=None)
-                if live.count() > equalled and (lacking := self._lacking([live])):
+                # A result with a version is meant to give way to the next, and to stay behind it.
+                lasting = live.filter(version=None)
+                if live.count() > equalled and (lacking := self._lacking([lasting])):
                     yield (
                         f"This file repeats part of {owner}, which keeps {lacking}."
                         f" If this is the whole sheet, use {self._offer([owner])}."

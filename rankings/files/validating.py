@@ -116,8 +116,10 @@ class RowValidator:
         when = min([self.now, *(each.started_at for each in versions if each.state == "failed")])
         season = catalog.find_season(schedule, slug, self.now) if slug else schedule.season_at(when)
         if season is None or season.start > self.now:
-            reason = f"Rows with no date need a --season that has begun on board {board!r}."
-            raise Refusal("season_closed", reason)
+            reason = f"Rows with no date need a --season that has begun on board {board!r}"
+            begun = [each.slug for each in schedule.seasons if each.start <= self.now]
+            advice = f", such as {begun[-1]}." if begun else ". Schedule one first."
+            raise Refusal("season_closed", reason + advice)
         self.seasons[board, season.slug] = season
         return season
 
@@ -138,6 +140,9 @@ class RowValidator:
         points = scaled_points(pending)
         own = pending.schedule.board.columns
         columns = scaled_columns(pending) if own else ()
+        if season is None and pending.schedule.board.period == "manual":
+            reason = f"is in no season of board {board!r}. Schedule one that covers it"
+            raise Refusal("season_closed", reason, "at")
         season = admit(pending, _AN_IMPORT, self.now)
         if at is not None:
             self.seasons[board, season.slug] = season

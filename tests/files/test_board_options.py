@@ -176,3 +176,17 @@ def test_previous_names_the_season_that_ended_last(new_desk, django_api):
     assert "unlike --season" in desk.refused(f"{header}fay,1,previous,\n", "--season=2021-Q2")
     assert "Line 3, column season" in desk.refused(f"{header}fay,1,previous,\ngus,1,Q9,\n")
     assert "Ignored 'season'" in desk.load(f"{header}fay,1,Spring,\n")
+
+
+def test_rows_that_no_manual_season_takes_are_told_what_to_do(new_desk):
+    desk = new_desk(period="manual")
+    desk.run("season", "schedule", desk.slug, "cup", "--starts=2011-08-01", "--ends=2012-06-01")
+    assert "Schedule one that covers it" in desk.refused("Date,Team,Pts\n2013-01-01,Reds,3")
+    assert "such as cup" in desk.refused("Team,Pts\nReds,3")
+
+
+def test_a_nightly_file_of_ratings_is_not_taken_for_a_sheet_that_lost_rows(new_desk):
+    desk, head = new_desk(rule="latest", period="none"), "user_id,points,version,event_id\n"
+    desk.load(head + "ann,1500,9,r9\nbo,1400,3,r3")
+    assert "--replace" not in desk.load(head + "ann,1500,9,r9\nbo,1410,4,r4")
+    assert desk.scores() == [("ann", "1500"), ("bo", "1410")]

@@ -56,6 +56,11 @@ class Candidates:
         is_pair = len(firsts) == len(lasts) == 1 and firsts[0].is_text() and lasts[0].is_text()
         return [self.joined(firsts + lasts)] if is_pair else []
 
+    def sides(self) -> list[SampledColumn]:
+        """The two columns of names, if each row is a whole match."""
+        pairs = ([*self.headed(one), *self.headed(other)] for one, other in known.SIDES)
+        return next((p for p in pairs if len(p) == 2 and all(map(SampledColumn.is_text, p))), [])
+
     def numbers(self) -> list[SampledColumn]:
         """The free columns of numbers that could be results: no positions, ages, bibs or ids."""
         others = known.POSITIONS | known.PERSONAL | {""}

@@ -67,6 +67,8 @@ class Columns:
             found, wanted = self._columns_for(field, chosen), chosen.get(field)
             if len(found) == 1:
                 self.taken[field] = found[0]
+            elif field == "user_id" and not wanted and (sides := self.candidates.sides()):
+                raise _whole_matches(*sides)
             elif found:
                 questions.append(_rivals(field, found[:_MOST_RIVALS_SHOWN]))
             elif wanted or field in NEEDED:
@@ -190,3 +192,12 @@ def _rivals(field: str, rivals: list[SampledColumn]) -> Ambiguity:
     options = [column_option(field, heading) for heading in headings]
     names = f"{', '.join(others)} and {last}"
     return Ambiguity(f"{names} could each hold {field}. Say which: {either(options)}", options)
+
+
+def _whole_matches(one: SampledColumn, other: SampledColumn) -> Ambiguity:
+    """Offers no column, since either would give a table of half the results."""
+    return Ambiguity(
+        f"{one.heading!r} and {other.heading!r} are the two sides of a match, but a row holds one"
+        " side's result. Give each match two rows, each with a name and the points that it won,"
+        " under headings such as Date, Player and Points"
+    )

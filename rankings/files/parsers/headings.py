@@ -28,6 +28,13 @@ FIRST_NAMES = words("firstname first forename givenname")
 LAST_NAMES = words("lastname last surname familyname")
 TEAM_IDS = words("team club", "id")
 TEAMS = words("team teamname club clubname squad")
+# The headings of a sheet that has a whole match on each row.
+SIDES = [
+    (words("home hometeam homeplayer"), words("away awayteam awayplayer visitor visitors")),
+    (words("team1 teama player1 playera"), words("team2 teamb player2 playerb")),
+    (words("white whiteplayer"), words("black blackplayer")),
+    (words("winner"), words("loser")),
+]
 POINTS = words("points pts point")
 LAPS = words("laptime bestlap besttime")
 SCORES = words("score highscore hiscore") | LAPS

@@ -199,6 +199,25 @@ def test_each_option_that_a_message_offers_leads_to_success(read, case):
     assert [[(s.user_id, s.points) for s in scores] for scores in followed] == outcomes
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Date,Home,Away,Home score,Away score\n2021-03-28,Reds,Blues,2,1",
+        "Round,Team 1,FT,Team 2\n1,Reds,2-1,Blues",
+        "HomeTeam,AwayTeam,FTHG,FTAG\nReds,Blues,2,1",
+        "White,Black,Result\nAnn,Bo,1-0",
+    ],
+)
+def test_one_side_of_a_match_is_not_offered_as_the_player(read, content):
+    message = read.refusal(content)
+    assert "Give each match two rows" in message
+    assert not options_in(message)
+
+
+def test_a_teams_home_and_away_points_are_no_match(read):
+    assert read.pairs("Team,Home,Away,Pts\nReds,4,3,7") == [("Reds", 7)]
+
+
 def test_time_and_points_are_rivals_on_a_board_of_times(read):
     message = read.refusal("Name,Time,Points\nAnn,23:10,25", TIMES)
     assert [read.following([each])[0].points for each in options_in(message)] == [25, 1390]
