@@ -139,6 +139,15 @@ def test_a_player_far_from_the_top_gets_estimated_ranks(local_board, monkeypatch
     assert "Nothing to draw yet" in visit(local_board, "/players/newcomer")
 
 
+def test_a_season_that_has_ended_promises_no_chart_of_ranks(django_api):
+    board = django_api.new_board(period="yearly")
+    with time_machine.travel(datetime(2020, 6, 1, tzinfo=UTC)):
+        board.send("ann", 1)
+    html = visit(board, "/players/ann?season=2020")
+    assert "Score over the season" in html
+    assert "Overall rank by day" not in html
+
+
 @pytest.mark.parametrize(("order", "ties"), [("high", "shared"), ("low", "earliest")])
 def test_an_estimated_rank_is_within_a_twentieth(django_api, order, ties):
     board, start = django_api.new_board(order=order, ties=ties), datetime(2026, 1, 1, tzinfo=UTC)
