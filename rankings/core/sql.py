@@ -131,18 +131,33 @@ def _run_on_sqlite(statements: Sequence[Statement]) -> list[Rows]:
 def _run_on_shards(statements: Sequence[Statement]) -> list[Rows]:
     """The backend begins and ends each transaction, as it has to be an XA transaction."""
     database: Any = _connected()
-    *others, last = (Statement(database.begin()) if each is BEGIN else each for each in statements)
-    if not database.in_transaction or last not in (COMMIT, _ROLLBACK):
-        return _run_on_mysql([*others, last])
-    results = _run_on_mysql(others) if others else []
-    (database.commit if last is COMMIT else database.rollback)()
-    return [*results, ()]
+    results: list[Rows] = []
+    unsent: list[Statement] = []
+
+    def send() -> None:
+        results.extend(_run_on_mysql(unsent) if unsent else ())
+        unsent.clear()
+
+    for each in statements:
+        if each in (COMMIT, _ROLLBACK) and database.in_transaction:
+            send()
+            (database.commit if each is COMMIT else database.rollback)()
+            results.append(())
+        else:
+            text = database.begin() if each is BEGIN else database.adapt(each.text)
+            unsent.append(Statement(text, each.values))
+            if database.locks_on_primary(text):
+                send()
+                wait_for_commits()
+    send()
+    return results
 
 
 def wait_for_commits() -> None:
-    """Comes between learning of a commit, from the journal or by a lock, and reading its players.
+    """Comes between learning of a commit, as from the journal, and reading its players' rows.
 
     On a sharded database, a crash can leave a commit that some shards show before others do.
+    FOR UPDATE on a table that is not sharded does this by itself.
     """
     if SHARDED:
         cast(Any, _connected()).cluster.resolver.wait_for_commits()

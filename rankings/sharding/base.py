@@ -1,13 +1,13 @@
 """The backend itself. Django looks for it in a module of this name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.db import Error
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql import base, features
 
-from rankings.sharding import cluster, node
+from rankings.sharding import cluster, node, tables
 from rankings.sharding.schema import DatabaseIntrospection, DatabaseOperations, DatabaseSchemaEditor
 from rankings.sharding.shards import UnfitSetup, connected, partitions_of, query
 from rankings.sharding.transactions import Transaction
@@ -31,9 +31,22 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
     SchemaEditorClass = DatabaseSchemaEditor
 
+    adapt = staticmethod(node.safe_for_spider)
+    locks_on_primary = staticmethod(tables.locks_on_primary)
+
     cluster: cluster.Cluster
     aside: BaseDatabaseWrapper
     _transaction: Transaction | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._execute)
+
+    def _execute(self, execute: Callable[..., Any], text: str, *rest: Any) -> Any:
+        result = execute(self.adapt(text), *rest)
+        if self.locks_on_primary(text):
+            self.cluster.resolver.wait_for_commits()
+        return result
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self._transaction, self.aside = None, node.connect()

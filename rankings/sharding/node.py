@@ -1,5 +1,7 @@
 """Connections to the Spider node, with the settings that Rostrum relies on."""
 
+import re
+
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql.base import DatabaseWrapper
@@ -28,8 +30,21 @@ _SESSION = {
     # An upsert goes to a shard as one statement, not row by row.
     "direct_dup_insert": 1,
     "bulk_size": 2**20,
+    # It rewrites whole queries for a shard, and has a history of wrong results.
+    "disable_group_by_handler": 1,
 }
+_NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_limit=0 FOR "
+_SUBQUERY = re.compile(r"\(\s*SELECT\b")
 SET_UP_SESSION = "SET " + ",".join(f"spider_{name}={value}" for name, value in _SESSION.items())
+
+
+def safe_for_spider(text: str) -> str:
+    """The statement, with aggregates and limits kept on the node if it has a subquery.
+
+    Spider would send a subquery's MIN or LIMIT to a shard without the condition that ties it to
+    the outer row, and so give a wrong answer.
+    """
+    return _NO_PUSHDOWN + text if _SUBQUERY.search(text) else text
 
 
 def connect() -> BaseDatabaseWrapper:

@@ -20,7 +20,7 @@ class Cluster:
 
     def shard_urls(self, database: str = "rostrum") -> list[str]:
         return [
-            f"mysql://root@{_host_of(number)}:{shard.port}/{database}"
+            f"mysql://root@{host_of(number)}:{shard.port}/{database}"
             for number, shard in enumerate(self.shards)
         ]
 
@@ -28,7 +28,7 @@ class Cluster:
         return f"spider://root@{servers.HOST}:{self.nodes[number].port}/{database}"
 
 
-def _host_of(number: int) -> str:
+def host_of(number: int) -> str:
     """Spider needs a host for each shard. On Linux, all of these are loopback."""
     return f"127.0.0.{number + 1}"
 
@@ -40,7 +40,7 @@ def cluster(
     """Each server has the database `rostrum`, empty on first use. Nothing is laid out yet."""
     wanted = []
     for number in range(shards):
-        hosts = ",".join({servers.HOST, _host_of(number)})
+        hosts = ",".join({servers.HOST, host_of(number)})
         options = (*SHARD_OPTIONS, f"--bind-address={hosts}", *shard_options)
         wanted.append(servers.mariadb(folder / f"shard-{number}", *options))
     wanted += [servers.mariadb(folder / f"node-{n}", *_NODE_OPTIONS) for n in range(nodes)]

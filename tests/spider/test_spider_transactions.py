@@ -1,0 +1,97 @@
+"""Transactions and queries through a Spider node, in this process."""
+
+import pytest
+from django.db import OperationalError, connection, transaction
+
+from players.models import Player
+from rankings.core import sql
+from rankings.sharding import tables, transactions
+from rankings.sharding.shards import query
+from tests.servers import wait_until
+
+pytestmark = pytest.mark.stack("spider")
+
+PLAYERS = [f"p{number}" for number in range(30)]
+
+
+def add_players():
+    Player.objects.bulk_create(Player(user_id=each, search_key=b"") for each in PLAYERS)
+
+
+def in_doubt():
+    return [
+        xid for partition in connection.each_partition() for xid in query(partition, "XA RECOVER")
+    ]
+
+
+def test_spider_commits_what_was_decided_though_its_client_has_gone(site, monkeypatch):
+    """Left to itself, Spider would roll back the shards that it could still reach."""
+
+    def decide_and_die(database, text, values):
+        query(database, text, values)
+        connection.connection.close()
+        connection.connection = None
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(transactions, "query", decide_and_die)
+    with pytest.raises(KeyboardInterrupt), transaction.atomic():
+        add_players()
+
+    wait_until(lambda: not in_doubt(), "nothing is in doubt")
+    assert Player.objects.count() == len(PLAYERS)
+
+
+def test_spider_rolls_back_a_commit_that_stalls_before_its_decision(site, monkeypatch):
+    def stall(database, text, values):
+        decided = f"SELECT 1 FROM {transactions.DECISIONS} WHERE xid = %s"
+        wait_until(lambda: query(database, decided, values), "the resolver has decided")
+        query(database, text, values)
+
+    monkeypatch.setattr(transactions, "query", stall)
+    with pytest.raises(OperationalError, match="cut short") as raised, transaction.atomic():
+        add_players()
+
+    assert sql.lost_connection(raised.value)
+    wait_until(lambda: not in_doubt(), "nothing is in doubt")
+    assert Player.objects.count() == 0
+
+
+def test_spider_commits_a_score_on_its_players_shard_and_the_primary_alone(django_api):
+    board = django_api.new_board()
+    board.send("first", 1)
+    commits = "SHOW GLOBAL STATUS LIKE 'Com_xa_commit'"
+
+    def commits_on_other_shard():
+        return [int(query(each, commits)[0][1]) for each in connection.each_partition()][1]
+
+    before = commits_on_other_shard()
+    for user_id in PLAYERS:
+        board.send(user_id, 1)
+
+    ours = "SELECT COUNT(*) FROM players_player WHERE user_id LIKE 'p%'"
+    _, *elsewhere = (query(each, ours)[0][0] for each in connection.each_partition())
+    assert 0 < commits_on_other_shard() - before == sum(elsewhere) < len(PLAYERS)
+
+
+def test_spider_ties_a_subquery_to_its_outer_row(django_api):
+    board = django_api.new_board()
+    for points, user_id in enumerate(PLAYERS):
+        board.send(user_id, points)
+
+    own = "FROM rankings_event e WHERE CONCAT(e.user_id) = CONCAT(p.user_id)"
+    rows = sql.fetch(
+        f"SELECT (SELECT MAX(points) {own}), (SELECT points {own} ORDER BY points LIMIT 1)"
+        " FROM players_player p"
+    )
+
+    assert sorted(rows) == [(points, points) for points in range(len(PLAYERS))]
+
+
+@pytest.mark.parametrize("table", tables.SHARDED)
+def test_spider_can_find_and_keep_apart_the_players_of_a_sharded_table(site, table):
+    constraints = connection.introspection.get_constraints(None, table).values()
+
+    assert any(each["index"] and each["columns"][0] == "user_id" for each in constraints)
+    assert not any(each["foreign_key"] for each in constraints)
+    unique = [each["columns"] for each in constraints if each["unique"]]
+    assert all("user_id" in columns or columns == ["id"] for columns in unique)
