@@ -41,25 +41,28 @@ def last_pruned(wanted: EventFilter, within: Collection[str] | None = None) -> i
     return newest
 
 
+def shown_time(last_received: int) -> str:
+    """Rounded up to the second, so that it serves as a `since` which leaves those events out."""
+    return f"{clock.to_datetime(last_received + clock.SECOND):%Y-%m-%dT%H:%M:%SZ}"
+
+
 def require_none_pruned(wanted: EventFilter, within: Collection[str] | None) -> None:
     """Refuses a filter that may reach pruned events, which would go on counting.
 
     Ids need no such care, as the void of an event that is not there is refused anyway.
     """
     if not (wanted.ids or wanted.event_id) and (last := last_pruned(wanted, within)):
-        since = clock.to_datetime(last + clock.SECOND)
         raise Refusal(
             "events_pruned",
             "Events that may match have been pruned, and cannot be voided. To void the rest, give"
-            f" since as {since:%Y-%m-%dT%H:%M:%SZ} or later. A ban hides the whole score.",
+            f" since as {shown_time(last)} or later. A ban hides the whole score.",
         )
 
 
 def unless_pruned(wanted: EventFilter, within: Collection[str] | None) -> str:
     """Ends a message about an event that was not found, if pruning may be why."""
     if last := last_pruned(wanted, within):
-        when = f"{clock.to_datetime(last):%Y-%m-%dT%H:%M:%SZ}"
-        return f". Events received up to {when} have been pruned, and cannot be voided"
+        return f". Events received up to {shown_time(last)} have been pruned, and cannot be voided"
     return ""
 
 

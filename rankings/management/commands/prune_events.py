@@ -13,6 +13,8 @@ from seasons.models import Board
 
 class Command(RostrumCommand):
     help = "Prune now the events that are older than their board's keep_events."
+    # So that it expires no journal entry which the store has yet to replay.
+    reads_ranks = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--board", help="Default: every board that has keep_events")
