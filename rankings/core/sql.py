@@ -32,12 +32,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 K = TypeVar("K", int, bytes)
 
-SHARDED = settings.DATABASES["default"]["ENGINE"] == "rankings.sharding"
-MYSQL = SHARDED or settings.DATABASES["default"]["ENGINE"] == "django.db.backends.mysql"
+_ENGINE = settings.DATABASES["default"]["ENGINE"]
+# True of every server that speaks MySQL's protocol.
+MYSQL = _ENGINE != "django.db.backends.sqlite3"
+SHARDED = _ENGINE == "rankings.sharding"
+TIDB = _ENGINE == "leaderboard_site.tidb"
 # SQLite has no row locks: BEGIN IMMEDIATE has locked the whole file.
 FOR_UPDATE = " FOR UPDATE" if MYSQL else ""
-# MariaDB rejects FOR SHARE; MySQL takes both spellings.
-FOR_SHARE = " LOCK IN SHARE MODE" if MYSQL else ""
+# MariaDB rejects FOR SHARE; MySQL takes both spellings. TiDB has only exclusive locks.
+FOR_SHARE = " LOCK IN SHARE MODE" if MYSQL and not TIDB else FOR_UPDATE
 # Keeps the tables in the order written, where the planner's guess would scan the wrong one.
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
 # The server's clock, which every process sees alike. NOW() would follow the session's time zone.
@@ -48,7 +51,9 @@ OUTAGES = (OperationalError, InterfaceError)
 _ROWS_IN_ONE_INSERT = 1000
 # Past some thousands, the planners stop following each key, and scan by its first column alone.
 _KEYS_IN_ONE_SELECT = 1000
-_DUPLICATE_KEY, _DEADLOCK = 1062, 1213
+_DUPLICATE_KEY = 1062
+# A deadlock. On TiDB, also a commit that met a conflict, or that a migration overtook.
+_ROLLED_BACK = (1213, 8022, 8028, 9007)
 _CONNECTION_LOST = (1053, 1927, 2006, 2013, 4031, 1158, 1159, 1160, 1161, 12701)
 # No server sees a deadlock that spans shards, so they all wait only briefly for a lock.
 _LOCK_WAIT_OVER = (1205,) if SHARDED else ()
@@ -317,8 +322,11 @@ def timed_out(error: Error) -> bool:
 def locked_keys(table: str, column: str, keys: Collection[K], **leading: int) -> set[K]:
     """Those of these primary keys whose rows another transaction has locked to change them.
 
-    `leading` gives the columns before this one, in a composite key.
+    `leading` gives the columns before this one, in a composite key. TiDB cannot tell, as it has
+    neither READ UNCOMMITTED nor SKIP LOCKED.
     """
+    if TIDB:
+        return set()
     conditions = [*(f"{name} = %s" for name in leading), f"{column} IN {marks(len(keys))}"]
     text = f"SELECT {column} FROM {table}{using('PRIMARY')} WHERE {' AND '.join(conditions)}"
     select = Statement(text, [*leading.values(), *keys])
@@ -403,7 +411,9 @@ def snapshot(*, brief: bool = False) -> Iterator[None]:
     with nullcontext() if brief else no_idle_limit(), own_transaction():
         if MYSQL:
             repeatable = Statement("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            run(repeatable, Statement("START TRANSACTION READ ONLY"))
+            # TiDB refuses READ ONLY. An optimistic transaction there reads as of its start.
+            start = "BEGIN /*T! OPTIMISTIC */" if TIDB else "START TRANSACTION READ ONLY"
+            run(repeatable, Statement(start))
         else:
             fetch("BEGIN DEFERRED")
         yield
@@ -416,8 +426,8 @@ def lost_a_race(error: Error) -> bool:
         return False
     if any(code in _LOCK_WAIT_OVER for code in error.args[:1]):
         return True
-    code = _DUPLICATE_KEY if isinstance(error, IntegrityError) else _DEADLOCK
-    return error.args[:1] == (code,)
+    codes = (_DUPLICATE_KEY,) if isinstance(error, IntegrityError) else _ROLLED_BACK
+    return any(code in codes for code in error.args[:1])
 
 
 def lost_connection(error: Error) -> bool:

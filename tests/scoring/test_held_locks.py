@@ -21,6 +21,7 @@ from tests import servers
 from tests.concurrency import at_once
 
 pytestmark = pytest.mark.stack("mysql")
+finds_locks = pytest.mark.skipif(sql.TIDB, reason="TiDB cannot say which rows are locked.")
 
 FREEZE_BEFORE_COMMIT = """
 import os, signal
@@ -98,15 +99,7 @@ def test_the_database_ends_a_frozen_writers_transaction_but_no_snapshot(django_a
     assert board.table() == [(1, "ann", 111), (2, "bo", 1)]
 
 
-def test_a_snapshot_leaves_the_idle_limit_as_it_found_it(site):
-    if not connection.mysql_is_mariadb:
-        pytest.skip("MySQL has no such setting.")
-    with pytest.raises(ZeroDivisionError), sql.snapshot():
-        raise ZeroDivisionError
-
-    assert sql.fetch("SELECT @@idle_transaction_timeout") == ((5,),)
-
-
+@finds_locks
 @pytest.mark.parametrize("what", ["player", "new player", "erased player", "board"])
 def test_a_held_lock_blocks_only_the_calls_that_need_it(django_api, what):
     board, other = django_api.new_board(), django_api.new_board()
@@ -135,6 +128,7 @@ def test_a_held_lock_blocks_only_the_calls_that_need_it(django_api, what):
     assert other.table() == [(1, "bo", 1), (1, "cy", 1)]
 
 
+@finds_locks
 def test_a_server_takes_other_scores_while_a_lock_is_held(served_api):
     board = served_api.new_board()
     board.send("ann", 0)
@@ -151,8 +145,13 @@ def test_a_server_takes_other_scores_while_a_lock_is_held(served_api):
 
 
 def test_a_snapshot_keeps_its_connection_and_gives_back_the_idle_limit(site):
+    if not connection.mysql_is_mariadb:
+        pytest.skip("MySQL has no such setting.")
     session = "SELECT CONNECTION_ID(), @@idle_transaction_timeout"
     before = sql.fetch(session)
     with sql.snapshot():
         assert sql.fetch(session)[0][1] == 0
+    with pytest.raises(ZeroDivisionError), sql.snapshot():
+        raise ZeroDivisionError
     assert sql.fetch(session) == before
+    assert before[0][1] == 5
