@@ -1,6 +1,6 @@
 """How far a player is from the `min_results` that a board asks for."""
 
-from rankings.models import Event
+from rankings.models.tallies import tally_of
 from seasons.models import Season
 
 
@@ -9,9 +9,9 @@ def results_needed(season: Season, user_id: str, group: str = "") -> int:
 
     A banned player has none, so that the answer does not tell them from one who never played.
     """
-    least = season.board.min_results
-    if not least or season.pk is None:
+    if not season.board.min_results or season.pk is None:
         return 0
-    events = Event.objects.filter(player=user_id, player__banned=False, season=season, void_id=None)
-    results = (events.filter(group=group) if group else events)[:least].count()
+    standings = season.standings.filter(player=user_id, player__banned=False)
+    tallies = map(tally_of, standings.filter(group=group) if group else standings)
+    results = sum(tally.results for tally in tallies if tally)
     return results and season.board.scoring.results_needed(results)

@@ -12,7 +12,7 @@ from rankings.backoffice.model_admin import ROWS_ON_A_PAGE, link
 from rankings.backoffice.roles import MODERATE
 from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
-from rankings.moderation import ledger, voids
+from rankings.moderation import ledger, pruned_events, voids
 from rankings.moderation.ledger import EventFilter
 from rankings.moderation.models import Void
 from seasons.points import HIGHEST_SCORE
@@ -28,7 +28,12 @@ class LedgerPage(AdminView):
         if not form.is_valid():
             return {"form": form}
         found = ledger_search.search(form.wanted, form.cleaned_data["cursor"], ROWS_ON_A_PAGE)
-        return {"form": form, "found": found, "filtered": form.wanted != EventFilter()}
+        return {
+            "form": form,
+            "found": found,
+            "filtered": form.wanted != EventFilter(),
+            "last_pruned": pruned_events.last_pruned(form.wanted),
+        }
 
 
 class VoidEvents(ActionView):

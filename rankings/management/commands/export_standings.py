@@ -1,16 +1,12 @@
-import os
-import sys
 from argparse import ArgumentParser
 from decimal import Decimal, InvalidOperation
-from io import TextIOWrapper
 from typing import Any, get_args
-
-from django.core.management import CommandError
 
 from rankings.core import visibility
 from rankings.files.exporting import ExportQuery, Format, export_standings
 from rankings.files.undoing import roll_back_dead
 from rankings.management.base import RostrumCommand
+from rankings.management.printing import print_export
 from seasons.models import DEFAULT_BOARD
 
 
@@ -48,22 +44,11 @@ class Command(RostrumCommand):
 
     def handle(self, board: str, season: str | None, wait: float, **flags: Any) -> None:
         query = ExportQuery(**{name: flags[name] for name in ExportQuery.__struct_fields__})
-        if isinstance(sys.stdout, TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
         # With no server running, nothing else would.
         roll_back_dead()
-        try:
-            with export_standings(
-                board, season, query, viewer=visibility.STAFF, wait_seconds=wait
-            ) as export:
-                about = f"{export.season}: {export.state}, revision {export.revision}."
-                self.stderr.write(about, style_func=str)
-                for piece in export.pieces:
-                    self.stdout.write(piece, ending="")
-            self.stdout.flush()
-        except OSError as error:
-            # Python would try the unwritten rest again as it exits, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
-                raise SystemExit(1) from None
-            raise CommandError(f"The export is incomplete: {error.strerror}.") from None
+        with export_standings(
+            board, season, query, viewer=visibility.STAFF, wait_seconds=wait
+        ) as export:
+            about = f"{export.season}: {export.state}, revision {export.revision}."
+            self.stderr.write(about, style_func=str)
+            print_export(export.pieces, self.stdout)
