@@ -14,7 +14,16 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         connection_created.connect(_require_tls_if_asked_for)
+        connection_created.connect(_refuse_tidb_as_mysql)
         connection_created.connect(_refuse_part_of_a_sharded_database)
+
+
+def _refuse_tidb_as_mysql(connection: Any, **_: Any) -> None:
+    """TiDB can accept a shared lock and take none, and a season would close on writes in flight."""
+    is_plain = connection.settings_dict["ENGINE"] == "django.db.backends.mysql"
+    if is_plain and "TiDB" in connection.connection.get_server_info():
+        connection.close()
+        raise OperationalError("It is TiDB, so its URL must start with tidb://")
 
 
 def _refuse_part_of_a_sharded_database(connection: Any, **_: Any) -> None:

@@ -166,9 +166,17 @@ def secret_key(folder: Path) -> str:
         raise BadSetting("ROSTRUM_DATA_DIR", f"cannot hold the secret key: {error}") from None
 
 
+# The backend of each scheme that speaks MySQL's protocol.
+_MYSQL_ENGINES = {
+    "mysql": "django.db.backends.mysql",
+    "spider": "rankings.sharding",
+    "tidb": "leaderboard_site.tidb",
+}
+
+
 def database(folder: Path) -> dict[str, Any]:
-    given = url("DATABASE_URL", "mysql", "spider", "sqlite")
-    engine = "rankings.sharding" if given.startswith("spider") else None
+    given = url("DATABASE_URL", *_MYSQL_ENGINES, "sqlite")
+    engine = _MYSQL_ENGINES.get(given.partition(":")[0])
     try:
         _ = urlsplit(given).port
         config: dict[str, Any] = environ.Env.db_url_config(given, engine) if given else {}
@@ -176,9 +184,8 @@ def database(folder: Path) -> dict[str, Any]:
         raise BadSetting("DATABASE_URL", "has a port that is not a number") from None
     if given and config.get("NAME") in (None, "", ":memory:"):
         raise BadSetting("DATABASE_URL", "must end in the name of a database")
-    is_mysql = given.startswith(("mysql", "spider"))
-    own = _mysql() if is_mysql else _sqlite(folder)
-    read = database_options.for_mysql if is_mysql else database_options.for_sqlite
+    own = _mysql() if engine else _sqlite(folder)
+    read = database_options.for_mysql if engine else database_options.for_sqlite
     try:
         theirs = read(config.get("OPTIONS", {}))
     except ValueError as error:

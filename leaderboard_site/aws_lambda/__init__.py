@@ -13,8 +13,11 @@ from django.core.exceptions import ImproperlyConfigured
 
 from leaderboard_site import environment
 
-_REQUIRED = {
-    "DATABASE_URL": ("mysql://", "name a MySQL database: SQLite's file is lost with its instance"),
+_REQUIRED: dict[str, tuple[str | tuple[str, ...], str]] = {
+    "DATABASE_URL": (
+        ("mysql://", "tidb://"),
+        "name a MySQL database: SQLite's file is lost with its instance",
+    ),
     "REDIS_URL": ("", "be set: no instance lives to keep ranks in its own memory"),
     "SECRET_KEY": ("", "be set: each instance would make its own, and refuse the others' logins"),
 }

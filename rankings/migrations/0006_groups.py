@@ -16,15 +16,15 @@ _MYSQL = (
 
 
 def change_keys(apps: Any, schema_editor: Any) -> None:
-    """Django cannot change a composite primary key by itself."""
-    if schema_editor.connection.vendor == "mysql":
+    """Django cannot change a composite primary key by itself. SQLite and TiDB cannot at all."""
+    if schema_editor.connection.display_name in ("MariaDB", "MySQL"):
         for statement in _MYSQL:
             schema_editor.execute(statement)
         return
     for name in ("Event", "Standing"):
         model = apps.get_model("rankings", name)
         table, fields = model._meta.db_table, model._meta.concrete_fields
-        columns = ",".join(f'"{each.column}"' for each in fields if each.name != "group")
+        columns = ",".join(f"`{each.column}`" for each in fields if each.name != "group")
         for index in model._meta.indexes:
             schema_editor.remove_index(model, index)
         schema_editor.execute(f"ALTER TABLE {table} RENAME TO {table}_old")
