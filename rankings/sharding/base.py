@@ -31,7 +31,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
     SchemaEditorClass = DatabaseSchemaEditor
 
-    adapt = staticmethod(node.safe_for_spider)
+    adapt = staticmethod(node.adapt)
     locks_on_primary = staticmethod(tables.locks_on_primary)
 
     cluster: cluster.Cluster

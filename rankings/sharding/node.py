@@ -34,17 +34,22 @@ _SESSION = {
     "disable_group_by_handler": 1,
 }
 _NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_limit=0 FOR "
+_INDEX_HINT = re.compile(r"FORCE INDEX \(\w+\)")
 _SUBQUERY = re.compile(r"\(\s*SELECT\b")
 SET_UP_SESSION = "SET " + ",".join(f"spider_{name}={value}" for name, value in _SESSION.items())
 
 
-def safe_for_spider(text: str) -> str:
-    """The statement, with aggregates and limits kept on the node if it has a subquery.
-
-    Spider would send a subquery's MIN or LIMIT to a shard without the condition that ties it to
-    the outer row, and so give a wrong answer.
-    """
-    return _NO_PUSHDOWN + text if _SUBQUERY.search(text) else text
+def adapt(text: str) -> str:
+    """The statement, as a Spider node must be given it."""
+    if _SUBQUERY.search(text):
+        # Spider would send a subquery's MIN or LIMIT to a shard without the condition that ties
+        # it to the outer row, and so give a wrong answer.
+        return _NO_PUSHDOWN + text
+    if "JOIN " in text or " LIMIT " in text:
+        return text
+    # With no index, Spider sends each shard the condition. With one, it sends a list of keys a
+    # hundred at a time, each through a temporary table.
+    return _INDEX_HINT.sub("USE INDEX ()", text)
 
 
 def connect() -> BaseDatabaseWrapper:

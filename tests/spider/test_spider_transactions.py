@@ -28,13 +28,14 @@ def test_spider_commits_what_was_decided_though_its_client_has_gone(site, monkey
     """Left to itself, Spider would roll back the shards that it could still reach."""
 
     def decide_and_die(database, text, values):
+        monkeypatch.undo()
         query(database, text, values)
         connection.connection.close()
         connection.connection = None
-        raise KeyboardInterrupt
+        raise ConnectionError
 
     monkeypatch.setattr(transactions, "query", decide_and_die)
-    with pytest.raises(KeyboardInterrupt), transaction.atomic():
+    with pytest.raises(ConnectionError), transaction.atomic():
         add_players()
 
     wait_until(lambda: not in_doubt(), "nothing is in doubt")
@@ -43,6 +44,7 @@ def test_spider_commits_what_was_decided_though_its_client_has_gone(site, monkey
 
 def test_spider_rolls_back_a_commit_that_stalls_before_its_decision(site, monkeypatch):
     def stall(database, text, values):
+        monkeypatch.undo()
         decided = f"SELECT 1 FROM {transactions.DECISIONS} WHERE xid = %s"
         wait_until(lambda: query(database, decided, values), "the resolver has decided")
         query(database, text, values)
