@@ -18,9 +18,22 @@ _PLAYERS_IN_A_QUERY = 900
 PROFILE = "COALESCE(p.user_name, ''), s.country, COALESCE(p.avatar_url, '')"
 WITH_PLAYER = "LEFT JOIN players_player p ON p.user_id = s.user_id"
 
-# One statement, so that a revision always comes with the name that it had.
-_COLUMNS = f"SELECT s.user_id, s.group_id, s.revision, s.sort_key, {PROFILE}"
-_SELECT = f"{_COLUMNS}{{more}} FROM rankings_standing s {WITH_PLAYER}"
+# One statement, so that a revision never comes with an older name than it had. Spider would make a
+# round trip for each row of the join, so there the names are read afterwards.
+_PROFILE, _WITH_PLAYER = ("'', s.country, ''", "") if sql.SHARDED else (PROFILE, WITH_PLAYER)
+_COLUMNS = f"SELECT s.user_id, s.group_id, s.revision, s.sort_key, {_PROFILE}"
+_SELECT = f"{_COLUMNS}{{more}} FROM rankings_standing s {_WITH_PLAYER}"
+
+
+def _fetch(text: str, values: Sequence[sql.Value]) -> sql.Rows:
+    """The rows of a statement that starts with _COLUMNS."""
+    rows = sql.fetch(text, values)
+    if not (rows and sql.SHARDED):
+        return rows
+    select = f"SELECT user_id, user_name, avatar_url FROM players_player{sql.using('PRIMARY')}"
+    found = sql.fetch(f"{select} WHERE user_id IN {sql.marks(len(rows))}", [r[0] for r in rows])
+    names, avatars = {row[0]: row[1] for row in found}, {row[0]: row[2] for row in found}
+    return [(*r[:4], names.get(r[0], ""), r[5], avatars.get(r[0], ""), *r[7:]) for r in rows]
 
 
 def _update(
@@ -49,7 +62,7 @@ def whole_season(
         f" ORDER BY s.user_id, s.group_id LIMIT {ROWS_IN_A_CHUNK}"
     )
     user_id, group = after.encode().partition(b"\0")[::2] if after else (users[0], b"\xff")
-    while rows := sql.fetch(text, [season.pk, user_id, users[1], user_id, group]):
+    while rows := _fetch(text, [season.pk, user_id, users[1], user_id, group]):
         yield [_update(*row) for row in rows]
         user_id, group = rows[-1][:2]
 
@@ -57,11 +70,11 @@ def whole_season(
 def best_first(season: Season) -> Iterator[list[Update]]:
     """The ranked standings, a chunk at a time. One that moves meanwhile may come twice or never."""
     text = (
-        f"{_COLUMNS} FROM rankings_standing s{sql.using('standing_in_order')} {WITH_PLAYER}"
+        f"{_COLUMNS} FROM rankings_standing s{sql.using('standing_in_order')} {_WITH_PLAYER}"
         f" WHERE s.season_id = %s AND s.sort_key > %s ORDER BY s.sort_key LIMIT {ROWS_IN_A_CHUNK}"
     )
     key = sort_keys.BELOW_ALL
-    while rows := sql.fetch(text, [season.pk, key]):
+    while rows := _fetch(text, [season.pk, key]):
         yield [_update(*row) for row in rows]
         key = rows[-1][3]
 
@@ -72,7 +85,7 @@ def of_standings(season_id: int, standing_ids: Collection[str]) -> dict[str, Upd
     for part in _in_parts(standing_ids):
         keys = [(season_id, *each.partition(b"\0")[::-2]) for each in part]
         statement = sql.select_by_key(select, ("s.season_id", "s.group_id", "s.user_id"), keys)
-        for row in sql.fetch(*statement):
+        for row in _fetch(*statement):
             update = _update(*row)
             found[update.standing_id] = update
     return found
@@ -82,7 +95,7 @@ def of_players(season_id: int, user_ids: Collection[str]) -> Iterator[Update]:
     """The standings that these players have in a season, in any group."""
     select = f"{_SELECT.format(more='')} WHERE s.season_id = %s AND s.user_id IN "
     for part in _in_parts(user_ids):
-        for row in sql.fetch(select + sql.marks(len(part)), [season_id, *part]):
+        for row in _fetch(select + sql.marks(len(part)), [season_id, *part]):
             yield _update(*row)
 
 
@@ -118,7 +131,7 @@ def _in_live_seasons(user_ids: Collection[str]) -> dict[int, dict[str, Update]]:
     )
     found: dict[int, dict[str, Update]] = defaultdict(dict)
     for part in _in_parts(user_ids):
-        for *row, season_id in sql.fetch(select + sql.marks(len(part)), part):
+        for *row, season_id in _fetch(select + sql.marks(len(part)), part):
             update = _update(*row)
             found[season_id][update.standing_id] = update
     return found
