@@ -167,6 +167,6 @@ def test_a_read_that_needs_a_seat_fails_alone_while_the_database_is_away(league,
     league.api.board("main").send("ann", 1)
     queries = [RankQuery("main", None, [Page(0, 5)]), RankQuery("league", None, [Around("ann")])]
     assert [each.slices[0].total for each in read_many(queries)] == [1, 3]
-    monkeypatch.setattr(sql, "run", away)
+    monkeypatch.setattr(sql, "fetch", away)
     plain, seated = read_many(queries)
     assert (plain.slices[0].total, seated.code) == (1, "unavailable")
