@@ -35,8 +35,12 @@ _SESSION = {
 }
 _NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_limit=0 FOR "
 _INDEX_HINT = re.compile(r"FORCE INDEX \(\w+\)")
+_AGGREGATE = re.compile(r"^SELECT .*\b(COUNT|MAX|MIN|SUM)\(")
+_TABLE_FROM_THE_ORM = re.compile(r" FROM `\w+`")
 _SUBQUERY = re.compile(r"\(\s*SELECT\b")
-SET_UP_SESSION = "SET " + ",".join(f"spider_{name}={value}" for name, value in _SESSION.items())
+SET_UP_SESSION = "SET time_zone='+00:00'," + ",".join(
+    f"spider_{name}={value}" for name, value in _SESSION.items()
+)
 
 
 def adapt(text: str) -> str:
@@ -49,6 +53,9 @@ def adapt(text: str) -> str:
         return text
     # With no index, Spider sends each shard the condition. With one, it sends a list of keys a
     # hundred at a time, each through a temporary table.
+    if _AGGREGATE.search(text):
+        # For an aggregate over several ranges of an index, what it sends is not even valid.
+        text = _TABLE_FROM_THE_ORM.sub(r"\g<0> USE INDEX ()", text, count=1)
     return _INDEX_HINT.sub("USE INDEX ()", text)
 
 
