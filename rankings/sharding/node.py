@@ -25,6 +25,9 @@ _SESSION = {
     "conn_recycle_mode": 2,
     "sts_bg_mode": 0,
     "crd_bg_mode": 0,
+    # Seconds for which it keeps a table's statistics.
+    "sts_interval": 300,
+    "crd_interval": 300,
     # The shards number new rows, so that nodes need not agree.
     "auto_increment_mode": 3,
     # An upsert goes to a shard as one statement, not row by row.

@@ -18,7 +18,8 @@ FOR_SHARE = " LOCK IN SHARE MODE" if MYSQL and not TIDB else FOR_UPDATE
 # Keeps the tables in the order written, where the planner's guess would scan the wrong one.
 ORDERED_JOIN = "STRAIGHT_JOIN" if MYSQL else "CROSS JOIN"
 # The server's clock, which every process sees alike. NOW() would follow the session's time zone.
-UTC_NOW = Func(6, function="UTC_TIMESTAMP", output_field=DateTimeField())
+# Spider cannot pass UTC_TIMESTAMP on, so its sessions are kept in UTC.
+UTC_NOW = Func(6, function="NOW" if SHARDED else "UTC_TIMESTAMP", output_field=DateTimeField())
 
 
 @cache
