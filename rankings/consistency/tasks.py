@@ -7,13 +7,13 @@ from django.conf import settings
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from rankings.consistency import stores
 from rankings.consistency.check import check_ranks
 from rankings.core import catalog, sql
 from rankings.core.pacing import let_writers_in
 from rankings.core.progress import Progress
 from rankings.core.refusals import Refusal
 from rankings.index import retention
-from rankings.index.stores import rank_store
 from rankings.jobs.models import Run
 from rankings.jobs.registry import job
 from rankings.moderation.tasks import clear_sqlite_files
@@ -33,7 +33,7 @@ def prune_journal(progress: Progress) -> None:
 
 @job("Rebuild the rank store")
 def rebuild_index(progress: Progress, board: str = "") -> str:
-    rebuild, seasons = rank_store().rebuild, live_seasons(board)
+    rebuild, seasons = stores.rebuild, live_seasons(board)
     lines = [f"Rebuilt {season}: {rebuild(season, progress):,} players." for season in seasons]
     return "\n".join(lines) or NO_LIVE_SEASON
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from rankings.boards.team_totals import totals
+from rankings.consistency.findings import Findings
 from rankings.core import catalog, sql, teams
 from rankings.index import journal, source
-from rankings.index.store import Comparison, Report
-from rankings.index.stores import publish
+from rankings.index.stores import publish, rank_store
 from rankings.models.tallies import TALLY_COLUMNS, tally_from
 from rankings.scoring import tables
 from rankings.scoring.changes import lock_seasons
@@ -17,28 +17,33 @@ from seasons.models import Season
 _STORED = f"SELECT user_id, sort_key, {','.join(TALLY_COLUMNS)} FROM rankings_standing"
 
 
-def check_teams(comparison: Comparison, report: Report, *, repair: bool) -> int:
-    """Checks every team board, gives `comparison` their standings, and counts those."""
-    checked = 0
+def check_teams(*, repair: bool) -> Findings:
+    """Checks every team board, and then the rank store's copy of it."""
+    findings = Findings()
+    comparison = rank_store().comparison(findings.note_in_store)
     for season, members in _team_seasons():
         with sql.snapshot():
             wrong = list(_wrong_teams(season, members))
         for group in wrong:
-            report(season, "the team's standing differs from its members'", group)
+            findings.note(season, "the team's standing differs from its members'", group)
             if repair:
                 _sum_afresh(season, members, group)
         for chunk in source.whole_season(season):
+            findings.count_ranked({season: chunk})
             comparison.compare({season: chunk})
-            checked += len(chunk)
-    return checked
+            findings.standings_checked += len(chunk)
+    comparison.finish()
+    return findings
 
 
 def _team_seasons() -> Iterator[tuple[Season, Season]]:
     """Each season of a team board, with that of its source."""
-    for schedule in catalog.all_current():
-        for season in schedule.seasons if schedule.board.teams_of else ():
-            if members := catalog.current(str(schedule.board.teams_of)).named(season.slug):
-                yield season, members
+    schedules = {schedule.board.slug: schedule for schedule in catalog.all_current()}
+    for schedule in schedules.values():
+        if source_board := schedules.get(schedule.board.teams_of or ""):
+            for season in schedule.seasons:
+                if members := source_board.named(season.slug):
+                    yield season, members
 
 
 def _wrong_teams(season: Season, members: Season) -> Iterator[str]:

@@ -18,11 +18,12 @@ from rankings.boards import board_actions
 from rankings.core import catalog, snapshots
 from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Reader
-from rankings.history import final_tables
+from rankings.history import final_tables, ranking
 from rankings.history.models import FinalTable
 from rankings.history.signals import checking_for_unfinished_changes, preparing_to_publish
 from rankings.index.journal import Change, ChangeType
 from rankings.index.stores import rank_store
+from rankings.parts import plans
 from rankings.webhooks.announce import announce
 from seasons import clock
 from seasons.models import Season, State
@@ -151,9 +152,9 @@ def rank_season(season: Season, actor: str | None, progress: Progress = no_progr
     """Publishes a newer table for a frozen season, if one is due. Says if this call did.
 
     An edit makes it start again, so that the table has that too. Since edits may never stop, the
-    last attempt reads from a snapshot, and leaves later ones to the next table.
+    last attempt reads from a snapshot, alone, and leaves later ones to the next table.
     """
-    with catalog.unless_deleted(season):
+    with catalog.unless_deleted(season), suppress(plans.Withdrawn):
         return _rank_season(season, actor, progress)
     return False
 
@@ -165,9 +166,11 @@ def _rank_season(season: Season, actor: str | None, progress: Progress) -> bool:
             if edits is None:
                 return False
             table, _created = FinalTable.objects.get_or_create(season=season, edits=edits)
-            is_sound = _fill_and_check(table, _with_total(season, progress), read)
+            is_sound = _fill_and_check(table, progress, read)
         if is_sound:
-            return _prepare(table, progress) and _publish(season, table, actor)
+            is_published = _prepare(table, progress) and _publish(season, table, actor)
+            plans.forget(final_tables.plan_name(table))
+            return is_published
     return False
 
 
@@ -178,24 +181,15 @@ def _edits_to_rank(season: Season) -> int | None:
 
 def _fill_and_check(table: FinalTable, progress: Progress, read: Reader) -> bool:
     """Fills a table, and says whether it matches the standings. If not, it is discarded."""
-    is_current = partial(final_tables.is_current, table)
-    final_tables.fill(table, progress, read)
-    matches = read(is_current) and final_tables.matches_standings(table, read)
-    if not read(is_current):
-        return False
+    if ranking.fill_and_check(table, progress, read):
+        return True
     # If it is gone, another archiver has published a newer one.
-    if not matches and FinalTable.objects.filter(pk=table.pk).exists():
+    is_stored = FinalTable.objects.filter(pk=table.pk).exists()
+    if is_stored and read(partial(final_tables.is_current, table)):
         logger.error("The final table of %s failed its check; starting again", table.season)
         final_tables.discard(table)
-    return matches
-
-
-def _with_total(season: Season, progress: Progress) -> Progress:
-    """Adds the number of ranked players to the progress, which knows only the rows done."""
-    if progress is no_progress:
-        return progress
-    total = season.standings.exclude(sort_key=None).count()
-    return lambda done, _: progress(done, max(done, total))
+    plans.forget(final_tables.plan_name(table))
+    return False
 
 
 def _is_half_changed(season: Season) -> bool:

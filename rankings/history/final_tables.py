@@ -1,62 +1,22 @@
-"""Filling, checking and deleting final tables, a chunk at a time."""
-
-from collections.abc import Iterator
-from functools import partial
+"""Final tables as wholes: whether one is current, and deleting one."""
 
 from django.db.models import F, QuerySet
 
-from rankings.core import snapshots, sort_keys, sql
+from rankings.core import sort_keys, sql
 from rankings.core.pacing import let_writers_in
-from rankings.core.progress import Progress
-from rankings.core.snapshots import Reader
-from rankings.history import final_groups, tombstones
 from rankings.history.models import FinalTable
-from rankings.index.ties import RankCounter
+from rankings.parts import plans
 from seasons.models import Season
-from seasons.points import HIGHEST_SCORE
 
 # On MySQL, a write that commits behind a chunk waits for the chunk's share of the log.
 ROWS_IN_A_CHUNK = 1000 if sql.MYSQL else 5000
 # A request compares a group with its standings only up to this size.
 LARGEST_COMPARED_GROUP = 1000
-_COLUMNS = (
-    *("table_id", "position", "shared_rank", "user_id", "place"),
-    *("country", "country_position", "country_shared_rank", "group_id"),
-)
 
 
-def _rank_next_chunk(table: FinalTable) -> list[tuple[sql.Value, ...]]:
-    """The rows after the table's last key. Moves the table on in memory, and saves nothing."""
-    standings = sql.fetch(
-        "SELECT sort_key, country, group_id FROM rankings_standing"
-        f" WHERE season_id = %s AND sort_key > %s ORDER BY sort_key LIMIT {ROWS_IN_A_CHUNK}",
-        [table.season_id, bytes(table.last_key)],
-    )
-    keys_by_country = {"": [row[0] for row in standings]} if standings else {}
-    for key, country, _ in standings:
-        if country:
-            keys_by_country.setdefault(country, []).append(key)
-    places = {country: _count(table, country, keys) for country, keys in keys_by_country.items()}
-    rows: list[tuple[sql.Value, ...]] = []
-    parts = sort_keys.without_owner(table.season.board, keys_by_country.get("", ()))
-    for (user_id, place), (_, country, group) in zip(parts, standings, strict=True):
-        overall, in_country = next(places[""]), next(places[country]) if country else (0, 0)
-        rows.append((table.pk, *overall, user_id, place, country, *in_country, group))
-    if standings:
-        table.last_key = standings[-1][0]
-    return rows
-
-
-def _count(table: FinalTable, country: str, keys: list[bytes]) -> Iterator[tuple[int, int]]:
-    """The position and the shared rank of each of the next keys of one country, or of all."""
-    before, (score, rank) = table.totals.get(country, 0), table.last_ties.get(country, ("", 0))
-    counter = RankCounter(
-        sort_keys.score_bytes(table.season.board), before, rank, bytes.fromhex(score)
-    )
-    ranks = counter.count(keys)
-    table.totals[country] = counter.position
-    table.last_ties[country] = [counter.tie_prefix.hex(), counter.rank]
-    return enumerate(ranks, before + 1)
+def plan_name(table: FinalTable) -> str:
+    """Every archiver of a table shares its parts."""
+    return f"final table {table.pk}"
 
 
 def is_current(table: FinalTable) -> bool:
@@ -84,59 +44,6 @@ def is_group_current(table: FinalTable, group: str) -> bool:
     return len(rows) == total and list(rows) == list(standings)
 
 
-def fill(table: FinalTable, progress: Progress, read: Reader) -> None:
-    """Stores the ranks. Each chunk commits with `last_key`, so callers can share or resume it."""
-    while True:
-        with sql.atomic():
-            locked = FinalTable.objects.select_for_update().filter(pk=table.pk).first()
-            is_behind = tombstones.lock_edits(table.season_id) != table.edits
-            if locked is None or (is_behind and not read(partial(is_current, table))):
-                return
-            locked.season = table.season
-            rows = read(partial(_rank_next_chunk, locked))
-            if not rows:
-                return
-            kept = tombstones.mark_departed(table.season_id, rows) if is_behind else rows
-            if kept:
-                sql.run(*sql.insert("history_finalrow", _COLUMNS, kept))
-            if table.season.board.has_groups:
-                final_groups.extend(table, rows)
-            locked.save(update_fields=["totals", "last_key", "last_ties"])
-        progress(locked.totals[""], 0)
-        if len(rows) < ROWS_IN_A_CHUNK:
-            return
-        let_writers_in()
-
-
-def matches_standings(table: FinalTable, read: Reader = snapshots.now) -> bool:
-    """Ranks afresh and compares every row. The answer holds only if the table is still current."""
-    fresh, groups = FinalTable(pk=table.pk, season=table.season), final_groups.Comparison(table)
-    while True:
-        after = fresh.totals.get("", 0)
-        rows = read(partial(_rank_next_chunk, fresh))
-        is_last = len(rows) < ROWS_IN_A_CHUNK
-        stored = sql.fetch(
-            f"SELECT {','.join(_COLUMNS)} FROM history_finalrow WHERE table_id = %s"
-            " AND position > %s AND position <= %s ORDER BY position",
-            [table.pk, after, HIGHEST_SCORE if is_last else after + ROWS_IN_A_CHUNK],
-        )
-        if list(stored) != rows and not _differ_only_in_tombstones(table, stored, rows):
-            return False
-        if table.season.board.has_groups and not groups.agrees(rows, is_last=is_last):
-            return False
-        if is_last:
-            totals = FinalTable.objects.filter(pk=table.pk).values_list("totals", flat=True)
-            has_stray_tombstones = table.tombstones.exists() and is_current(table)
-            return totals.first() == fresh.totals and not has_stray_tombstones
-        if sql.MYSQL:
-            let_writers_in()
-
-
-def _differ_only_in_tombstones(table: FinalTable, stored: sql.Rows, rows: sql.Rows) -> bool:
-    positions = {row[1] for row in set(stored) ^ set(rows)}
-    return table.tombstones.filter(position__in=positions).count() == len(positions)
-
-
 def discard(table: FinalTable) -> None:
     """Makes a faulty table out of date, so that another takes its place."""
     Season.objects.filter(pk=table.season_id, edits=table.edits).update(edits=table.edits + 1)
@@ -155,6 +62,7 @@ def superseded() -> QuerySet[FinalTable]:
 
 def delete(table: FinalTable) -> None:
     """Deletes a table in chunks, so that writers are not held up."""
+    plans.forget(plan_name(table))
     while True:
         with sql.atomic():
             if not FinalTable.objects.select_for_update().filter(pk=table.pk).first():

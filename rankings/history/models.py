@@ -4,7 +4,7 @@ from django.db import models
 
 from players.fields import BytesField
 from players.models import Player
-from rankings.core.sort_keys import LONGEST_PLACE, LONGEST_SORT_KEY
+from rankings.core.sort_keys import LONGEST_PLACE
 from rankings.models.groups import group_field
 from rankings.models.links import UNCHECKED
 from seasons.models import Season
@@ -15,11 +15,8 @@ class FinalTable(models.Model):
 
     season = models.ForeignKey(Season, models.CASCADE, related_name="final_tables")
     edits = models.BigIntegerField()
-    # Ranked players by country, and under "" in all.
+    # Ranked players by country, and under "" in all. Set once every row is stored and checked.
     totals = models.JSONField(default=dict)
-    # Where the next chunk goes on from: the last key, and each country's last score and rank.
-    last_key = BytesField(max_length=LONGEST_SORT_KEY, default=b"")
-    last_ties = models.JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["season", "edits"], name="table_once")]

@@ -52,8 +52,11 @@ def mark_departed(season_id: int, rows: sql.Rows) -> sql.Rows:
     )
     is_banned.update((row[3], False) for row in rows if row[3] < teams.ABOVE_ALL_TEAMS)
     Tombstone.objects.bulk_create(
-        Tombstone(table_id=table, position=position, country=country, country_position=in_country)
-        for table, position, _, user_id, _, country, in_country, *_ in rows
-        if is_banned.get(user_id, True)
+        (
+            Tombstone(table_id=table, position=position, country=country, country_position=within)
+            for table, position, _, user_id, _, country, within, *_ in rows
+            if is_banned.get(user_id, True)
+        ),
+        ignore_conflicts=True,
     )
     return [row for row in rows if row[3] in is_banned]

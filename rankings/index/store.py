@@ -28,13 +28,30 @@ class Health(NamedTuple):
     position: int | None = None
 
 
+class Stretch(NamedTuple):
+    """Some of what a store holds of a season: in one partition, from `low` to just below `high`."""
+
+    season_id: int
+    partition: int
+    country: str
+    low: bytes
+    high: bytes
+    size: int
+
+
 class Comparison(Protocol):
-    """A store's part in a check: give it every standing, a chunk at a time, and then finish."""
+    """A store's share in one part of a check. It reports what differs."""
 
-    def compare(self, chunk: Updates) -> None: ...
+    def compare(self, chunk: Updates) -> None:
+        """Looks for standings that are known to be right."""
 
-    def finish(self) -> set[Season]:
-        """Returns the seasons whose tables should be rebuilt."""
+    def finish(self) -> None:
+        """Waits for the last chunk."""
+
+    def suspect_stretches(self, season: Season, ranked: Mapping[str, int]) -> list[Stretch]:
+        """Where it may hold more than the `ranked` standings of each country that it was given."""
+
+    def look_for_extra_members(self, season: Season, stretch: Stretch) -> None: ...
 
 
 class RankStore(Protocol):

@@ -1,7 +1,6 @@
 """The jobs as `rostrum serve` runs them, where there is no Celery broker."""
 
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 
@@ -11,10 +10,12 @@ from django.utils import timezone
 
 from rankings.core import sql
 from rankings.core.periodic import repeat
+from rankings.jobs import child
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
 from rankings.jobs.running import LEASE_TIME, JobRunner, Slots, update_if_still_ours
 from rankings.jobs.schedule import TICK_SECONDS, Scheduler
+from rankings.parts import taking
 
 
 def start_if_there_is_no_broker(stopping: threading.Event) -> None:
@@ -39,20 +40,25 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
                 threading.Thread(target=perform, args=(run,), daemon=True).start()
 
     repeat(tick, TICK_SECONDS, stopping, "schedule jobs")
+    repeat(_take_parts_in_a_child, TICK_SECONDS, stopping, "take parts")
+
+
+def _take_parts_in_a_child() -> None:
+    if taking.is_any_free():
+        with child.start("parts") as process:
+            process.wait()
 
 
 def _in_a_process_of_its_own(run: Run) -> None:
     """Runs a long job in a child. In a thread it would compete with requests for the GIL."""
-    command = [sys.executable, "-P", "-m", "rankings.jobs.child", str(run.pk), str(run.attempts)]
-    # The pipe closes when this process ends, however it does, and that stops the child.
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
+    with child.start("run", run.pk, run.attempts) as process:
         # On a busy machine it may need longer than one lease to start, and to renew it by itself.
-        while not _ends_within(child, LEASE_TIME.total_seconds() / 2):
+        while not _ends_within(process, LEASE_TIME.total_seconds() / 2):
             with suppress(*sql.OUTAGES):
                 update_if_still_ours(run, held_until=timezone.now() + LEASE_TIME)
 
 
-def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
+def _ends_within(process: subprocess.Popen[bytes], seconds: float) -> bool:
     with suppress(subprocess.TimeoutExpired):
-        child.wait(seconds)
-    return child.returncode is not None
+        process.wait(seconds)
+    return process.returncode is not None

@@ -22,6 +22,8 @@ class Run(models.Model):
     running_as = models.CharField(max_length=32, null=True, blank=True, unique=True)
     # Each claim raises this, which tells a runner that was given up for dead to stop.
     attempts = models.PositiveIntegerField(default=0)
+    # The last that finished a part before it had to stop. Only those after it count as failures.
+    last_useful_attempt = models.PositiveIntegerField(default=0, db_default=0)
     held_until = models.DateTimeField(null=True)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)

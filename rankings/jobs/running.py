@@ -2,9 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from contextlib import suppress
 from typing import Any, Protocol
 
 from django.db import IntegrityError
@@ -12,15 +10,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from rankings.core import sql
-from rankings.core.periodic import repeat
 from rankings.core.refusals import CannotAnswer, Refusal
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
+from rankings.parts import plans, taking
+from rankings.parts.taking import LEASE_TIME as LEASE_TIME
 
 logger = logging.getLogger(__name__)
 
-LEASE_TIME = timedelta(seconds=8)
-HEARTBEAT_SECONDS = 1
 # A job that keeps killing its runner must not go on doing so.
 MOST_ATTEMPTS = 10
 RUNS_KEPT = 100
@@ -76,6 +73,18 @@ def run_here(run: Run, stopping: Stopping | None = None) -> None:
         JobRunner(run, stopping or threading.Event()).run_to_end()
 
 
+def take_parts(stopping: Stopping) -> None:
+    """Helps with any long work that has been split, until no part is free."""
+
+    def stop_if_asked(done: int, total: int) -> None:
+        if stopping.is_set():
+            raise Interrupted
+
+    with suppress(Interrupted):
+        stop_if_asked(0, 0)
+        taking.take_free_parts(stop_if_asked)
+
+
 class Slots:
     """Limits the runs of one process. Short jobs have slots that long ones cannot fill."""
 
@@ -107,22 +116,30 @@ class JobRunner:
         self._run = run
         self._stopping = stopping
         self._lost = False
+        self._plan = f"run {run.pk}"
 
     def run_to_end(self) -> None:
         try:
-            with self._sending_heartbeats():
-                outcome, failed = self._work()
-            self._finish(outcome, failed)
-        except Interrupted:
-            self._save(held_until=None)
+            self._attempt()
         except sql.OUTAGES as error:
             # The lease runs out, and the run starts again once the database is back.
             sql.disconnect()
             logger.warning("The job %s lost the database: %s", self._run.job, error)
 
+    def _attempt(self) -> None:
+        parts_before = plans.finished_parts(self._plan)
+        try:
+            with taking.sending_heartbeats(self._renew_lease), plans.resumable_as(self._plan):
+                outcome, failed = self._work()
+            self._finish(outcome, failed)
+        except Interrupted:
+            if plans.finished_parts(self._plan) > parts_before:
+                self._save(last_useful_attempt=self._run.attempts)
+            self._save(held_until=None)
+
     def _work(self) -> tuple[str, bool]:
         run = self._run
-        if run.attempts > MOST_ATTEMPTS:
+        if run.attempts - run.last_useful_attempt > MOST_ATTEMPTS:
             return f"Given up after being cut short {MOST_ATTEMPTS} times.", True
         try:
             return all_jobs()[run.job].work(self._note_progress, **run.arguments) or "", False
@@ -141,21 +158,12 @@ class JobRunner:
         if self._lost or self._stopping.is_set():
             raise Interrupted
 
-    @contextmanager
-    def _sending_heartbeats(self) -> Iterator[None]:
-        over = threading.Event()
-        thread = repeat(self._renew_lease, HEARTBEAT_SECONDS, over, "renew a job's lease")
-        try:
-            yield
-        finally:
-            over.set()
-            thread.join()
-
     def _renew_lease(self) -> None:
         self._lost = not self._save(held_until=timezone.now() + LEASE_TIME)
 
     def _finish(self, outcome: str, failed: bool) -> None:
-        self._save(finished_at=timezone.now(), running_as=None, outcome=outcome, failed=failed)
+        if self._save(finished_at=timezone.now(), running_as=None, outcome=outcome, failed=failed):
+            plans.forget(self._plan)
         past = Run.objects.filter(job=self._run.job).exclude(finished_at=None)
         with suppress(IndexError):
             past.filter(pk__lte=past.order_by("-pk")[RUNS_KEPT].pk).delete()

@@ -1,4 +1,4 @@
-"""The job that clears away old runs."""
+"""The job that clears away old runs, and the parts of work that was abandoned."""
 
 from datetime import timedelta
 
@@ -8,6 +8,7 @@ from django.utils import timezone
 from rankings.core.progress import Progress
 from rankings.jobs.models import Run
 from rankings.jobs.registry import job
+from rankings.parts import plans
 
 
 def _old_runs() -> QuerySet[Run]:
@@ -15,6 +16,12 @@ def _old_runs() -> QuerySet[Run]:
     return old.exclude(job="forget_old_runs")
 
 
-@job("Forget old jobs", due=lambda: _old_runs().exists(), every=3600, short=True)
+def _is_any_old() -> bool:
+    return _old_runs().exists() or bool(plans.abandoned())
+
+
+@job("Forget old jobs", due=_is_any_old, every=3600, short=True)
 def forget_old_runs(progress: Progress) -> None:
     _old_runs().delete()
+    for name in plans.abandoned():
+        plans.forget(name)

@@ -173,7 +173,7 @@ def test_a_rebuild_keeps_the_writes_made_while_it_runs(board, rostrum, redis_cli
 
 
 def test_a_check_in_small_chunks_still_sees_every_player(board, monkeypatch):
-    monkeypatch.setattr(checking, "_EVENTS_IN_A_CHUNK", 4)
+    monkeypatch.setattr("rankings.consistency.players._EVENTS_IN_A_CHUNK", 4)
     Standing.objects.filter(score=9).update(score=900)
 
     check = checking.Check().run()

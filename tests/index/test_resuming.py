@@ -72,22 +72,22 @@ def test_a_repair_goes_on_from_among_the_groups_of_one_player(emptied, redis_cli
     assert [top.total for top in tops] == [1] * len(groups)
 
 
-def test_a_builder_that_was_killed_is_followed_and_cannot_come_back(emptied, redis_client):
+def test_a_builder_that_stalls_is_followed_and_does_no_harm_when_it_wakes(emptied, redis_client):
     def stall_while_another_takes_over(done, total):
         if done == 20:
-            (key,) = keys_of(board)
-            wait_until(lambda: redis_client.hget(key, "next_chunks") == b"4", "both have arrived")
+            (scans,) = redis_client.keys("*:scans")
+            wait_until(lambda: b"4" in redis_client.hvals(scans), "both have arrived")
             assert repair_one_chunk() is None
-            redis_client.hincrby(key, "next_fed_at", -3600)
-            taken_over.append(repair_one_chunk())
+            redis_client.hincrby(keys_of(board)[0], "next_fed_at", -3600)
+            taken_over.extend(iter(repair_one_chunk, None))
+            moderate(board)
 
     board, taken_over = emptied(), []
     repair.repair(rank_store().shards, stall_while_another_takes_over)
-    assert taken_over == [30]
-    assert repair_one_chunk() == 40
+    assert taken_over[:2] == [30, 40]
     reconcile()
     board.assert_read_right()
-    assert not redis_client.hexists(keys_of(board)[0], "checkpoint")
+    assert not redis_client.keys("*:scans")
 
 
 @pytest.mark.parametrize("lost", ["metadata", "members"])

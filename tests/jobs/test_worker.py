@@ -31,16 +31,17 @@ def start_worker(site, stack):
 
 
 @contextmanager
-def archive_held_up(season):
-    """Its second chunk waits for a row that this transaction holds, and never commits."""
-    table = FinalTable.objects.create(season=season, edits=season.edits)
+def row_held(table, position):
+    """The chunk with this position waits for a row that is never committed."""
     with closing(connection.copy()) as other, other.cursor() as cursor:
+        if connection.mysql_is_mariadb:
+            cursor.execute("SET idle_transaction_timeout=0")
         cursor.execute("BEGIN")
         cursor.execute(
             "INSERT INTO history_finalrow (table_id, position, shared_rank, user_id, place,"
             " group_id, country, country_position, country_shared_rank)"
             " VALUES (%s, %s, 0, '', '', '', '', 0, 0)",
-            [table.pk, ROWS_IN_A_CHUNK + 1],
+            [table.pk, position],
         )
         yield
 
@@ -61,7 +62,8 @@ def test_a_worker_killed_while_archiving_is_followed_by_two_at_once(django_api, 
 
     with receiving() as receiver:
         webhook = Webhook.objects.create(url=receiver.url)
-        with archive_held_up(season):
+        table = FinalTable.objects.create(season=season, edits=season.edits)
+        with row_held(table, ROWS_IN_A_CHUNK + 1):
             first = start_worker()
             eventually(lambda: FinalRow.objects.count() == ROWS_IN_A_CHUNK)
             # The long job is stuck, and a short one goes by it.

@@ -1,6 +1,5 @@
 """Compares Cassandra with standings that are known to be right, while writes go on."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ from rankings.index.cassandra.follower import Follower
 from rankings.index.cassandra.partition import Partition, ranking_prefix, tree_keys
 from rankings.index.cassandra.registry import Table
 from rankings.index.cassandra.tables import Tables, layout_of, route
-from rankings.index.store import Report, Updates
+from rankings.index.store import Report, Stretch, Updates
 from rankings.index.windows import Update
 from seasons.models import Season
 
@@ -20,25 +19,48 @@ _PREFIX_BYTES = len(ranking_prefix(""))
 
 
 class CassandraComparison:
-    """Give `compare` every standing, a chunk at a time, and then call `finish`."""
+    """A `Comparison`. It looks no further at a season once that is found wrong."""
 
     def __init__(self, tables: Tables, follower: Follower, report: Report) -> None:
         self._tables, self._follower, self._report = tables, follower, report
         self._wrong_seasons: set[Season] = set()
-        self._sizes: Counter[Season] = Counter()
 
     def compare(self, chunk: Updates) -> None:
         for season, updates in chunk.items():
             if not season.archived and season not in self._wrong_seasons:
-                self._sizes[season] += sum(len(tree_keys(each.member)) for each in updates)
                 with self._noting_failure(season):
                     self._compare(season, updates)
 
-    def finish(self) -> set[Season]:
-        for season in set(catalog.live_seasons()) - self._wrong_seasons:
-            with self._noting_failure(season):
-                self._look_for_extra_members(season)
-        return self._wrong_seasons
+    def finish(self) -> None:
+        """Each chunk was compared at once."""
+
+    def suspect_stretches(self, season: Season, ranked: Mapping[str, int]) -> list[Stretch]:
+        """Every standing was found, so trees of the expected size hold nothing else.
+
+        A stretch is a whole partition, whose tree has each player once more under their country.
+        """
+        expected = 2 * sum(ranked.values()) - ranked.get("", 0)
+        with self._noting_failure(season):
+            sizes = list(map(_size, self._tables.partitions(self._table(season))))
+            if sum(sizes) != expected:
+                return [Stretch(season.pk, n, "", b"", b"", size) for n, size in enumerate(sizes)]
+        return []
+
+    def look_for_extra_members(self, season: Season, stretch: Stretch) -> None:
+        with self._noting_failure(season):
+            table, number = self._table(season), stretch.partition
+
+            def partition() -> Partition:
+                return self._tables.partitions(table)[number]
+
+            # The board may have been split anew since the stretch was chosen.
+            for keys in _walk(partition) if number < table.size else ():
+                if suspects := _without_standing(season, table, number, keys):
+                    self._table(season)
+                    still_there = _held(partition(), suspects)
+                    for key in _without_standing(season, table, number, still_there):
+                        what = "Cassandra holds an entry that no standing has"
+                        self._note(season, what, _owner(season, key))
 
     def _note(self, season: Season, what: str, user_id: str = "") -> None:
         self._wrong_seasons.add(season)
@@ -76,24 +98,6 @@ class CassandraComparison:
         for update in suspects:
             if stored.get(update.standing_id) == update:
                 self._note(season, "Cassandra differs from the standing", update.user_id)
-
-    def _look_for_extra_members(self, season: Season) -> None:
-        """Every standing was found, so trees of the expected size hold nothing else."""
-        table = self._table(season)
-        if sum(map(_size, self._tables.partitions(table))) == self._sizes[season]:
-            return
-        for number in range(table.size):
-
-            def partition(number: int = number) -> Partition:
-                return self._tables.partitions(table)[number]
-
-            for keys in _walk(partition):
-                if suspects := _without_standing(season, table, number, keys):
-                    self._table(season)
-                    still_there = _held(partition(), suspects)
-                    for key in _without_standing(season, table, number, still_there):
-                        what = "Cassandra holds an entry that no standing has"
-                        self._note(season, what, _owner(season, key))
 
 
 def _size(partition: Partition) -> int:

@@ -1,9 +1,10 @@
 """Compares Redis with standings that are known to be right, while writes go on."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 from rankings.core import catalog, sort_keys
 from rankings.core.refusals import CannotAnswer
@@ -12,8 +13,9 @@ from rankings.index.redis.layout import layouts_of
 from rankings.index.redis.live_sets import LiveSets
 from rankings.index.redis.shards import Script, Shards
 from rankings.index.redis.writer import UPDATES_IN_A_CALL, homes
-from rankings.index.store import Report, Updates
+from rankings.index.store import Report, Stretch, Updates
 from rankings.index.windows import Update
+from rankings.parts import plans
 from seasons.models import Season
 
 _COMPARE = Script("compare")
@@ -22,38 +24,67 @@ _IN_FLIGHT_SECONDS = 0.3
 
 
 class RedisComparison:
-    """Give `compare` every standing, a chunk at a time, and then call `finish`."""
+    """A `Comparison`. It looks no further at a season once that is found wrong."""
 
     def __init__(
         self, shards: Shards, report: Report, states_of: Callable[[Sequence[Season]], list[str]]
     ) -> None:
-        self._shards, self._report = shards, report
+        self._shards, self._report, self._states_of = shards, report, states_of
         self._wrong_seasons: set[Season] = set()
-        self._sizes: dict[Season, Counter[str]] = defaultdict(Counter)
+        self._inspected: set[Season] = set()
         self._sender = ThreadPoolExecutor(1, "check")
         self._suspects: dict[Season, Future[list[Update]]] = {}
-        seasons = catalog.live_seasons()
-        for season, state in zip(seasons, states_of(seasons), strict=True):
-            if state not in ("ready", "behind"):
-                self._note(season, "Redis has no complete copy")
 
     def compare(self, chunk: Updates) -> None:
         """Redis looks through this chunk while the caller reads the next."""
         self._report_suspects()
-        for season, updates in chunk.items():
-            if not season.archived and season not in self._wrong_seasons:
-                self._sizes[season].update(update.country for update in updates if update.member)
-                self._suspects[season] = self._sender.submit(self._not_held, season, updates)
+        for season in self._worth_comparing(chunk):
+            self._suspects[season] = self._sender.submit(self._not_held, season, chunk[season])
 
-    def finish(self) -> set[Season]:
+    def finish(self) -> None:
         self._report_suspects()
         self._sender.shutdown()
-        for season in set(catalog.live_seasons()) - self._wrong_seasons:
-            try:
-                self._look_for_extra_members(season)
-            except CannotAnswer as reason:
-                self._note_failure(season, reason)
-        return self._wrong_seasons
+
+    def suspect_stretches(self, season: Season, ranked: Mapping[str, int]) -> list[Stretch]:
+        """Every standing was found, so a set of the expected size holds nothing else."""
+        expected = {**ranked, "": sum(ranked.values())}
+        stretches: list[Stretch] = []
+        if not self._worth_comparing([season]):
+            return []
+        with self._noting_failure(season):
+            sets = LiveSets(self._shards, season)
+            for country, size in sets.sizes().items():
+                if size == expected.get(country, 0):
+                    continue
+                if sets.has_scores(country):
+                    self._note(season, "Redis holds an entry whose sorted-set score is not 0")
+                else:
+                    stretches += sets.stretches(country, plans.ROWS_IN_A_PART)
+        return stretches
+
+    def look_for_extra_members(self, season: Season, stretch: Stretch) -> None:
+        number, country = stretch.partition, stretch.country
+        # The board may have been split anew since the stretch was chosen.
+        if number >= layouts_of(season)[0].size:
+            return
+        with self._noting_failure(season):
+            sets = LiveSets(self._shards, season)
+            for chunk in sets.walk(stretch):
+                if suspects := list(_without_standing(season, number, country, chunk)):
+                    time.sleep(_IN_FLIGHT_SECONDS)
+                for member in _without_standing(season, number, country, suspects):
+                    if sets.holds(number, country, member):
+                        what = "Redis holds an entry that no standing has"
+                        self._note(season, what, _owner(season, member))
+
+    def _worth_comparing(self, seasons: Iterable[Season]) -> list[Season]:
+        live = [season for season in seasons if not season.archived]
+        new = [season for season in live if season not in self._inspected]
+        self._inspected.update(new)
+        for season, state in zip(new, self._states_of(new), strict=True):
+            if state not in ("ready", "behind"):
+                self._note_if_live(season, "Redis has no complete copy")
+        return [season for season in live if season not in self._wrong_seasons]
 
     def _note(self, season: Season, what: str, user_id: str = "") -> None:
         self._wrong_seasons.add(season)
@@ -62,35 +93,22 @@ class RedisComparison:
     def _report_suspects(self) -> None:
         while self._suspects:
             season, suspects = self._suspects.popitem()
-            try:
+            with self._noting_failure(season):
                 for update in self._lastingly_not_held(season, suspects.result()):
                     self._note(season, "Redis differs from the standing", update.user_id)
-            except CannotAnswer as reason:
-                self._note_failure(season, reason)
 
-    def _note_failure(self, season: Season, reason: CannotAnswer) -> None:
-        """Such as a key of the wrong type. The season may also have left Redis meanwhile."""
+    @contextmanager
+    def _noting_failure(self, season: Season) -> Iterator[None]:
+        """Such as a key of the wrong type."""
+        try:
+            yield
+        except CannotAnswer as reason:
+            self._note_if_live(season, f"Redis stopped answering: {reason}")
+
+    def _note_if_live(self, season: Season, what: str) -> None:
+        """The season may also have left Redis meanwhile."""
         if (current := catalog.current_season(season)) and not current.archived:
-            self._note(season, f"Redis stopped answering: {reason}")
-
-    def _look_for_extra_members(self, season: Season) -> None:
-        """Every standing was found, so a set of the expected size holds nothing else."""
-        expected = self._sizes[season]
-        expected[""] = expected.total()
-        sets = LiveSets(self._shards, season)
-        for country, size in sets.sizes().items():
-            if size == expected[country]:
-                continue
-            if sets.has_scores(country):
-                self._note(season, "Redis holds an entry whose sorted-set score is not 0")
-                continue
-            for number, chunk in sets.walk(country):
-                if suspects := list(_without_standing(season, number, country, chunk)):
-                    time.sleep(_IN_FLIGHT_SECONDS)
-                for member in _without_standing(season, number, country, suspects):
-                    if sets.holds(number, country, member):
-                        what = "Redis holds an entry that no standing has"
-                        self._note(season, what, _owner(season, member))
+            self._note(season, what)
 
     def _not_held(self, season: Season, updates: Sequence[Update]) -> list[Update]:
         layout, wrong = layouts_of(season)[0], []

@@ -16,7 +16,8 @@ EVERYONE = "all"
 # From best to worst.
 STATES = ("ready", "behind", "building", "not ready", "unreachable")
 
-_BEGIN, _RESUME, _PAUSE = map(Script, ("begin_build", "resume_build", "pause_build"))
+_BEGIN = Script("begin_build")
+_RESUME, _PAUSE = Script("building", "resume_build"), Script("building", "pause_build")
 _INSPECT, _WITHDRAW = Script("inspect_partition"), Script("withdraw")
 
 
@@ -24,8 +25,7 @@ class PartitionState(NamedTuple):
     state: str
     # Those that are not served: one being built, or ones to be freed.
     spare_generations: int = 0
-    # How far the one being built has got; see rebuild.py.
-    checkpoint: bytes = b""
+    being_built: str = ""
 
 
 def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, PartitionState]:
@@ -33,33 +33,35 @@ def inspect(shards: Shards, partitions: Sequence[Partition]) -> dict[Partition, 
     return {
         partition: PartitionState("unreachable")
         if isinstance(reply, CannotAnswer)
-        else PartitionState(reply[0].decode(), *reply[1:])
+        else PartitionState(reply[0].decode(), reply[1], reply[2].decode())
         for partition, reply in zip(partitions, replies, strict=True)
     }
 
 
 def begin(
-    shards: Shards, partitions: Collection[Partition], mode: str = "", players_in_each: int = 0
+    shards: Shards,
+    partitions: Collection[Partition],
+    mode: str = "",
+    players_in_each: int = 0,
+    kept_for: int = 0,
 ) -> str:
-    """Starts a generation in each, and names its builder. `lua/begin_build.lua` has the modes."""
+    """Starts a generation in each, and returns its name. See `lua/begin_build.lua`."""
     name = secrets.token_hex(4)
-    arguments = name, players_in_each // RECORDS_IN_A_BUCKET + 1, mode
+    arguments = name, players_in_each // RECORDS_IN_A_BUCKET + 1, mode, kept_for
     for reply in shards.run(_BEGIN, [(partition, arguments) for partition in partitions]):
         if isinstance(reply, CannotAnswer):
             raise reply
     return name
 
 
-def resume(shards: Shards, partitions: Collection[Partition], checkpoint: bytes) -> str:
-    """Takes over generations that were left at this checkpoint, and names their new builder."""
-    builder = secrets.token_hex(4)
-    shards.run_all(_RESUME, [(partition, (builder, checkpoint)) for partition in partitions])
-    return builder
+def resume(shards: Shards, partitions: Collection[Partition], name: str, mode: str) -> None:
+    """Takes over a generation that is being built."""
+    shards.run_all(_RESUME, [(partition, (name, mode)) for partition in partitions])
 
 
-def pause(shards: Shards, partitions: Collection[Partition], builder: str) -> None:
+def pause(shards: Shards, partitions: Collection[Partition], name: str) -> None:
     """Lets another builder take over at once, where it would wait for this one's silence."""
-    shards.run(_PAUSE, [(partition, (builder,)) for partition in partitions])
+    shards.run(_PAUSE, [(partition, (name,)) for partition in partitions])
 
 
 def withdraw(shards: Shards, partitions: Collection[Partition]) -> None:
@@ -84,7 +86,7 @@ def free_unused(shards: Shards, partition: Partition) -> None:
             kind, _, name = field.decode().partition(":")
             if kind != "buckets" or name.encode() in (metadata.get(b"live"), metadata.get(b"next")):
                 continue
-            endings = [EVERYONE, *COUNTRY_CODES, *range(int(buckets))]
+            endings = [EVERYONE, "scans", *COUNTRY_CODES, *range(int(buckets))]
             for start in range(0, len(endings), KEYS_IN_A_CALL):
                 part = endings[start : start + KEYS_IN_A_CALL]
                 server.unlink(*[f"{key}:{name}:{ending}" for ending in part])

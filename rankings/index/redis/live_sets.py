@@ -1,11 +1,13 @@
 """Reads the sorted sets that are being served directly, for a check."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from players.profiles import COUNTRY_CODES
 from rankings.index.redis.generations import EVERYONE, KEYS_IN_A_CALL
 from rankings.index.redis.layout import layouts_of
 from rankings.index.redis.shards import Shards
+from rankings.index.store import Stretch
 from seasons.models import Season
 
 
@@ -14,6 +16,7 @@ class LiveSets:
 
     def __init__(self, shards: Shards, season: Season) -> None:
         self._connection = shards.connection
+        self._season_id = season.pk
         keys = [shards.key_of(partition) for partition in layouts_of(season)[0].partitions]
         with self._connection.client() as server:
             self._prefixes = [
@@ -41,17 +44,26 @@ class LiveSets:
                 for key in self._keys(country)
             )
 
-    def walk(self, country: str) -> Iterator[tuple[int, list[bytes]]]:
-        """Members, a chunk at a time, with the number of the partition that holds them."""
+    def stretches(self, country: str, most: int) -> Iterator[Stretch]:
+        """Cuts a country's sets up. The last stretch of each has an empty `high`, and no end."""
         for number, key in enumerate(self._keys(country)):
-            after = b"-"
-            while True:
-                with self._connection.client() as server:
-                    found = server.zrangebylex(key, after, b"+", 0, KEYS_IN_A_CALL)
-                if not found:
-                    break
-                yield number, found
-                after = b"(" + found[-1]
+            with self._connection.client() as server:
+                size = server.zcard(key)
+                cuts = [cut for n in range(most, size, most) for cut in server.zrange(key, n, n)]
+            for low, high in pairwise([b"", *cuts, b""]) if size else ():
+                yield Stretch(self._season_id, number, country, low, high, size // (len(cuts) + 1))
+
+    def walk(self, stretch: Stretch) -> Iterator[list[bytes]]:
+        """Its members, a chunk at a time."""
+        key = self._keys(stretch.country)[stretch.partition]
+        low, high = b"[" + stretch.low, b"(" + stretch.high if stretch.high else b"+"
+        while True:
+            with self._connection.client() as server:
+                found = server.zrangebylex(key, low, high, 0, KEYS_IN_A_CALL)
+            if not found:
+                return
+            yield found
+            low = b"(" + found[-1]
 
     def holds(self, number: int, country: str, member: bytes) -> bool:
         with self._connection.client() as server:

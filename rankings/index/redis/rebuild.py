@@ -1,29 +1,24 @@
 """Fills a new generation from the database while the old one, if any, goes on serving.
 
-Each chunk leaves a checkpoint in Redis, from which the repair of a missing table can go on.
+A part is a range of user ids, which is read once for all the partitions that are being built.
 """
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
-
-import msgspec
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 
 from rankings.core import catalog
 from rankings.core.progress import Progress
-from rankings.index import journal, source
-from rankings.index.overlap import overlapping
-from rankings.index.redis import generations, writer
+from rankings.index import journal
+from rankings.index.redis import filling, generations
+from rankings.index.redis.filling import Players
 from rankings.index.redis.layout import Partition, layouts_of
-from rankings.index.redis.shards import Call, Script, Shards
+from rankings.index.redis.shards import Argument, Declined, Script, Shards
+from rankings.parts import plans, ranges
 from seasons.models import Season
 
-_FILL, _FINISH = Script("updates", "fill"), Script("finish_build")
-
-
-class _Checkpoint(NamedTuple):
-    done: int = 0
-    standing_id: str = ""
+_FINISH = Script("building", "finish_build")
+# How long a rebuild in parts may pause, as between two scheduled calls, before it is dropped.
+_LONGEST_PAUSE_SECONDS = 1200
 
 
 def rebuild(
@@ -31,77 +26,80 @@ def rebuild(
 ) -> int:
     """Builds the board's newest layout, and returns the number of standings read.
 
-    Given `missing` partitions, it builds only those, and leaves them to a rebuild under way.
+    Given `missing` partitions, it builds only those, leaves them to a rebuild under way, and goes
+    on with any that has stopped. Otherwise it goes on only with one that the same job began.
     """
-    layout, total = layouts_of(season)[-1], season.standings.count()
-    building = {
-        n: each for n, each in enumerate(layout.partitions) if not missing or each in missing
-    }
-    if missing and (stored := _common_checkpoint(shards, [*building.values()])):
-        start = msgspec.msgpack.decode(stored, type=_Checkpoint)
-        builder = generations.resume(shards, building.values(), stored)
-    else:
-        start, even_share = _Checkpoint(), 0 if layout.by_score else total // len(layout.partitions)
-        mode = "defer" if missing else ""
-        builder = generations.begin(shards, building.values(), mode, even_share)
-    # Each write is now either committed, and in the scan, or will be fed to the new generation.
-    journal.settled_head()
-    for partition in building.values():
-        generations.free_unused(shards, partition)
-    filling = _Filling(shards, builder, building)
-    try:
-        done = filling.fill(season, start, lambda done: progress(done, max(done, total)))
-    except BaseException:
-        generations.pause(shards, building.values(), builder)
-        raise
-
-    now = catalog.current_season(season)
-    if now is None or now.archived or season.board.splits[-1] not in now.board.splits:
-        generations.free(shards, building.values())
-        return done
-    board = now.board.pk, now.board.revision
-    shards.run_all(_FINISH, [(p, (builder, filling.chunks[p], *board)) for p in building.values()])
-    for partition in building.values():
-        generations.free_unused(shards, partition)
-    return done
+    label = f"rebuild {season.index_name}"
+    with nullcontext(label) if missing else plans.private(label) as name:
+        return _Rebuild(shards, season, missing, name).run(progress)
 
 
-def _common_checkpoint(shards: Shards, partitions: Sequence[Partition]) -> bytes:
-    """Empty unless they all have the same, as one scan fills them all."""
-    found = {each.checkpoint for each in generations.inspect(shards, partitions).values()}
-    return found.pop() if len(found) == 1 else b""
+class _Rebuild:
+    def __init__(
+        self, shards: Shards, season: Season, missing: Collection[Partition], name: str
+    ) -> None:
+        self._shards, self._season, self._name = shards, season, name
+        self._mode = "defer" if missing else ""
+        self._layout = layouts_of(season)[-1]
+        every = self._layout.partitions
+        self._numbers = [n for n, each in enumerate(every) if not missing or each in missing]
+        self._partitions = [every[number] for number in self._numbers]
+        self._total = season.standings.count()
 
+    def run(self, progress: Progress) -> int:
+        generation = self._resume() or self._begin()
+        # Each write is now either committed, and in the scan, or will be fed to the new generation.
+        journal.settled_head()
+        self._free_unused()
+        try:
+            sent = self._fill(generation, progress)
+            self._finish(generation, [each.attempt for each in sent])
+        except BaseException as reason:
+            if isinstance(reason, Declined):
+                plans.forget(f"{self._name}/{generation}")
+            generations.pause(self._shards, self._partitions, generation)
+            raise
+        plans.forget(f"{self._name}/{generation}")
+        return sum(each.standings for each in sent)
 
-class _Filling:
-    def __init__(self, shards: Shards, builder: str, building: Mapping[int, Partition]) -> None:
-        self.chunks: Counter[Partition] = Counter()
-        self._shards, self._builder, self._building = shards, builder, building
+    def _resume(self) -> str | None:
+        states = generations.inspect(self._shards, self._partitions).values()
+        name, *others = {each.being_built for each in states}
+        if others or not name or not (self._mode or plans.exists(f"{self._name}/{name}")):
+            return None
+        generations.resume(self._shards, self._partitions, name, self._mode)
+        return name
 
-    def fill(self, season: Season, start: _Checkpoint, advance: Callable[[int], None]) -> int:
-        done = start.done
-        with overlapping(self._send) as send:
-            for chunk in source.whole_season(season, start.standing_id):
-                done += len(chunk)
-                reached = _Checkpoint(done, chunk[-1].standing_id)
-                send(self._calls(writer.route(layouts_of(season)[-1], chunk), reached))
-                advance(done)
-        return done
+    def _begin(self) -> str:
+        even_share = 0 if self._layout.by_score else self._total // self._layout.size
+        kept_for = _LONGEST_PAUSE_SECONDS if plans.is_split(self._total) else 0
+        name = generations.begin(self._shards, self._partitions, self._mode, even_share, kept_for)
+        plans.forget(self._name)
+        return name
 
-    def _calls(self, routed: Mapping[int, list[bytes]], reached: _Checkpoint) -> list[Call]:
-        calls = [
-            self._call(partition, part)
-            for number, partition in self._building.items()
-            for part in writer.in_parts(routed[number])
-        ]
-        # Last and together, so that a builder that is killed leaves them all at one checkpoint.
-        checkpoint = msgspec.msgpack.encode(reached)
-        return calls + [self._call(each, b"", checkpoint) for each in self._building.values()]
+    def _fill(self, generation: str, progress: Progress) -> Sequence[filling.Sent]:
+        season = self._season
+        whole = Players(season.pk, season.board.splits[-1].id, self._numbers, generation, b"", b"")
 
-    def _call(self, partition: Partition, *arguments: bytes) -> Call:
-        self.chunks[partition] += 1
-        return partition, (self._builder, self.chunks[partition], *arguments)
+        def following(previous: Players | None) -> Players | None:
+            after = (previous or whole).last
+            if after == ranges.ABOVE_ALL_IDS:
+                return None
+            last = ranges.last_user_id("rankings_standing", after, season_id=season.pk)
+            return whole._replace(after=after, last=last)
 
-    def _send(self, calls: Sequence[Call]) -> None:
-        # Two at a time: Redis would run a longer pipeline through before it served anyone else.
-        for start in range(0, len(calls), 2):
-            self._shards.run_all(_FILL, calls[start : start + 2])
+        name = f"{self._name}/{generation}"
+        return list(plans.run(name, filling.send_players, following, self._total, progress))
+
+    def _finish(self, generation: str, attempts: Sequence[str]) -> None:
+        now = catalog.current_season(self._season)
+        if now is None or now.archived or self._season.board.splits[-1] not in now.board.splits:
+            generations.free(self._shards, self._partitions)
+            return
+        arguments: list[Argument] = [generation, now.board.pk, now.board.revision, *attempts]
+        self._shards.run_all(_FINISH, [(each, arguments) for each in self._partitions])
+        self._free_unused()
+
+    def _free_unused(self) -> None:
+        for partition in self._partitions:
+            generations.free_unused(self._shards, partition)

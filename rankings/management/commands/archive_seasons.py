@@ -2,17 +2,17 @@ from typing import Any
 
 from rankings.audit.audit_trail import COMMAND_LINE
 from rankings.history import archive
-from rankings.management.base import RostrumCommand
+from rankings.management.split_base import SplitCommand
 from rankings.moderation import voids
 
 
-class Command(RostrumCommand):
+class Command(SplitCommand):
     help = "Archive every season that is past its grace, and re-rank corrected archives."
 
-    def handle(self, **_: Any) -> None:
+    def handle(self, processes: int, **_: Any) -> None:
         # No season is ranked while a void is half way through it.
         voids.finish_all()
-        with self.showing_progress("Ranking") as progress:
+        with self.working("Ranking", processes) as progress:
             published = archive.archive_due(progress, COMMAND_LINE)
         for season in published:
             done = "Archived" if season.revision == 1 else "Re-ranked"

@@ -1,6 +1,6 @@
 -- Arguments: a name for the new generation, its buckets, and a mode: 'defer' leaves a rebuild under
 -- way alone, and 'empty' puts the generation into service at once, for a season with no scores.
--- From here on the write script feeds it too.
+-- Last comes `next_kept_for`. From here on the write script feeds it too.
 local shard = read_shard()
 if not shard then return 'not ready' end
 local partition, name, mode = read_partition(shard), ARGV[4], ARGV[6]
@@ -10,12 +10,10 @@ local since = call('ZRANGE', acks, -1, -1, 'WITHSCORES')[2] or format('%d', shar
 call('HSET', metadata, 'era', shard.era, 'buckets:' .. name, ARGV[5], 'records:' .. name, 0,
   'ranked:' .. name, 0, 'since:' .. name, since, 'begun_at', call('TIME')[1])
 if not partition.live then call('HDEL', metadata, 'live', 'writing') end
-call('HDEL', metadata, 'checkpoint')
 if mode == 'empty' then
   call('HSET', metadata, 'live', name)
 else
-  call('HSET', metadata, 'next', name, 'builder', name, 'next_fed_at', call('TIME')[1],
-    'next_chunks', 0)
+  call('HSET', metadata, 'next', name, 'next_fed_at', call('TIME')[1], 'next_kept_for', ARGV[7])
   -- So that its keys are freed if the builder dies.
   ask_for_repair(false)
 end

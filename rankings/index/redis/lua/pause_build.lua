@@ -1,6 +1,3 @@
--- Arguments: the builder that is stopping.
-if read_shard() and call('HGET', metadata, 'builder') == ARGV[4] then
-  call('HDEL', metadata, 'builder')
-  call('HSET', metadata, 'next_fed_at', 0)
-end
+-- Arguments: the generation, whose builder is stopping.
+if being_built(ARGV[4]) then call('HINCRBY', metadata, 'next_fed_at', -BUILDER_SECONDS) end
 return {}

@@ -14,8 +14,8 @@
 --   era              the shard's, when the rest was written
 --   begun_at         when its newest generation was begun
 --   live, next       the generation that is served, and the one being built
---   builder, checkpoint        who is building it, and how far its scan has got
---   next_fed_at, next_chunks   when the builder was last heard from, and how often
+--   next_fed_at      when a builder was last heard from
+--   next_kept_for    the seconds of silence after which `next` is dropped, if there is a `live`
 --   writing          there only if a script died half way
 --   buckets:G, records:G, ranked:G   the sizes of generation G
 --   since:G          the last journal entry that its builder's scan is sure to include
@@ -107,8 +107,11 @@ local function read_partition(shard)
   return {live = generation(fields[3]), next = generation(fields[4]), next_fed_at = fields[5]}
 end
 
+local BUILDER_SECONDS = 10
 local function builder_silence(partition) return call('TIME')[1] - partition.next_fed_at end
-local function is_being_built(partition) return partition.next and builder_silence(partition) < 10 end
+local function is_being_built(partition)
+  return partition.next and builder_silence(partition) < BUILDER_SECONDS
+end
 
 -- Linear hashing: the buckets grow one at a time, so each stays a small listpack at any size.
 local function bucket_of(gen, digest)

@@ -1,10 +1,6 @@
--- Arguments: a name for the new builder, and the checkpoint that it will go on from. The write
--- script has fed the generation all along, so it lacks only what the scan has yet to reach.
+-- Arguments: the generation, and a mode: 'defer' leaves it to a builder that is still heard from.
+-- The write script has fed it all along, so it lacks only what the scans have yet to reach.
 local shard = read_shard()
-local partition = shard and read_partition(shard) or {}
-if not partition.next or is_being_built(partition)
-    or call('HGET', metadata, 'checkpoint') ~= ARGV[5] then
-  return 'another rebuild is under way'
-end
-call('HSET', metadata, 'builder', ARGV[4], 'next_fed_at', call('TIME')[1], 'next_chunks', 0)
+local is_taken = shard and ARGV[5] == 'defer' and is_being_built(read_partition(shard))
+if is_taken or not being_built(ARGV[4]) then return 'another rebuild is under way' end
 return {}
