@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Min, QuerySet
+from django.db.models.functions import Least
 
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
-from rankings.models import ApiKey, PrunedCount, PrunedTally, PruningCursor, PruningLock
+from rankings.models import ApiKey, Event, PrunedCount, PrunedTally, PruningCursor, PruningLock
 from rankings.moderation.ledger import EventFilter
 from seasons import clock
 
@@ -27,12 +28,14 @@ def _lock(how: str) -> None:
 
 
 def prune_again_from(received_at: int) -> None:
-    """Takes pruning back to events that it passed over while they were void."""
-    passed = PruningCursor.objects.filter(reached__gt=received_at)
+    """Takes pruning back to events that it passed over while they were void.
+
+    Every cursor moves a little, which tells a pruner that is just passing over them.
+    """
     if PruningCursor.objects.exists():
         with sql.atomic():
             lock_for_pruning()
-            passed.update(reached=received_at)
+            PruningCursor.objects.update(reached=Least("reached", received_at) - 1)
 
 
 def last_pruned(wanted: EventFilter, within: Collection[str] | None = None) -> int | None:
@@ -46,17 +49,32 @@ def shown_time(last_received: int) -> str:
     return f"{clock.to_datetime(last_received + clock.SECOND):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def require_none_pruned(wanted: EventFilter, within: Collection[str] | None) -> None:
-    """Refuses a filter that may reach pruned events, which would go on counting.
+def require_none_pruned(
+    wanted: EventFilter, within: Collection[str] | None, found: QuerySet[Event]
+) -> None:
+    """Refuses a filter that may reach pruned events besides those `found`: they would still count.
 
     Ids need no such care, as the void of an event that is not there is refused anyway.
     """
-    if not (wanted.ids or wanted.event_id) and (last := last_pruned(wanted, within)):
-        raise Refusal(
-            "events_pruned",
-            "Events that may match have been pruned, and cannot be voided. To void the rest, give"
-            f" since as {shown_time(last)} or later. A ban hides the whole score.",
-        )
+    if wanted.ids or not (last := last_pruned(wanted, within)):
+        return
+    if wanted.event_id is None:
+        advice = f"give since as {shown_time(last)} or later. A ban hides a player's whole score"
+    elif wanted.user_id is None and _has_been_reached(found):
+        advice = "give their ids, or a user_id"
+    else:
+        return
+    reason = "Events that may match have been pruned, and cannot be voided"
+    raise Refusal("events_pruned", f"{reason}. To void the rest, {advice}.")
+
+
+def _has_been_reached(match: QuerySet[Event]) -> bool:
+    """Whether pruning has come as far as a match, and so may have taken a part of it."""
+    firsts = match.filter(void_id=None).values_list("season").annotate(Min("received_at"))
+    return any(
+        PrunedCount.objects.filter(season=season_id, last_received_at__gte=first).exists()
+        for season_id, first in firsts
+    )
 
 
 def unless_pruned(wanted: EventFilter, within: Collection[str] | None) -> str:

@@ -248,7 +248,7 @@ def _events_to_void(wanted: EventFilter, within: Collection[str] | None) -> Quer
     if wanted.key is not None and wanted.key_id is None:
         _require_one_key(wanted.key, within)
     events = ledger.matching(wanted, within)
-    pruned_events.require_none_pruned(wanted, within)
+    pruned_events.require_none_pruned(wanted, within, events)
     return events
 
 

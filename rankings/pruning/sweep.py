@@ -30,7 +30,7 @@ from seasons import clock
 from seasons.models import Board
 
 EVENTS_IN_A_STEP = 500
-# The most events, of any board, that a step looks through.
+# How many events, of any board, are looked through before the cursors move.
 EVENTS_SEARCHED = 20_000
 _DAY = 24 * 3600 * clock.SECOND
 
@@ -47,8 +47,8 @@ class _Pass(NamedTuple):
 class _Old(NamedTuple):
     """An event that is old enough."""
 
-    pk: int
     user_id: bytes
+    pk: int
     season_id: int
     board_id: int
 
@@ -109,7 +109,6 @@ def _go_through(rest: _Pass) -> Iterator[int]:
     while rest.start < rest.end:
         old, reached = _next_events(rest)
         _mark_as_pruned({event.board_id for event in old})
-        # Events that were received together can be many more than a step should hold.
         steps = [old[n : n + EVENTS_IN_A_STEP] for n in range(0, len(old), EVENTS_IN_A_STEP)]
         for events in steps[:-1]:
             yield _step(rest, events, rest.start)
@@ -118,17 +117,20 @@ def _go_through(rest: _Pass) -> Iterator[int]:
 
 
 def _next_events(rest: _Pass) -> tuple[list[_Old], int]:
-    """The oldest events of the pass, void ones too, and the time before which there are no more."""
-    between = (
-        f"FROM rankings_event{sql.using('event_by_receipt')} WHERE received_at BETWEEN %s AND %s"
+    """The oldest events of the pass, void ones too, and the time before which there are no more.
+
+    They are sorted by player, so that each step has few to lock.
+    """
+    between = f"FROM rankings_event{sql.using('event_by_receipt')} WHERE received_at"
+    between += " BETWEEN %s AND %s"
+    nth = f"SELECT received_at {between} ORDER BY received_at LIMIT 1 OFFSET {EVENTS_SEARCHED - 1}"
+    last = next((at for (at,) in sql.fetch(nth, [rest.start, rest.end - 1])), rest.end - 1)
+    rows = sql.fetch(
+        f"SELECT user_id, id, season_id, board_id {between}"
+        f" AND board_id IN ({','.join(map(str, rest.board_ids))})",
+        [rest.start, last],
     )
-    ours = f"{between} AND board_id IN ({','.join(map(str, rest.board_ids))})"
-    last = rest.end - 1
-    for among, most in (between, EVENTS_SEARCHED), (ours, EVENTS_IN_A_STEP):
-        nth = f"SELECT received_at {among} ORDER BY received_at LIMIT 1 OFFSET {most - 1}"
-        last = next((at for (at,) in sql.fetch(nth, [rest.start, last])), last)
-    select = f"SELECT id, user_id, season_id, board_id {ours}"
-    return list(map(_Old._make, sql.fetch(select, [rest.start, last]))), last + 1
+    return sorted(map(_Old._make, rows)), last + 1
 
 
 def _mark_as_pruned(board_ids: set[int]) -> None:

@@ -82,7 +82,8 @@ class Story:
             assert refusal(response) == (404, "unknown_event")
             assert "have been pruned, and cannot be voided" in response.text
         else:
-            self.voids[self.moderator.void(event_id=event.event_id)["id"]] = event
+            void = self.moderator.void(event_id=event.event_id, user_id=event.user_id)
+            self.voids[void["id"]] = event
 
     def restore(self):
         if self.voids:
