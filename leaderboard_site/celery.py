@@ -88,6 +88,7 @@ class _Dispatcher:
 def _start_the_schedule(**_: Any) -> None:
     reconciler.start(_stopping)
     repeat(_Dispatcher().tick, TICK_SECONDS, _stopping, "schedule jobs")
+    repeat(lambda: running.take_parts(_stopping), TICK_SECONDS, _stopping, "take parts")
 
 
 @signals.worker_shutting_down.connect

@@ -12,7 +12,7 @@ from leaderboard_site.aws_lambda import calls
 from rankings.core.refusals import CannotAnswer
 from rankings.jobs.models import Run
 from rankings.jobs.registry import all_jobs
-from rankings.jobs.running import Interrupted, run_here
+from rankings.jobs.running import Interrupted, run_here, take_parts
 from rankings.jobs.schedule import Scheduler
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ def _work(deadline: calls.Deadline) -> None:
         _mend_redis(deadline)
         waiting = [run for run in Scheduler().tick() if _kind(run) not in had_a_turn]
         if not waiting:
+            take_parts(deadline)
             return
         # Short jobs first, and last those that have already used up a call.
         run = min(waiting, key=lambda run: (not all_jobs()[run.job].short, run.attempts))

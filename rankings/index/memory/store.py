@@ -1,7 +1,7 @@
 """The rank store when there is no Redis: each serving process keeps the busy seasons in memory."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from django.db import OperationalError
@@ -14,7 +14,7 @@ from rankings.index.journal import JournalEntry
 from rankings.index.memory.follower import MemoryFollower
 from rankings.index.memory.loading import load
 from rankings.index.sql_ranks import SqlRanks
-from rankings.index.store import Health, Ranks, Report, SeasonWindows, Updates, takes_ranks
+from rankings.index.store import Health, Ranks, Report, SeasonWindows, Stretch, Updates, takes_ranks
 from rankings.index.windows import Around, Slice, Update, Window
 from seasons.models import Season
 
@@ -139,5 +139,11 @@ class _NothingToCompare:
     def compare(self, chunk: Updates) -> None:
         pass
 
-    def finish(self) -> set[Season]:
-        return set()
+    def finish(self) -> None:
+        pass
+
+    def suspect_stretches(self, season: Season, ranked: Mapping[str, int]) -> list[Stretch]:
+        return []
+
+    def look_for_extra_members(self, season: Season, stretch: Stretch) -> None:
+        pass
