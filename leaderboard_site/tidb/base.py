@@ -4,8 +4,11 @@ TiDB runs what is in a `/*T! */` comment and MySQL skips it, so this backend can
 How our own statements differ on TiDB is in `rankings.core.sql`.
 """
 
+from typing import Any
+
 from django.db import OperationalError
 from django.db.backends.mysql import base, schema
+from django.db.models import Field, Model
 
 _SET_UP_SESSION = (
     # Ids are taken from one counter, and a step would leave a gap after each journal entry.
@@ -27,6 +30,13 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
     # TiDB cannot add a column and its foreign key in one statement, or give long text a default.
     sql_create_column_inline_fk = None  # type: ignore[assignment]
     _supports_limited_data_type_defaults = False
+
+    def add_field(self, model: type[Model], field: "Field[Any, Any]") -> None:
+        """Django fills in such text itself, unless its default is None, stored as JSON."""
+        super().add_field(model, field)
+        if field.default is None and not field.null:
+            table, column = self.quote_name(model._meta.db_table), self.quote_name(field.column)
+            self.execute(f"UPDATE {table} SET {column} = %s", [self.effective_default(field)])
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

@@ -1,8 +1,10 @@
 """Rows are found by their composite keys, each with one look-up, however the keys differ."""
 
 import pytest
+from django.db import connection
 
 from rankings.core import sql
+from rankings.models import Standing
 
 SELECT = "SELECT season_id, user_id, group_id FROM rankings_standing"
 KEY = "season_id", "user_id", "group_id"
@@ -31,3 +33,11 @@ def test_many_keys_cause_no_scan(standings):
     before, wanted = rows_scanned(), ROWS[::7]
     found = sql.fetch(*sql.select_by_key(SELECT + sql.using("PRIMARY"), KEY, wanted))
     assert rows_scanned() - before <= len(found) == len(wanted)
+
+
+def test_an_update_through_a_join_finds_its_rows_by_their_keys(django_api, monkeypatch):
+    # As on MySQL, where Django reads the keys first.
+    monkeypatch.setattr(connection.features, "update_can_self_select", False)
+    board = django_api.new_board()
+    board.fill({"ann": 1, "é": 2})
+    assert Standing.objects.filter(season__board__slug=board.slug).update(country="NL") == 2

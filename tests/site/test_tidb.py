@@ -19,11 +19,13 @@ SCHEMA = (
     " SELECT table_name, column_name, seq_in_index, CONCAT(index_name, non_unique)"
     " FROM information_schema.statistics WHERE table_schema = DATABASE()"
 )
+# Columns of long text, added by migrations after the first board.
+OPTIONS = "SELECT columns, league, rewards FROM seasons_board"
 
 
-def schema_of(database):
+def rows_of(database, select):
     with closing(database.cursor()) as cursor:
-        cursor.execute(SCHEMA)
+        cursor.execute(select)
         return set(cursor.fetchall())
 
 
@@ -39,12 +41,12 @@ def test_the_tables_are_the_same_and_a_set_up_that_could_rank_wrongly_is_refused
         as_mysql, first, again = map(migrate, [server.url, tidb_url, tidb_url])
         address = {"host": servers.HOST, "port": server.port, "database": "rostrum"}
         with MySQLdb.connect(user="root", **address) as database:
-            made = schema_of(database)
+            made = rows_of(database, SCHEMA), rows_of(database, OPTIONS)
 
     assert as_mysql.returncode
     assert "tidb://" in as_mysql.stderr
     assert first.returncode == 0, first.stderr
-    assert made == schema_of(connection)
+    assert made == (rows_of(connection, SCHEMA), rows_of(connection, OPTIONS))
     # MariaDB skipped the option, as a dump of another server's tables would lack it.
     assert again.returncode
     assert "AUTO_ID_CACHE=1" in again.stderr
