@@ -39,6 +39,10 @@ class ExactTextField(CharField):
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return _binary_column(connection, MOST_BYTES_IN_A_CHARACTER * (self.max_length or 0))
 
+    def to_python(self, value: Any) -> Any:
+        """On MySQL, Django runs an update that has a join by handing back the keys as stored."""
+        return super().to_python(value.decode() if isinstance(value, bytes) else value)
+
     def get_db_prep_value(
         self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False
     ) -> bytes | None:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from players.models import Player
 from rankings.consistency.check import Check
-from rankings.core import catalog
+from rankings.core import catalog, sql
 from rankings.deletion.actions import delete_board
 from rankings.history import archive, manual_seasons
 from rankings.index.stores import rank_store
@@ -151,6 +151,7 @@ def test_totals_are_exact_under_many_writers_and_a_moderator(start_server, conne
 
 
 @pytest.mark.stack("mysql")
+@pytest.mark.skipif(sql.TIDB, reason="TiDB cannot say which rows are locked.")
 @pytest.mark.parametrize("held", ["group", "team board"])
 def test_a_held_team_blocks_only_its_own_scores(django_api, held):
     members, teams = with_teams(django_api)
