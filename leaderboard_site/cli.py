@@ -13,6 +13,8 @@ from django.db import InterfaceError, OperationalError
 from leaderboard_site.demo.sandbox import sandbox
 
 _OWN_PACKAGES = ("leaderboard_site", "rankings", "seasons", "players")
+# MySQL's errors for a table, a column or an index that is there already, or is already gone.
+_ALREADY_CHANGED = (1050, 1060, 1061, 1091)
 
 
 def own_commands() -> dict[str, str]:
@@ -56,6 +58,11 @@ def main() -> None:
         with sandbox() if arguments[:1] == ["demo"] else nullcontext():
             _Utility(["rostrum", *arguments]).execute()
     except (OperationalError, InterfaceError) as error:
+        if error.args[0] in _ALREADY_CHANGED:
+            sys.exit(
+                f"{error.args[-1]}. A migration was cut short, or an older backup was restored over"
+                " newer tables. Restore the backup into an empty database, and migrate again."
+            )
         setting = "DATABASE_URL" if os.environ.get("DATABASE_URL") else "ROSTRUM_DATA_DIR"
         sys.exit(f"The database cannot answer (see {setting}): {error.args[-1]}.")
     except KeyboardInterrupt:

@@ -83,3 +83,11 @@ def assert_imports_are_known(site, api):
 def test_a_release_s_examples_still_run(release, page, tmp_path):
     with empty_site("sqlite", tmp_path) as site, site.serving() as (server, _):
         run_examples((release / page).read_text(), server, site.settings, tmp_path)
+
+
+@pytest.mark.stack("mysql")
+def test_a_table_left_by_an_earlier_migration_is_not_taken_for_an_outage(tmp_path):
+    with empty_site("mysql", tmp_path) as site:
+        site.execute("CREATE TABLE django_content_type (id int);")
+        with pytest.raises(AssertionError, match="Restore the backup into an empty database"):
+            site.rostrum("migrate")
