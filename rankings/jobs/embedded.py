@@ -22,7 +22,7 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
     """Starts the schedule. It needs no lease, since only one process can claim each run."""
     if settings.CELERY_BROKER_URL:
         return
-    scheduler, slots = Scheduler(), Slots()
+    scheduler, slots, taking_parts = Scheduler(), Slots(), threading.Lock()
 
     def perform(run: Run) -> None:
         try:
@@ -34,19 +34,18 @@ def start_if_there_is_no_broker(stopping: threading.Event) -> None:
             slots.release(run)
             connection.close()
 
+    def take_parts() -> None:
+        with taking_parts, child.start("parts") as process:
+            process.wait()
+
     def tick() -> None:
         for run in scheduler.tick():
             if slots.take(run):
                 threading.Thread(target=perform, args=(run,), daemon=True).start()
+        if not taking_parts.locked() and taking.is_any_free():
+            threading.Thread(target=take_parts, daemon=True).start()
 
     repeat(tick, TICK_SECONDS, stopping, "schedule jobs")
-    repeat(_take_parts_in_a_child, TICK_SECONDS, stopping, "take parts")
-
-
-def _take_parts_in_a_child() -> None:
-    if taking.is_any_free():
-        with child.start("parts") as process:
-            process.wait()
 
 
 def _in_a_process_of_its_own(run: Run) -> None:
