@@ -98,8 +98,7 @@ def _private_stack(name: str) -> Iterator[Stack]:
                 server_url = cleanup.enter_context(database).url
             env["DATABASE_URL"] = _with_throwaway_database(server_url)
         elif name == "spider":
-            options = ["--innodb-log-file-size=32M"]
-            cluster = cleanup.enter_context(spider.cluster(folder, shard_options=options))
+            cluster = cleanup.enter_context(spider.cluster(folder))
             rostrum(env | {"DATABASE_URL": cluster.shard_urls()[0]}, "migrate")
             env["DATABASE_URL"] = cluster.node_url()
             rostrum(env, "shard", *cluster.shard_urls())

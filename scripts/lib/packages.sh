@@ -5,6 +5,7 @@ SERVICE_POLICY=/usr/sbin/policy-rc.d
 missing_packages() {
     local PATH="$PATH:/usr/sbin:/usr/local/sbin"
     [ -n "${TEST_DATABASE_URL:-}" ] || has mariadbd || echo mariadb-server
+    [ -n "${TEST_DATABASE_URL:-}" ] || has_spider || echo mariadb-plugin-spider
     has redis-server || echo redis-server
     has redis-sentinel || echo redis-sentinel
     has rabbitmq-server || echo rabbitmq-server
@@ -25,6 +26,12 @@ missing_packages() {
     has pkg-config || echo pkg-config
     has cc || echo build-essential
     has_python_headers || echo python3-dev
+}
+
+has_spider() {
+    local folder
+    folder=$(mariadbd --no-defaults --help --verbose 2>/dev/null | awk '$1 == "plugin-dir" {print $2}')
+    [ -e "$folder/ha_spider.so" ]
 }
 
 has_python_headers() {

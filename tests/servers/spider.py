@@ -9,7 +9,11 @@ from pathlib import Path
 from tests import servers
 from tests.servers import Server
 
-SHARD_OPTIONS = ("--innodb-lock-wait-timeout=2", "--idle-write-transaction-timeout=10")
+_SHARD_OPTIONS = (
+    "--innodb-lock-wait-timeout=2",
+    "--idle-write-transaction-timeout=10",
+    "--innodb-log-file-size=32M",
+)
 _NODE_OPTIONS = ("--plugin-load-add=ha_spider", "--innodb-log-file-size=8M")
 
 
@@ -41,7 +45,7 @@ def cluster(
     wanted = []
     for number in range(shards):
         hosts = ",".join({servers.HOST, host_of(number)})
-        options = (*SHARD_OPTIONS, f"--bind-address={hosts}", *shard_options)
+        options = (*_SHARD_OPTIONS, f"--bind-address={hosts}", *shard_options)
         wanted.append(servers.mariadb(folder / f"shard-{number}", *options))
     wanted += [servers.mariadb(folder / f"node-{n}", *_NODE_OPTIONS) for n in range(nodes)]
     with ExitStack() as running:

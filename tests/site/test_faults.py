@@ -19,7 +19,7 @@ import pytest
 
 from tests import servers
 from tests.client import columns, refusal
-from tests.servers import rabbitmq, topologies, wait_until
+from tests.servers import rabbitmq, spider, topologies, wait_until
 from tests.servers.commands import rostrum
 from tests.site.traffic import BOARD, CANARY, CROWD, Traffic
 
@@ -95,12 +95,13 @@ class Deployment:
             while self.traffic.owed:
                 self.traffic.send(board, self.traffic.owed.pop())
 
-    def query(self, text):
+    def connect(self):
         if database := self.parts.get("database"):
-            link = MySQLdb.connect(servers.HOST, "root", database="rostrum", port=database.port)
-        else:
-            link = sqlite3.connect(self.folder / "data" / "rostrum.sqlite3")
-        with closing(link):
+            return MySQLdb.connect(servers.HOST, "root", database="rostrum", port=database.port)
+        return sqlite3.connect(self.folder / "data" / "rostrum.sqlite3")
+
+    def query(self, text):
+        with closing(self.connect()) as link:
             cursor = link.cursor()
             cursor.execute(text)
             return cursor.fetchall()
@@ -120,6 +121,32 @@ class WithRanksInMemory(Deployment):
                 "second server": servers.serve(self.env, "--workers=1"),
             }
         )
+
+
+class OnShards(Deployment):
+    """Two shards, and two Spider nodes with a server each."""
+
+    def __init__(self, folder, running):
+        super().__init__(folder, running)
+        cluster = running.enter_context(spider.cluster(folder, nodes=2))
+        self.parts |= dict(zip(["primary shard", "other shard"], cluster.shards, strict=True))
+        self.parts["first node"], self._node = cluster.nodes
+        rostrum(self.env | {"DATABASE_URL": cluster.shard_urls()[0]}, "migrate")
+        first, self.env = (self.env | {"DATABASE_URL": cluster.node_url(n)} for n in range(2))
+        for env in (first, self.env):
+            rostrum(env, "shard", *cluster.shard_urls())
+        self.start(
+            {
+                "first server": servers.serve(first, "--workers=1"),
+                "second server": servers.serve(self.env, "--workers=1"),
+            }
+        )
+
+    def faults(self):
+        return {name: fault for name, fault in super().faults().items() if "server" not in name}
+
+    def connect(self):
+        return MySQLdb.connect(servers.HOST, "root", database="rostrum", port=self._node.port)
 
 
 class WithRedisAndQueue(Deployment):
@@ -235,6 +262,14 @@ def assert_survives_every_fault(deployment):
 @pytest.mark.timeout(400 + 60 * MINUTES)
 def test_ranks_in_memory_survive_every_fault(stack, tmp_path, running):
     deployment = WithRanksInMemory(tmp_path, running, sqlite=stack.name == "sqlite")
+    assert_survives_every_fault(deployment)
+    assert "no differences" in rostrum(deployment.env, "check_index").output
+
+
+@pytest.mark.stack("spider")
+@pytest.mark.timeout(400 + 60 * MINUTES)
+def test_spider_survives_every_fault(tmp_path, running):
+    deployment = OnShards(tmp_path, running)
     assert_survives_every_fault(deployment)
     assert "no differences" in rostrum(deployment.env, "check_index").output
 

@@ -9,8 +9,6 @@ from tests import servers
 from tests.client import Api
 from tests.servers.commands import rostrum
 
-SMALL = ["--innodb-log-file-size=32M"]
-
 
 def query(server, text, database="rostrum"):
     link = MySQLdb.connect(

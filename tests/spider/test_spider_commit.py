@@ -11,7 +11,7 @@ from tests import servers
 from tests.client import columns, ok
 from tests.servers import spider, wait_until
 from tests.servers.commands import rostrum
-from tests.spider.sites import SMALL, api_of, new_key, query, settings
+from tests.spider.sites import api_of, new_key, query, settings
 from tests.spider.tripwire import Tripwire
 
 pytestmark = pytest.mark.stack("spider")
@@ -28,7 +28,7 @@ def deployment(tmp_path_factory):
     """The writer goes through the first node. The reader, which follows the journal, does not."""
     folder = tmp_path_factory.mktemp("spider")
     with ExitStack() as running:
-        cluster = running.enter_context(spider.cluster(folder, nodes=2, shard_options=SMALL))
+        cluster = running.enter_context(spider.cluster(folder, nodes=2))
         wires = [Tripwire(spider.host_of(n), shard) for n, shard in enumerate(cluster.shards)]
         for wire in wires:
             running.callback(wire.close)

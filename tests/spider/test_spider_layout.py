@@ -11,7 +11,7 @@ from tests import servers
 from tests.client import bearer, ok
 from tests.servers import ServerError, spider, wait_until
 from tests.servers.commands import rostrum
-from tests.spider.sites import SMALL, api_of, new_key, query, settings
+from tests.spider.sites import api_of, new_key, query, settings
 
 pytestmark = pytest.mark.stack("spider")
 
@@ -22,7 +22,7 @@ PLAYERS = [str(uuid.UUID(int=_chance.getrandbits(128), version=4)) for _ in rang
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spider")
-    with spider.cluster(folder, shards=3, nodes=2, shard_options=SMALL) as started:
+    with spider.cluster(folder, shards=3, nodes=2) as started:
         yield started
 
 
