@@ -4,9 +4,9 @@ The seat is the standing's group. A tier's count of seats is locked from here un
 each seat is given once, and a transaction that fails gives none.
 """
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from rankings.core import sort_keys, sql
 from rankings.core.chunks import chunks
@@ -16,9 +16,12 @@ from seasons.models import Season
 from seasons.schedule import Schedule
 
 _PAST = "SELECT user_id, season_id, group_id, sort_key FROM rankings_standing"
-_RANKED = f"SELECT season_id, sort_key FROM rankings_standing{sql.using('standing_in_order')}"
-_IN_GROUP = "(season_id = %s AND sort_key > %s AND sort_key < %s)"
-_GROUPS_IN_A_QUERY = 50
+_PLACE = (
+    "SELECT %s, SUM(sort_key <= %s), COUNT(*)"
+    f" FROM rankings_standing{sql.using('standing_in_order')}"
+    " WHERE season_id = %s AND sort_key > %s AND sort_key < %s"
+)
+_PLACES_IN_A_QUERY = 100
 
 # Those who wait for a seat, in the order in which they came, by their league and its season.
 Newcomers = dict[tuple[Schedule, str], list[LockedStanding]]
@@ -80,19 +83,18 @@ def _tiers(schedule: Schedule, season: Season, user_ids: Sequence[bytes]) -> lis
 def _places(past: _Past) -> Iterator[tuple[bytes, int, int]]:
     """Each player who was ranked, with their position and the number ranked in their group.
 
-    Reading the groups' keys in one query costs half as much as a count for each player does.
+    The counts are joined by UNION, which spares the cost of starting a statement for each.
     """
-    by_group: dict[tuple[int, bytes, bytes], list[tuple[bytes, bytes]]] = defaultdict(list)
-    for user_id, (season_id, group, key) in past.items():
-        if key:
-            by_group[season_id, *sort_keys.group_range(group)].append((user_id, key))
-    for part in chunks(by_group, _GROUPS_IN_A_QUERY):
-        select = f"{_RANKED} WHERE {' OR '.join([_IN_GROUP] * len(part))}"
-        ranked = sorted(sql.fetch(select, [value for group in part for value in group]))
-        for season_id, low, high in part:
-            first, end = (bisect_left(ranked, (season_id, bound)) for bound in (low, high))
-            for user_id, key in by_group[season_id, low, high]:
-                yield user_id, bisect_right(ranked, (season_id, key)) - first, end - first
+    user_ids = list(past)
+    counts = [
+        (number, key, season_id, *sort_keys.group_range(group))
+        for number, (season_id, group, key) in enumerate(past.values())
+        if key
+    ]
+    for part in chunks(counts, _PLACES_IN_A_QUERY):
+        select = " UNION ALL ".join([_PLACE] * len(part))
+        for number, position, total in sql.fetch(select, [*chain(*part)]):
+            yield user_ids[number], int(position), total
 
 
 def _last_standings(starts: dict[int, int], user_ids: Sequence[bytes]) -> _Past:
