@@ -86,7 +86,7 @@ def _places(past: _Past) -> Iterator[tuple[bytes, int, int]]:
     The counts are joined by UNION, which spares the cost of starting a statement for each.
     """
     user_ids = list(past)
-    counts = [
+    counts: list[tuple[sql.Value, ...]] = [
         (number, key, season_id, *sort_keys.group_range(group))
         for number, (season_id, group, key) in enumerate(past.values())
         if key
