@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from rankings.audit import audit_trail
 from rankings.consistency.tasks import prune_journal
 from rankings.core import catalog
 from rankings.core.progress import no_progress
@@ -26,6 +27,7 @@ class Command(RostrumCommand):
         if not Board.objects.exclude(keep_events=None).exists():
             self.stdout.write("No board has keep_events, so all events are kept.")
             return
+        audit_trail.record(audit_trail.COMMAND_LINE, "prune events", board or "every board")
         # Events wait for both of these, and with no server running, nothing else would do them.
         roll_back_dead()
         prune_journal.work(no_progress)
