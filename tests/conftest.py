@@ -11,6 +11,7 @@ from players.models import erasure_key
 from rankings.api import keys
 from rankings.core import catalog
 from rankings.index import stores
+from rankings.models import PruningLock
 from rankings.tokens import limits
 from seasons.models import Board
 from tests import servers
@@ -63,6 +64,7 @@ def site(transactional_db, redis_client):
     if redis_client is not None:
         redis_client.flushall()
     Board.objects.get_or_create(slug="main")
+    PruningLock.objects.get_or_create(pk=1)
     cache.clear()
     catalog.forget()
     # Or a server that outlives the last test might have to make it within a write's transaction.

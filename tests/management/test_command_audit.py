@@ -22,6 +22,7 @@ AUDITED = {
     "create_key": ("game --scope manage --board cup", "manage on cup"),
     "delete_board": ("cup --yes", "cup"),
     "import_scores": ("{file} --board main", "scores.csv"),
+    "prune_events": ("--board cup", "cup"),
     "replace_token_secret": ("--yes", "token secret"),
     "season": ("schedule cup spring --starts 2091-03-01 --ends 2091-06-01", "spring"),
     "undo_import": ("{import_id}", "import"),
@@ -35,7 +36,7 @@ AUDITED_WITH_REDIS = {
 }
 # These need a broker or a second database, and their entries are checked where those are set up.
 AUDITED_ELSEWHERE = {"discard_dead_letters", "replay_dead_letters", "move_to_mysql"}
-READ_ONLY = {"export_standings", "list_imports", "suggest_ranges"}
+READ_ONLY = {"export_events", "export_standings", "list_imports", "suggest_ranges"}
 READ_ONLY_WITH_BROKER = {"list_dead_letters"}
 # What these change is the doing of requests, messages and jobs. The demo has a folder of its own.
 PROCESSES = {"serve", "worker", "consume", "demo"}
@@ -48,7 +49,7 @@ def run(name, *arguments):
 @pytest.fixture
 def blanks(django_api, redis_client, stack, tmp_path, monkeypatch):
     """A site on which every command has something to do, and what their arguments leave open."""
-    django_api.new_board(slug="cup", period="manual")
+    django_api.new_board(slug="cup", period="manual", keep_events=9)
     yesterday = datetime.now(UTC) - timedelta(days=1)
     daily = django_api.new_board(slug="daily", period="daily", grace=7 * 86400)
     daily.send("ann", 1, at=yesterday.isoformat())
