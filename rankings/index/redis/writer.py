@@ -10,7 +10,7 @@ from rankings.index.journal import Change, Position
 from rankings.index.redis.acks import write_acks
 from rankings.index.redis.layout import RedisLayout, layouts_of
 from rankings.index.redis.shards import Call, Declined, Reply, Script, Shards, shard
-from rankings.index.store import Ranks, Updates
+from rankings.index.store import Ranks, Updates, takes_ranks
 from rankings.index.windows import Update
 from seasons.models import Season
 
@@ -41,7 +41,7 @@ class ShardDelivery:
         self._ranked_by_call: dict[int, Season] = {}
         for season, each in updates.items():
             for layout in layouts_of(season):
-                self._add(season, layout, each, ranked)
+                self._add(season, layout, each, ranked and takes_ranks(season))
         # By shard: the acks that it should now hold, and whether a call to it has failed.
         self.acks: dict[int, list[str]] = defaultdict(list)
         self.failed: dict[int, CannotAnswer] = {}
