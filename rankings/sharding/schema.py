@@ -1,7 +1,7 @@
 """Migrations: every partition has every table, so each gets every change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from types import TracebackType
 from typing import Any
 
@@ -41,7 +41,7 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
 class DatabaseOperations(operations.DatabaseOperations):
     connection: Any
 
-    def execute_sql_flush(self, sql_list: Sequence[str]) -> None:
+    def execute_sql_flush(self, sql_list: Iterable[str]) -> None:
         """Empties each partition itself, as only there can foreign keys be switched off."""
         for partition in self.connection.each_partition():
             query(partition, "".join(["BEGIN;", *sql_list, "COMMIT"]))
