@@ -28,6 +28,8 @@ def move_to_mysql(path: Path, progress: Progress = no_progress) -> int:
     """Returns the number of rows copied. The SQLite file keeps all that it had."""
     if not sql.MYSQL:
         raise Refusal("invalid", "must name the MySQL database to move to", "DATABASE_URL")
+    if sql.SHARDED:
+        raise Refusal("invalid", "must name one server. Move there, and then shard", "DATABASE_URL")
     with _alone_with(path) as source:
         call_command("migrate", interactive=False, verbosity=0)
         _require_same_schema(source)

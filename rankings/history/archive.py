@@ -15,7 +15,7 @@ from django.db.models import F, Q, QuerySet
 
 from rankings.audit import audit_trail
 from rankings.boards import board_actions
-from rankings.core import catalog, snapshots
+from rankings.core import catalog, snapshots, sql
 from rankings.core.progress import Progress, no_progress
 from rankings.core.snapshots import Reader
 from rankings.history import final_tables, ranking
@@ -176,6 +176,7 @@ def _rank_season(season: Season, actor: str | None, progress: Progress) -> bool:
 
 def _edits_to_rank(season: Season) -> int | None:
     edits = unranked().filter(pk=season.pk).values_list("edits", flat=True).first()
+    sql.wait_for_commits()
     return None if edits is None or _is_half_changed(season) else edits
 
 
