@@ -68,7 +68,7 @@ def test_a_transaction_that_is_left_idle_stops_blocking_its_players(served_api):
     board = served_api.new_board()
     board.send("ann", 1)
 
-    with suppress(OperationalError), transaction.atomic():
+    with suppress(OperationalError), sql.atomic():
         lock_players()
         # Of three tries, the first two may come before the database's limit.
         assert any(board.post("ann", 10).status_code == 200 for _ in range(3))

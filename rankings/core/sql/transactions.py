@@ -41,7 +41,10 @@ def _between(first: Statement, last: Statement, *, only_if: bool) -> Iterator[No
 
 @contextmanager
 def atomic() -> Iterator[None]:
-    """Django's durable transaction, which MySQL too ends if it is left idle."""
+    """Django's durable transaction, which MySQL too ends if it is left idle.
+
+    Use it for any that locks what a write needs: a player, a board, a season or a group.
+    """
     mysql_8 = MYSQL and not is_mariadb()
     limit = _between(LIMIT_IDLE_CONNECTION, ALLOW_IDLE_CONNECTION, only_if=mysql_8)
     with limit, transaction.atomic(durable=True):
