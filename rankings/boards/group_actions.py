@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db import transaction
-
 from players.profiles import clean_group, clean_name
 from rankings.audit import audit_trail
 from rankings.core import catalog, sql
@@ -41,7 +39,7 @@ def name_group(slug: str, group: str, name: str, actor: str, reason: str = "") -
     if board.league and not board.league.has_group(group):
         example = board.league.group_for(board.league.tiers[0], 0)
         raise Refusal("invalid", f"must be a tier and a number, such as {example}", "group")
-    with transaction.atomic():
+    with sql.atomic():
         before = Group.objects.filter(board=board, group=group).values_list("name", flat=True)
         if before.first() != name:
             sql.run(*insert_groups([(board.pk, group)], name, replacing_by=2))

@@ -7,7 +7,7 @@ a table that has one, and an index that starts with it. Any step may be killed a
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.db import models, transaction
+from django.db import models
 from django.db.models import QuerySet
 
 from players.models import HiddenPlayer, Player
@@ -66,7 +66,7 @@ def _season_ids(board: Board) -> list[int]:
     return list(Season._base_manager.filter(board=board).values_list("pk", flat=True))
 
 
-@transaction.atomic
+@sql.atomic()
 def _keep_hidden(user_ids: Sequence[str]) -> None:
     """Marks those whom only their standings on this private board keep from the public."""
     locked = Player.objects.filter(pk__in=user_ids).order_by("pk").select_for_update()

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from django.db import transaction
-
 from rankings.core import catalog, sql
 from rankings.core.visibility import STAFF
 from rankings.index.windows import Page
@@ -67,7 +65,7 @@ def _sample_season(season: Season, depth: int, now: int) -> int:
 
 
 def _save(season: Season, ranks: dict[bytes, int], now: int) -> int:
-    with transaction.atomic():
+    with sql.atomic():
         # In the writers' order, and so that nobody is erased between here and the insert.
         present = sql.fetch(
             f"SELECT user_id FROM players_player WHERE user_id IN {sql.marks(len(ranks))}"
