@@ -114,9 +114,9 @@ def _see_through(name: str, count: int, advance: Callable[[int, int, int], None]
         )
         if found["all"] != count:
             raise Withdrawn("another process has taken this work over")
+        advance(_rows_done(name), 0, 0)
         if found["finished"] == count:
             return
-        advance(_rows_done(name), 0, 0)
         time.sleep(_POLL_SECONDS)
 
 
