@@ -8,6 +8,7 @@ import os
 import random
 import signal
 import time
+from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -19,23 +20,25 @@ from benchmark import report
 from benchmark.errors import BenchmarkFailed
 from benchmark.setups import Setup
 from benchmark.stack import data_folder, start_stores
+from tests.servers import processes
 
-SCORES_IN_A_BATCH = 100
+SCORES_IN_A_BATCH = 500
 # By then the ledger and the journal have their full size.
 WARM_UP_DAYS = 6
-BATCHES_COMPARED = 50
+BATCHES_COMPARED = 10
 
 
-def file_bytes() -> int:
-    """The size of the tables' files, so that space which is free but not used again counts."""
+def file_bytes() -> Counter[str]:
+    """The size of each of the database's files, so that space which is not used again counts."""
     from rankings.core import sql
 
-    if sql.MYSQL:
-        files = "information_schema.innodb_sys_tablespaces WHERE INSTR(name, DATABASE()) = 1"
-        return int(sql.fetch(f"SELECT SUM(file_size) FROM {files}")[0][0])
-    return int(
-        sql.fetch("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0]
+    select = (
+        "SELECT name, file_size FROM information_schema.innodb_sys_tablespaces"
+        " WHERE INSTR(name, DATABASE()) = 1"
+        if sql.MYSQL
+        else "SELECT 'all', page_count * page_size FROM pragma_page_count, pragma_page_size"
     )
+    return Counter(dict(sql.fetch(select)))
 
 
 def send_batch(board: str, players: int, chance: random.Random) -> float:
@@ -66,8 +69,9 @@ def measure(players: int, days: int, scores_a_day: int, keep_events: int | None)
     from rankings.pruning import sweep
     from seasons.options import BoardOptions
 
-    save_board("main", BoardOptions(keep_events=keep_events), "benchmark")
-    save_board("plain", BoardOptions(), "benchmark")
+    # A new season would add standings, which are no part of the ledger.
+    save_board("main", BoardOptions(period="none", keep_events=keep_events), "benchmark")
+    save_board("plain", BoardOptions(period="none"), "benchmark")
     chance, batches = random.Random(0), scores_a_day // SCORES_IN_A_BATCH
     sizes, pruned, seconds, cpu_seconds = [], 0, 0.0, 0.0
     with time_machine.travel(datetime.now(UTC)) as clock:
@@ -77,10 +81,10 @@ def measure(players: int, days: int, scores_a_day: int, keep_events: int | None)
             reconciler.catch_up_if_possible()
             clock.shift(timedelta(days=1))
             list(retention.prune())
-            started, cpu_before = time.perf_counter(), time.process_time()
+            started, cpu_before = time.perf_counter(), processes.cpu_seconds(os.getpid())
             pruned += sweep.prune()
             seconds += time.perf_counter() - started
-            cpu_seconds += time.process_time() - cpu_before
+            cpu_seconds += processes.cpu_seconds(os.getpid()) - cpu_before
             sizes.append(file_bytes())
         writes = [
             (send_batch("main", players, chance), send_batch("plain", players, chance))
@@ -92,11 +96,13 @@ def measure(players: int, days: int, scores_a_day: int, keep_events: int | None)
     growth = sizes[-1] - sizes[WARM_UP_DAYS - 1]
     main, plain = map(sum, zip(*writes, strict=True))
     report.say(
-        f"{events:,} events added {growth / events:.1f} bytes each."
+        f"{events:,} events added {growth.total() / events:.1f} bytes each."
         f" Pruned {pruned / seconds:,.0f} a second,"
-        f" with {1e6 * cpu_seconds / max(pruned, 1):.0f} µs of this process's CPU for each."
+        f" with {1e6 * cpu_seconds / max(pruned, 1):.0f} µs of CPU for each, the stores' included."
         f" A write then takes {main / plain:.2f} times as long as on a new board that keeps all."
     )
+    for name, size in growth.most_common():
+        report.say(f"  {name}: {size / events:.1f}")
 
 
 def main() -> None:
