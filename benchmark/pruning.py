@@ -95,14 +95,15 @@ def measure(players: int, days: int, scores_a_day: int, keep_events: int | None)
     events = days * batches * SCORES_IN_A_BATCH
     growth = sizes[-1] - sizes[WARM_UP_DAYS - 1]
     main, plain = map(sum, zip(*writes, strict=True))
-    report.say(
-        f"{events:,} events added {growth.total() / events:.1f} bytes each."
-        f" Pruned {pruned / seconds:,.0f} a second,"
-        f" with {1e6 * cpu_seconds / max(pruned, 1):.0f} µs of CPU for each, the stores' included."
-        f" A write then takes {main / plain:.2f} times as long as on a new board that keeps all."
-    )
+    report.say(f"{events:,} events added {growth.total() / events:.1f} bytes each:")
     for name, size in growth.most_common():
         report.say(f"  {name}: {size / events:.1f}")
+    if pruned:
+        report.say(
+            f"Pruned {pruned / seconds:,.0f} a second, with {1e6 * cpu_seconds / pruned:.0f} µs"
+            f" of CPU for each, the stores' included. A write then takes {main / plain:.2f} times"
+            " as long as on a new board that keeps all."
+        )
 
 
 def main() -> None:
