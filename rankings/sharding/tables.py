@@ -96,7 +96,9 @@ def _spider_table(
 ) -> str:
     """The shards enforce the constraints. The node needs only the columns and the indexes."""
     _, *lines, options = definition.split("\n")
-    body = ",".join(line.rstrip(",") for line in lines if not line.startswith("  CONSTRAINT"))
+    # In an update, the node would check columns that it has not read.
+    lines = [line.rstrip(",").partition(" CHECK (")[0] for line in lines]
+    body = ",".join(line for line in lines if not line.startswith("  CONSTRAINT"))
     charset = re.findall(r"DEFAULT CHARSET=\w+ COLLATE=\w+", options)[0]
     links = [
         f"""COMMENT='table "{name}", srv "{_server_name(node, number)}", priority"""
