@@ -1,13 +1,14 @@
 """Keeps voids and pruning apart: a void never misses an event, and pruning never takes its ones."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, QuerySet
 from django.db.models.functions import Least
 
 from rankings.core import catalog, sql
 from rankings.core.refusals import Refusal
 from rankings.models import ApiKey, Event, PrunedCount, PrunedTally, PruningCursor, PruningLock
+from rankings.moderation import pruned_matches
 from rankings.moderation.ledger import EventFilter
 from seasons import clock
 
@@ -27,15 +28,14 @@ def _lock(how: str) -> None:
         PruningLock.objects.get_or_create(pk=1)
 
 
-def prune_again_from(received_at: int) -> None:
-    """Takes pruning back to events that it passed over while they were void.
+def prune_again_from(received_at: Mapping[int, int]) -> None:
+    """Takes pruning back, by board id, to events that it passed over while they were void.
 
-    Every cursor moves a little, which tells a pruner that is just passing over them.
+    It belongs in the transaction that restores them, after the locks on players and seasons. The
+    cursor always moves a little, which tells a pruner that is just passing over them.
     """
-    if PruningCursor.objects.exists():
-        with sql.atomic():
-            lock_for_pruning()
-            PruningCursor.objects.update(reached=Least("reached", received_at) - 1)
+    for board_id, first in sorted(received_at.items()):
+        PruningCursor.objects.filter(board=board_id).update(reached=Least("reached", first) - 1)
 
 
 def last_pruned(wanted: EventFilter, within: Collection[str] | None = None) -> int | None:
@@ -56,25 +56,24 @@ def require_none_pruned(
 
     Ids need no such care, as the void of an event that is not there is refused anyway.
     """
-    if wanted.ids or not (last := last_pruned(wanted, within)):
+    if wanted.ids or not (counts := _matching(wanted, within)).exists():
         return
     if wanted.event_id is None:
-        advice = f"give since as {shown_time(last)} or later. A ban hides a player's whole score"
-    elif wanted.user_id is None and _has_been_reached(found):
-        advice = "give their ids, or a user_id"
+        otherwise = ". A ban hides a player's whole score"
+    elif season_ids := pruned_matches.seasons_with_a_part(wanted, counts, found):
+        counts, otherwise = counts.filter(season__in=season_ids), ". Or give their ids"
     else:
         return
-    reason = "Events that may match have been pruned, and cannot be voided"
-    raise Refusal("events_pruned", f"{reason}. To void the rest, {advice}.")
-
-
-def _has_been_reached(match: QuerySet[Event]) -> bool:
-    """Whether pruning has come as far as a match, and so may have taken a part of it."""
-    firsts = match.filter(void_id=None).values_list("season").annotate(Min("received_at"))
-    return any(
-        PrunedCount.objects.filter(season=season_id, last_received_at__gte=first).exists()
-        for season_id, first in firsts
-    )
+    lasts = sorted(counts.values_list("season__board__slug").annotate(Max("last_received_at")))
+    if wanted.board is None:
+        # One `since` for all would also leave out events that the other boards have kept.
+        each = [f"board {slug!r} with since as {shown_time(last)}" for slug, last in lasts]
+        advice = f"take one board at a time: {', '.join(each)}, and any other board without since"
+    else:
+        advice = f"keep board and give since as {shown_time(lasts[0][1])}"
+    boards = ", ".join(repr(slug) for slug, _ in lasts)
+    reason = f"Events that may match have been pruned on {boards}, and cannot be voided"
+    raise Refusal("events_pruned", f"{reason}. To void the rest, {advice}{otherwise}.")
 
 
 def unless_pruned(wanted: EventFilter, within: Collection[str] | None) -> str:

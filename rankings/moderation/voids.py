@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import Exists, F, Min, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
 
 from rankings.audit import audit_trail
 from rankings.core import catalog, sql
@@ -108,9 +108,8 @@ def void_match(
     found = list(ledger.matching(wanted).values_list("void_id", "group"))
     if not found:
         raise _not_on_board(wanted, within)
-    if catalog.remembered(board).board.grouped and len({each for _, each in found}) > 1:
-        reason = f"is needed, since several groups have an event {event_id!r}"
-        raise Refusal("invalid", f"{reason}. To void them all, use POST /v1/voids", "group")
+    if catalog.remembered(board).board.grouped:
+        _require_one_group(wanted, {each for _, each in found})
     void_ids = [void_id for void_id, _ in found]
     newly_void = void_ids.count(None)
     holders = Void.objects.filter(pk__in=set(void_ids), state=Void.State.VOIDED)
@@ -119,6 +118,18 @@ def void_match(
     if same and not newly_void:
         return same, 0
     return finish(void_events(wanted, actor, reason)), newly_void
+
+
+def _require_one_group(wanted: EventFilter, groups: Collection[str]) -> None:
+    if len(groups) > 1:
+        why = f"several groups have an event {wanted.event_id!r}"
+    elif wanted.group is None and wanted.user_id is None and pruned_events.last_pruned(wanted):
+        why = f"another group may have had an event {wanted.event_id!r}, which has been pruned"
+    else:
+        return
+    raise Refusal(
+        "invalid", f"is needed, since {why}. To void them all, use POST /v1/voids", "group"
+    )
 
 
 def _not_on_board(wanted: EventFilter, within: Collection[str] | None) -> Refusal:
@@ -207,12 +218,10 @@ def finish(void: Void, progress: Progress = no_progress) -> Void:
             _update(void, state=_ENDS[Void.State(void.state)], done=F("total"), reached="")
             continue
         try:
-            oldest_restored = change_players(user_ids, partial(_step, void))
+            change_players(user_ids, partial(_step, void))
         except Refusal as refusal:
             _update(void, fault="A player's sum would pass 64 bits.")
             raise Refusal(refusal.code, f"Void {void.pk} has stopped. {refusal}") from None
-        if oldest_restored is not None:
-            pruned_events.prune_again_from(oldest_restored)
         if void.total > EVENTS_IN_A_REQUEST:
             let_writers_in()
     archive.rerank_small(ledger.seasons_by_id(void.season_ids))
@@ -300,13 +309,10 @@ def _update(void: Void, **fields: object) -> None:
             Void.objects.filter(pk=void.pk).update(**fields)
 
 
-def _step(void: Void, players: dict[str, LockedPlayer]) -> int | None:
-    """Voids or restores the covered events of some players, and remakes their standings.
-
-    Returns when the oldest event that it restored was received.
-    """
+def _step(void: Void, players: dict[str, LockedPlayer]) -> None:
+    """Voids or restores the covered events of some players, and remakes their standings."""
     if not _lock_if_unchanged(void):
-        return None
+        return
     erased = [each.user_id for each in players.values() if each.stored_profile is None]
     void.covered.filter(player__in=erased).delete()
     covered = void.covered.filter(player__in=players)
@@ -321,14 +327,18 @@ def _step(void: Void, players: dict[str, LockedPlayer]) -> int | None:
     # Restoring deletes what it has been through, and so needs no note of its place.
     reached = max(players) if void.state == Void.State.VOIDING else ""
     _update(void, done=F("done") + len(rows), held_by_others=held, reached=reached)
-    return _first_received(ledger_ids) if why == "restore" else None
+    if why == "restore":
+        pruned_events.prune_again_from(_first_received(ledger_ids))
 
 
-def _first_received(ledger_ids: list[int]) -> int | None:
-    starts = range(0, len(ledger_ids), EVENTS_IN_A_STEP)
-    parts = (Event.objects.filter(pk__in=ledger_ids[n : n + EVENTS_IN_A_STEP]) for n in starts)
-    times = (part.aggregate(at=Min("received_at"))["at"] for part in parts)
-    return min(filter(None, times), default=None)
+def _first_received(ledger_ids: list[int]) -> dict[int, int]:
+    """By board id."""
+    firsts: dict[int, int] = {}
+    for start in range(0, len(ledger_ids), EVENTS_IN_A_STEP):
+        part = Event.objects.filter(pk__in=ledger_ids[start : start + EVENTS_IN_A_STEP])
+        for board_id, at in part.values_list("board", "received_at"):
+            firsts[board_id] = min(at, firsts.get(board_id, at))
+    return firsts
 
 
 def _count_held_by_others(void: Void, covered: QuerySet[VoidedEvent]) -> int:

@@ -27,7 +27,7 @@ from rankings.scoring.changes import lock_seasons
 from rankings.scoring.players import lock_players
 from rankings.scoring.state import Outdated
 from seasons import clock
-from seasons.models import Board
+from seasons.models import Board, Season
 
 EVENTS_IN_A_STEP = 500
 # How many events, of any board, are looked through before the cursors move.
@@ -87,11 +87,21 @@ def _passes(now: int, slug: str | None) -> Iterator[_Pass]:
     reached = dict(PruningCursor.objects.values_list("board", "reached"))
     alike = defaultdict(list)
     for pk, days in days_by_board.items():
-        alike[days or 0, reached.get(pk, 0)].append(pk)
+        alike[days or 0, reached[pk] if pk in reached else _before_any_event(pk, now)].append(pk)
     needed_from = _needed_from(now)
     for (days, start), board_ids in alike.items():
         if start < (end := min(now - days * _DAY, needed_from)):
             yield _Pass(board_ids, days, start, end)
+
+
+def _before_any_event(board_id: int, now: int) -> int:
+    """Where a board's first pass starts, so that it skips the ledger of the time before the board.
+
+    A season's row is made no later than its first event is stored. A day allows for the wait
+    between receiving and storing, and for clocks that differ.
+    """
+    made = Season.objects.filter(board=board_id).values_list("created_at", flat=True)
+    return min((clock.from_datetime(at) - _DAY if at else 0 for at in made), default=now)
 
 
 def _needed_from(now: int) -> int:
@@ -146,11 +156,13 @@ def _step(rest: _Pass, events: list[_Old], reached: int) -> int:
     user_ids = {event.user_id for event in events}
     with sql.atomic():
         lock_for_pruning()
-        _move_cursors(rest, reached)
         if not events:
+            _move_cursors(rest, reached)
             return 0
         lock_players({user_id.decode() for user_id in user_ids})
         seasons = lock_seasons({event.season_id for event in events})
+        # Last, as in a restore, which takes a cursor back.
+        _move_cursors(rest, reached)
         if any(each.board.keep_events != rest.days for each in seasons.values()):
             raise Outdated
         # The other seasons are a deleted board's.
@@ -160,9 +172,9 @@ def _step(rest: _Pass, events: list[_Old], reached: int) -> int:
 
 def _move_cursors(rest: _Pass, reached: int) -> None:
     """Raises Outdated if another process has moved one, forward or back."""
-    cursors = PruningCursor.objects.filter(board__in=rest.board_ids)
-    stored = dict(cursors.values_list("board", "reached"))
-    if any(stored.get(pk, 0) != rest.start for pk in rest.board_ids):
+    cursors = PruningCursor.objects.select_for_update().filter(board__in=rest.board_ids)
+    stored = dict(cursors.order_by("pk").values_list("board", "reached"))
+    if any(each != rest.start for each in stored.values()):
         raise Outdated
     rows = [(pk, reached) for pk in rest.board_ids]
     sql.run(*sql.insert("rankings_pruningcursor", ("board_id", "reached"), rows, replacing_by=1))

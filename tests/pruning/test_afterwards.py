@@ -93,7 +93,7 @@ def test_a_void_that_would_miss_pruned_events_is_refused(board, moderator, prune
     for filters in {"user_id": "ann"}, {"board": board.slug, "dry_run": True}, {"key": "tests"}:
         response = moderator.call("POST", "/v1/voids", filters)
         assert refusal(response) == (409, "events_pruned")
-    since = re.search(r"since as (\S+)", response.text)[1]
+    since = re.search(r"since as (\S+Z)", response.text)[1]
     for missing in (
         moderator.call("POST", "/v1/voids", {"ids": [ledger_id]}),
         moderator.call("DELETE", f"/v1/events/m1?board={board.slug}"),

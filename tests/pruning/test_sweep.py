@@ -8,11 +8,12 @@ from django.core.management import CommandError
 from rankings.consistency.check import Check
 from rankings.jobs.models import Run
 from rankings.jobs.schedule import run_what_is_due
-from rankings.models import Event
+from rankings.models import Event, PruningCursor
 from rankings.moderation import voids
 from rankings.pruning import sweep
+from rankings.scoring import changes
 from tests.client import ok, refusal
-from tests.moderation.moderator import killed_after
+from tests.moderation.moderator import Killed, killed_after
 from tests.statements import statements_run
 
 TABLE = [(1, "ann", 5), (2, "bo", 3)]
@@ -122,3 +123,32 @@ def test_options_after_pruning(board, django_api, prune):
     assert prune() == 0
     Check(repair=True).run()
     assert board.table() == [*TABLE, (3, "cy", 1)]
+
+
+def test_a_new_board_skips_the_ledger_from_before_it(django_api, prune, wait):
+    django_api.new_board().fill({"ann": 1})
+    wait(days=30)
+    new = django_api.new_board(keep_events=1)
+    assert not sweep.is_due()
+    new.send("ann", 1)
+    assert not sweep.is_due()
+    assert prune() == 1
+
+
+def test_a_restore_takes_back_its_own_boards_cursor_as_it_commits(
+    board, django_api, moderator, prune, monkeypatch
+):
+    django_api.new_board(keep_events=1).send("cy", 1)
+    void = moderator.void(user_id="ann")
+    assert prune() == 2
+    (reached,) = set(PruningCursor.objects.values_list("reached", flat=True))
+
+    def die(entry):
+        raise Killed
+
+    monkeypatch.setattr(changes, "publish", die)
+    with pytest.raises(Killed):
+        voids.restore_void(void["id"], "tests")
+    moved = PruningCursor.objects.exclude(reached=reached)
+    assert [cursor.board.slug for cursor in moved] == [board.slug]
+    assert sweep.prune() == 1
