@@ -11,7 +11,7 @@ import threading
 import time
 import weakref
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from django.db import Error, connection
 from django.db.backends.signals import connection_created
@@ -73,6 +73,8 @@ def _times_out() -> bool:
     started = time.monotonic()
     try:
         sql.fetch("SELECT 1")
+        if sql.SHARDED:
+            cast(Any, connection).ping_shards(PATIENCE_SECONDS)
     except Error:
         sql.disconnect()
         # A quick refusal, as for too many connections, says nothing against those that are open.

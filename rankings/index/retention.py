@@ -73,7 +73,8 @@ def prune() -> Iterator[bool]:
 
 def _without_scores_naming(text: str, among: Sequence[int] | None = None) -> list[int]:
     """The ids of the entries that added no events, and that may hold this text."""
-    select = "SELECT id FROM rankings_journalentry WHERE received_at IS NULL AND INSTR(changes, %s)"
+    select = "SELECT id FROM rankings_journalentry WHERE received_at IS NULL"
+    select += f" AND {sql.contains('changes')}"
     select += "" if among is None else f" AND id IN {sql.marks(len(among))}"
     return [row[0] for row in sql.fetch(select, [text.encode(), *(among or ())])]
 

@@ -1,9 +1,10 @@
 """A board's groups, a league's tiers, and where a player is seated."""
 
-import re
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
+
+from django.db import connection
 
 from rankings.core import sql
 from rankings.core.chunks import chunks
@@ -84,10 +85,9 @@ def _named_groups(board: Board, after: str, limit: int, prefix: str) -> list[Gro
     values: list[sql.Value] = [board.pk, after.encode(), start, start + b"\xff"]
     statements = [sql.Statement(select.format(sql.using("PRIMARY"), by_id), values)]
     if prefix:
-        by_name = select.format(
-            sql.using("group_by_name"), "group_id > %s AND name LIKE %s ESCAPE '!'"
-        )
-        pattern = re.sub("[!%_]", r"!\g<0>", prefix) + "%"
+        like = connection.operators["istartswith"]
+        by_name = select.format(sql.using("group_by_name"), f"group_id > %s AND name {like}")
+        pattern = connection.ops.prep_for_like_query(prefix) + "%"
         statements.append(sql.Statement(by_name, [board.pk, after.encode(), pattern]))
     rows = sorted(set(chain(*sql.run(*statements))))[:limit]
     return [GroupName(group.decode(), name or group.decode()) for group, name in rows]

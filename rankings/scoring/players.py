@@ -46,6 +46,7 @@ def lock_players(user_ids: Collection[str]) -> dict[str, LockedPlayer]:
     """These players as they are, and as they stay until the commit, erased ones too."""
     players = players_from(user_ids, sql.fetch(*select_players(user_ids)))
     lock_erasures(players.values())
+    sql.wait_for_commits()
     erased = [p.user_id for p in players.values() if p.was_erased and p.stored_profile is None]
     # Whoever held an erasure before us may have brought its player back.
     if erased and sql.fetch(*select_players(erased)):

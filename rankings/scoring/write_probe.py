@@ -23,7 +23,8 @@ def try_a_write() -> None:
     with transaction.atomic():
         event = _event(None)
         event.save()
-        event.delete()
+        # On shards, `save` does not learn the row's id.
+        Event.objects.filter(player=event.player_id, event_id=event.event_id).delete()
 
 
 def _event(metadata: bytes | None) -> Event:

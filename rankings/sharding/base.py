@@ -3,21 +3,19 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db import Error
+from django.db import Error, IntegrityError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql import base, features
 
 from rankings.sharding import cluster, node, tables
 from rankings.sharding.schema import DatabaseIntrospection, DatabaseOperations, DatabaseSchemaEditor
-from rankings.sharding.shards import UnfitSetup, connected, partitions_of, query
+from rankings.sharding.shards import Shard, UnfitSetup, connected, partitions_of, query
 from rankings.sharding.transactions import Transaction
 
 _WHICH_NODE = "SELECT @@hostname, @@port, @@datadir"
 
 
 class DatabaseFeatures(features.DatabaseFeatures):
-    # Spider has none. A block that fails within another then fails the whole transaction.
-    uses_savepoints = False
     # The node answers these from what it sent, and does not know the ids that a shard gave.
     can_return_columns_from_insert = False
     can_return_rows_from_bulk_insert = False
@@ -31,9 +29,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
     SchemaEditorClass = DatabaseSchemaEditor
 
-    adapt = staticmethod(node.adapt)
-    locks_on_primary = staticmethod(tables.locks_on_primary)
-
     cluster: cluster.Cluster
     aside: BaseDatabaseWrapper
     _transaction: Transaction | None = None
@@ -41,12 +36,39 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._execute)
+        self._writes = 0
+        self._writes_at_savepoint: dict[str, int] = {}
+        self._to_ping: dict[Shard, BaseDatabaseWrapper] = {}
+
+    def adapt(self, text: str) -> str:
+        """What to send for this statement. Each must come through here, to be counted."""
+        self._writes += not text.startswith("SELECT")
+        return node.adapt(text)
+
+    def locks_on_primary(self, text: str) -> bool:
+        return text.endswith(" FOR UPDATE") and tables.is_on_primary(text)
 
     def _execute(self, execute: Callable[..., Any], text: str, *rest: Any) -> Any:
-        result = execute(self.adapt(text), *rest)
-        if self.locks_on_primary(text):
+        try:
+            result = execute(self.adapt(text), *rest)
+        except IntegrityError:
+            # One server takes a failed statement back whole. Several may not.
+            self._writes -= tables.is_on_primary(text)
+            raise
+        if text.endswith(" FOR UPDATE"):
             self.cluster.resolver.wait_for_commits()
         return result
+
+    def _savepoint(self, sid: str) -> None:
+        self._writes_at_savepoint[sid] = self._writes
+
+    def _savepoint_commit(self, sid: str) -> None:
+        self._writes_at_savepoint.pop(sid, None)
+
+    def _savepoint_rollback(self, sid: str) -> None:
+        """Spider has no savepoints. A block that has written takes the whole transaction along."""
+        if self._writes_at_savepoint.get(sid) != self._writes:
+            self.needs_rollback = True
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self._transaction, self.aside = None, node.connect()
@@ -65,7 +87,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _close(self) -> None:
         self._transaction = None
-        self.aside.close()
+        for other in (self.aside, *self._to_ping.values()):
+            other.close()
+        self._to_ping.clear()
         super()._close()  # type: ignore[misc]
 
     @property
@@ -78,6 +102,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         for partition in partitions_of(self.cluster.shards):
             with connected(partition) as database:
                 yield database
+
+    def ping_shards(self, seconds: int) -> None:
+        """Raises if a shard does not answer in time. The node answers whatever they do."""
+        for shard in self.cluster.shards:
+            if shard not in self._to_ping:
+                self._to_ping[shard] = shard.connect(connect_timeout=seconds, read_timeout=seconds)
+            query(self._to_ping[shard], "SELECT 1")
 
     def ask_primary(self, text: str) -> list[Any]:
         """The name of the primary shard's database, and then its own answer to this statement."""

@@ -39,7 +39,7 @@ def join(node: BaseDatabaseWrapper) -> Cluster:
         raise UnfitSetup(_NOT_LAID_OUT)
     with _joining:
         cluster = _joined.get(os.getpid())
-        if cluster and cluster.layout == current:
+        if cluster and (cluster.layout, cluster.shards) == (current, shards):
             return cluster
         if cluster:
             cluster.resolver.stop()

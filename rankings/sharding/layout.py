@@ -22,6 +22,8 @@ class Layout(NamedTuple):
     first_range: int
     # False while players are being moved.
     ready: bool
+    # The address of the shard that holds this record, which tells it from a copy.
+    held_by: str
 
 
 def addresses(shards: Sequence[Shard]) -> str:
@@ -43,9 +45,9 @@ def read(database: BaseDatabaseWrapper) -> Layout | None:
 
 
 def write(database: BaseDatabaseWrapper, layout: Layout) -> None:
-    columns = "token CHAR(8) PRIMARY KEY, shards TEXT, first_range INT, ready BOOL"
+    columns = "token CHAR(8) PRIMARY KEY, shards TEXT, first_range INT, ready BOOL, held_by TEXT"
     query(database, f"CREATE TABLE IF NOT EXISTS {TABLE} ({columns}) ENGINE=InnoDB")
-    query(database, f"REPLACE INTO {TABLE} VALUES (%s, %s, %s, %s)", layout)
+    query(database, f"REPLACE INTO {TABLE} VALUES (%s, %s, %s, %s, %s)", layout)
 
 
 def allot_ids(layout: Layout, shards: Sequence[Shard]) -> None:

@@ -2,10 +2,11 @@
 
 import re
 
-from django.db import connection
+from django.db import NotSupportedError, connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql.base import DatabaseWrapper
 
+from rankings.core import sql
 from rankings.sharding.requirements import require_fit_node
 from rankings.sharding.shards import DIRECT, query
 
@@ -28,6 +29,10 @@ _SESSION = {
     # Seconds for which it keeps a table's statistics.
     "sts_interval": 300,
     "crd_interval": 300,
+    # A shard closes an idle one, so that a frozen or vanished node keeps no lock for long. The
+    # next transaction finds that out by a ping, and connects again.
+    "wait_timeout": sql.SHARDS_IDLE_SECONDS,
+    "ping_interval_at_trx_start": 2,
     # The shards number new rows, so that nodes need not agree.
     "auto_increment_mode": 3,
     # An upsert goes to a shard as one statement, not row by row.
@@ -40,6 +45,8 @@ _NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_lim
 _INDEX_HINT = re.compile(r"FORCE INDEX \(\w+\)")
 _AGGREGATE = re.compile(r"^SELECT .*\b(COUNT|MAX|MIN|SUM)\(")
 _TABLE_FROM_THE_ORM = re.compile(r" FROM `\w+`")
+# Spider swaps the arguments of the first two, and leaves the others out.
+_MISTRANSLATED = re.compile(r"\b(INSTR\(|LOCATE\(|ESCAPE '|UTC_TIMESTAMP\()")
 _SUBQUERY = re.compile(r"\(\s*SELECT\b")
 SET_UP_SESSION = "SET time_zone='+00:00'," + ",".join(
     f"spider_{name}={value}" for name, value in _SESSION.items()
@@ -48,6 +55,8 @@ SET_UP_SESSION = "SET time_zone='+00:00'," + ",".join(
 
 def adapt(text: str) -> str:
     """The statement, as a Spider node must be given it."""
+    if found := _MISTRANSLATED.search(text):
+        raise NotSupportedError(f"Spider would not pass {found[0]} on to the shards as it is")
     if _SUBQUERY.search(text):
         # Spider would send a subquery's MIN or LIMIT to a shard without the condition that ties
         # it to the outer row, and so give a wrong answer.

@@ -1,7 +1,8 @@
 """What the servers must be set to, for a commit to be all or nothing."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -15,10 +16,6 @@ _OF_A_SHARD: dict[str, tuple[Callable[[int], bool], str]] = {
     "innodb_lock_wait_timeout": (
         lambda value: 1 <= value <= 5,
         "1 to 5, since nothing else ends a deadlock that spans shards",
-    ),
-    "idle_write_transaction_timeout": (
-        lambda value: 1 <= value <= 60,
-        "1 to 60, or a frozen Spider node could keep a transaction in doubt",
     ),
 }
 
@@ -34,13 +31,21 @@ def require_fit_node(node: BaseDatabaseWrapper) -> None:
 def require_fit_shards(shards: Sequence[Shard]) -> None:
     if len({shard.host for shard in shards}) < len(shards):
         raise UnfitSetup("Each shard needs its own host name, as Spider's XA does not go by port")
-    for shard in shards:
-        with closing(shard.connect()) as database:
-            variables = dict(query(database, "SHOW GLOBAL VARIABLES"))
-        if "MariaDB" not in variables["version"]:
-            raise UnfitSetup(f"The shard {shard} must be MariaDB")
-        for name, (is_fit, wanted) in _OF_A_SHARD.items():
-            if not is_fit(int(variables[name])):
-                raise UnfitSetup(f"On the shard {shard}, {name} must be {wanted}")
-        if variables["log_bin"] == "ON" and variables["sync_binlog"] != "1":
-            raise UnfitSetup(f"On the shard {shard}, sync_binlog must be 1 while log_bin is on")
+    lock = secrets.token_hex()
+    with ExitStack() as held:
+        for shard in shards:
+            database = held.enter_context(closing(shard.connect()))
+            # Only a second connection to the same server finds it taken.
+            if query(database, "SELECT GET_LOCK(%s, 0)", [lock]) != [(1,)]:
+                raise UnfitSetup(f"The shard {shard} is an earlier one under another name")
+            _require_fit_settings(shard, dict(query(database, "SHOW GLOBAL VARIABLES")))
+
+
+def _require_fit_settings(shard: Shard, variables: Mapping[str, str]) -> None:
+    if "MariaDB" not in variables["version"]:
+        raise UnfitSetup(f"The shard {shard} must be MariaDB")
+    for name, (is_fit, wanted) in _OF_A_SHARD.items():
+        if not is_fit(int(variables[name])):
+            raise UnfitSetup(f"On the shard {shard}, {name} must be {wanted}")
+    if variables["log_bin"] == "ON" and variables["sync_binlog"] != "1":
+        raise UnfitSetup(f"On the shard {shard}, sync_binlog must be 1 while log_bin is on")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 
+from django.db import OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from rankings.core.progress import Progress
@@ -76,12 +77,13 @@ def _reshard(
 def _plan(before: Layout | None, shards: Sequence[Shard]) -> Layout:
     addresses = layout.addresses(shards)
     if before is None:
-        return Layout(secrets.token_hex(4), addresses, first_range=1, ready=False)
+        return Layout(secrets.token_hex(4), addresses, 1, ready=False, held_by=str(shards[0]))
     earlier = before.shards.split()
     if addresses.split()[: len(earlier)] != earlier:
         raise UnfitSetup(f"The list must start with the present shards: {', '.join(earlier)}")
     # No shard holds more than two partitions.
-    return Layout(before.token, addresses, before.first_range + 2 * len(earlier), ready=False)
+    first_range = before.first_range + 2 * len(earlier)
+    return before._replace(shards=addresses, first_range=first_range, ready=False)
 
 
 def _exists(partition: Partition) -> bool:
@@ -99,7 +101,7 @@ def _belongs(partition: Partition, planned: Layout, shards: Sequence[Shard]) -> 
     """Whether it is ours already. Raises if we need it, and it holds something else."""
     with connected(partition) as database:
         found, names = layout.read(database), tables.definitions(database).keys()
-    if found and found.token == planned.token:
+    if found and (found.token, found.held_by) == (planned.token, str(partition.shard)):
         return True
     if partition in partitions_of(shards) and (found or names - {layout.TABLE}):
         place = f"{partition.database} on {partition.shard.host}"
@@ -131,6 +133,12 @@ def _require_no_foreign_keys(primary: BaseDatabaseWrapper) -> None:
 
 def _close_to_others(primary: BaseDatabaseWrapper, before: Layout | None, planned: Layout) -> None:
     """Keeps new connections out, and gives way if an earlier one is still there."""
+    try:
+        query(primary, "SELECT 1 FROM information_schema.innodb_trx")
+    except OperationalError as error:
+        # Without the privilege that this asks for, the list below has only our own user's.
+        reason = "The first shard's user needs PROCESS, to see who else is connected"
+        raise UnfitSetup(reason) from error
     layout.write(primary, before._replace(ready=False) if before else planned)
     others = (
         "SELECT DISTINCT CONCAT(user, '@', SUBSTRING_INDEX(host, ':', 1))"
@@ -163,7 +171,7 @@ def _finish_transactions(shards: Sequence[Shard], token: str) -> None:
 def _copy_tables(primary: BaseDatabaseWrapper, partition: Partition, planned: Layout) -> None:
     _create(partition)
     with connected(partition) as database:
-        layout.write(database, planned)
+        layout.write(database, planned._replace(held_by=str(partition.shard)))
         query(database, "SET foreign_key_checks = 0")
         for definition in tables.definitions(primary).values():
             query(database, definition.replace("TABLE", "TABLE IF NOT EXISTS", 1))

@@ -8,7 +8,6 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from django.db import Error, OperationalError
@@ -77,17 +76,21 @@ class Resolver:
 
     def resolve(self) -> None:
         """Finishes what has been prepared since the last call. A healthy commit takes far less."""
-        prepared = {}
+        prepared, fault = {}, None
         for shard in (*self._others, self._primary):
-            # One that is down must not keep the others waiting.
-            with suppress(Error):
+            try:
                 prepared[shard] = shard.prepared()
+            except Error as error:
+                # One that is down must not keep the others waiting.
+                fault = error
         earlier, self._seen = self._seen, set().union(*prepared.values())
         for xid in earlier & self._seen:
             commits = self._decide(xid)
             for shard in (shard for shard, xids in prepared.items() if xid in xids):
                 shard.finish(xid, commits=commits)
-        if len(prepared) > len(self._others) and not earlier & self._seen:
+        if fault:
+            raise fault
+        if not earlier & self._seen:
             self._forget_old_commits()
 
     def _decide(self, xid: bytes) -> bool:
@@ -105,17 +108,16 @@ class Resolver:
         )
 
     def wait_for_commits(self) -> None:
-        """Returns once every commit that the primary shard shows can be seen on the others too.
-
-        The primary commits last, so there is none to wait for unless a shard missed its turn.
-        """
+        """Returns once every commit that was decided before the call can be seen on every shard."""
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
-        waiting = self._prepared_on_others()
-        while waiting and (waiting := waiting - self._primary.prepared()):
+        if not (prepared := self._prepared()):
+            return
+        decided = f"SELECT xid FROM {DECISIONS} WHERE commits = 1 AND xid IN %s"
+        waiting = {xid for (xid,) in self._primary.query(decided, [[*prepared]])}
+        while waiting and (waiting := waiting & self._prepared()):
             if time.monotonic() > give_up_at:
                 raise OperationalError("A shard has yet to finish a transaction in doubt")
             time.sleep(0.001)
-            waiting &= self._prepared_on_others()
 
-    def _prepared_on_others(self) -> set[bytes]:
-        return set().union(*(shard.prepared() for shard in self._others))
+    def _prepared(self) -> set[bytes]:
+        return set().union(*(shard.prepared() for shard in (*self._others, self._primary)))

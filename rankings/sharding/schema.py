@@ -41,6 +41,10 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
 class DatabaseOperations(operations.DatabaseOperations):
     connection: Any
 
+    def no_limit_value(self) -> int:
+        """Spider adds the offset to it, and the largest number would wrap round to no rows."""
+        return 2**60
+
     def execute_sql_flush(self, sql_list: Iterable[str]) -> None:
         """Empties each partition itself, as only there can foreign keys be switched off."""
         for partition in self.connection.each_partition():

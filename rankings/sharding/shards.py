@@ -24,8 +24,8 @@ class Shard:
     host: str
     port: int
     database: str
-    user: str = field(compare=False)
-    password: str = field(compare=False, repr=False)
+    user: str
+    password: str = field(repr=False)
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}/{self.database}"

@@ -23,9 +23,9 @@ _LINKS = "sharding_link"
 _PRIORITY_OF_PRIMARY, _PRIORITY_OF_OTHERS = 2, 1
 
 
-def locks_on_primary(text: str) -> bool:
-    """Whether this statement locks rows of a table that is not sharded, to change them."""
-    return text.endswith(" FOR UPDATE") and re.findall(r" FROM `?(\w+)", text)[0] not in SHARDED
+def is_on_primary(text: str) -> bool:
+    """Whether the first table that this statement names is not sharded."""
+    return re.findall(r"(?:FROM|INTO|UPDATE) `?(\w+)", text)[0] not in SHARDED
 
 
 def definitions(database: BaseDatabaseWrapper) -> dict[str, str]:

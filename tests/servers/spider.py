@@ -11,7 +11,6 @@ from tests.servers import Server
 
 _SHARD_OPTIONS = (
     "--innodb-lock-wait-timeout=2",
-    "--idle-write-transaction-timeout=10",
     "--innodb-log-file-size=32M",
 )
 _NODE_OPTIONS = ("--plugin-load-add=ha_spider", "--innodb-log-file-size=8M")

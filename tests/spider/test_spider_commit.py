@@ -1,6 +1,8 @@
 """Kills a shard, a Spider node or Rostrum at each step of a commit that spans two shards."""
 
 import itertools
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
@@ -47,6 +49,12 @@ def deployment(tmp_path_factory):
         )
 
 
+def new_board(api):
+    slug = f"board-{next(_numbers)}"
+    wait_until(lambda: api.put(f"/v1/boards/{slug}", {"period": "none"}).is_success, "it is made")
+    return api.board(slug)
+
+
 def post_until_taken(api, scores):
     def post():
         response = api.post("/v1/batches", {"scores": scores})
@@ -88,9 +96,8 @@ def stored(cluster, event_id):
 )
 def test_spider_commits_all_or_nothing(deployment, shard, statement, delivered, victims, commits):
     cluster, wire = deployment.cluster, deployment.wires[shard]
-    slug = f"board-{next(_numbers)}"
-    board = deployment.reading.board(slug)
-    wait_until(lambda: board.api.put(f"/v1/boards/{slug}", {"period": "none"}).is_success, "made")
+    board = new_board(deployment.reading)
+    slug = board.slug
 
     def batch(event_id, points):
         return [
@@ -131,3 +138,60 @@ def test_spider_commits_all_or_nothing(deployment, shard, statement, delivered, 
     receipts = post_until_taken(deployment.writing, batch(event_id, 10))
     assert {(each["score"], each["duplicate"]) for each in receipts} == {(11, commits)}
     assert ranked(board) == dict.fromkeys(PLAYERS, 11)
+
+
+@pytest.fixture
+def far_player(deployment):
+    """A board on each server, and a player of it who is not on the primary shard."""
+    reading = new_board(deployment.reading)
+    writing = deployment.writing.board(reading.slug)
+    post_until_taken(writing.api, [writing.event(f"{writing.slug}-{u}", 1) for u in PLAYERS])
+    theirs = f"SELECT user_id FROM players_player WHERE user_id LIKE '{writing.slug}-%'"
+    ranked(writing)
+    return writing, reading, query(deployment.cluster.shards[OTHER], theirs)[0][0].decode()
+
+
+def test_spider_lets_no_overtaken_write_undo_a_later_one(deployment, far_player):
+    writing, reading, user_id = far_player
+
+    def overtake():
+        reading.send(user_id, 100)
+        ranked(writing)
+
+    deployment.wires[PRIMARY].delay(COMMIT, overtake)
+    post_until_taken(writing.api, [writing.event(user_id, 10, event_id="overtaken")])
+
+    assert (ranked(writing)[user_id], ranked(reading)[user_id]) == (111, 111)
+
+
+def test_spider_erases_a_score_that_only_the_players_shard_has_committed(deployment, far_player):
+    writing, reading, user_id = far_player
+    erasures = []
+
+    with ThreadPoolExecutor() as pool:
+
+        def erase():
+            erasures.append(pool.submit(reading.api.write, "DELETE", f"/v1/players/{user_id}"))
+            # Long enough for an erasure that does not wait.
+            time.sleep(0.7)
+
+        deployment.wires[PRIMARY].delay(COMMIT, erase)
+        writing.send(user_id, 10, event_id="telltale")
+
+    assert erasures[0].result().status_code == 204
+    journal = query(deployment.cluster.shards[PRIMARY], "SELECT changes FROM rankings_journalentry")
+    assert not any(b"telltale" in changes for (changes,) in journal)
+    assert user_id not in ranked(writing)
+
+
+def test_spider_answers_503_while_a_shard_is_frozen(deployment, far_player):
+    writing, _, user_id = far_player
+    score = writing.event(user_id, 10, event_id="frozen")
+
+    deployment.cluster.shards[OTHER].freeze()
+    try:
+        assert writing.api.post("/v1/scores", score).status_code == 503
+    finally:
+        deployment.cluster.shards[OTHER].thaw()
+
+    assert post_until_taken(writing.api, [score])[0]["score"] == 11

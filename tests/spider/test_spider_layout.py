@@ -123,7 +123,6 @@ def test_spider_runs_every_migration(cluster, database, tmp_path):
     [
         ("innodb_flush_log_at_trx_commit", 2, 1),
         ("innodb_lock_wait_timeout", 50, 2),
-        ("idle_write_transaction_timeout", 0, 10),
     ],
 )
 def test_spider_is_refused_on_a_shard_that_cannot_keep_the_promise(
@@ -147,6 +146,9 @@ def test_spider_leaves_alone_what_is_not_its_to_change(cluster, database, tmp_pa
 
     assert "is not empty" in refusal(env, "shard", *urls[:2])
     assert "own host name" in refusal(env, "shard", urls[0], urls[0] + "x")
+    assert "under another name" in refusal(env, "shard", urls[1], urls[1].replace(".2:", ".1:"))
+    query(cluster.shards[0], f"GRANT ALL ON {database}.* TO blind@localhost IDENTIFIED BY 'b'")
+    assert "needs PROCESS" in refusal(env, "shard", urls[0].replace("root", "blind:b"))
     assert "Shard 2 must be mysql://" in refusal(env, "shard", urls[0], "db2")
     assert "no Spider engine" in refusal(not_a_node, "shard", urls[0])
     assert "must name a Spider node" in refusal(settings(tmp_path, urls[0]), "shard", urls[0])

@@ -1,12 +1,17 @@
 """Transactions and queries through a Spider node, in this process."""
 
+from contextlib import suppress
+
 import pytest
-from django.db import OperationalError, connection, transaction
+from django.db import IntegrityError, NotSupportedError, OperationalError, connection, transaction
 
 from players.models import Player
 from rankings.core import sql
+from rankings.models import Event
+from rankings.scoring.write_probe import try_a_write
 from rankings.sharding import tables, transactions
 from rankings.sharding.shards import query
+from seasons.models import Board
 from tests.servers import wait_until
 
 pytestmark = pytest.mark.stack("spider")
@@ -97,3 +102,40 @@ def test_spider_can_find_and_keep_apart_the_players_of_a_sharded_table(site, tab
     assert not any(each["foreign_key"] for each in constraints)
     unique = [each["columns"] for each in constraints if each["unique"]]
     assert all("user_id" in columns or columns == ["id"] for columns in unique)
+
+
+def test_spider_goes_on_after_a_block_that_failed_without_writing(site):
+    with transaction.atomic():
+        add_players()
+        with pytest.raises(IntegrityError), transaction.atomic():
+            Board.objects.create(slug="main")
+
+    assert Player.objects.count() == len(PLAYERS)
+
+
+def test_spider_commits_nothing_after_a_block_that_wrote_and_failed(site):
+    with transaction.atomic():
+        Board.objects.create(slug="outer")
+        with suppress(KeyError), transaction.atomic():
+            add_players()
+            raise KeyError
+
+    assert (Player.objects.count(), Board.objects.count()) == (0, 1)
+
+
+def test_spider_keeps_nothing_of_the_write_probe(site):
+    try_a_write()
+
+    assert not Event.objects.exists()
+
+
+def test_spider_takes_an_offset_without_a_limit(site):
+    add_players()
+
+    assert len(Player.objects.order_by("pk")[1:]) == len(PLAYERS) - 1
+
+
+@pytest.mark.parametrize("condition", ["INSTR(user_id, 'p')", "user_id LIKE 'p!1' ESCAPE '!'"])
+def test_spider_is_not_asked_what_it_would_garble(site, condition):
+    with pytest.raises(NotSupportedError):
+        sql.fetch(f"SELECT user_id FROM players_player WHERE {condition}")

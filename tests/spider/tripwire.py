@@ -13,7 +13,7 @@ class Tripwire:
         self._shard_port = shard.port
         self._listener = socket.create_server((host, 0))
         self.url = f"mysql://root@{host}:{self._listener.getsockname()[1]}/rostrum"
-        self._armed = None
+        self._armed = self._delayed = None
         self.tripped = threading.Event()
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -24,6 +24,10 @@ class Tripwire:
         """
         self.tripped.clear()
         self._armed = statement, fault, delivered
+
+    def delay(self, statement, meanwhile):
+        """Holds the next such statement back until `meanwhile` has returned."""
+        self._delayed = statement, meanwhile
 
     def close(self):
         self._listener.close()
@@ -46,6 +50,9 @@ class Tripwire:
                     (shard if source is node else node).sendall(data)
 
     def _trips(self, data, shard):
+        if self._delayed and self._delayed[0] in data:
+            (_, meanwhile), self._delayed = self._delayed, None
+            meanwhile()
         if not (self._armed and self._armed[0] in data):
             return False
         (_, fault, delivered), self._armed = self._armed, None

@@ -11,6 +11,8 @@ _ENGINE = settings.DATABASES["default"]["ENGINE"]
 MYSQL = _ENGINE != "django.db.backends.sqlite3"
 SHARDED = _ENGINE == "rankings.sharding"
 TIDB = _ENGINE == "leaderboard_site.tidb"
+# How long a shard lets a Spider node's connection idle, in a transaction or not.
+SHARDS_IDLE_SECONDS = 15
 # SQLite has no row locks: BEGIN IMMEDIATE has locked the whole file.
 FOR_UPDATE = " FOR UPDATE" if MYSQL else ""
 # MariaDB rejects FOR SHARE; MySQL takes both spellings. TiDB has only exclusive locks.
@@ -30,3 +32,10 @@ def is_mariadb() -> bool:
 def using(index: str) -> str:
     """An index hint, to follow a table's name. MySQL would weigh every index for each value."""
     return f" FORCE INDEX ({index})" if MYSQL else ""
+
+
+def contains(column: str) -> str:
+    """The condition that a binary column has the bytes of one value. Spider garbles INSTR."""
+    if SHARDED:
+        return f"LENGTH(REPLACE({column}, %s, '')) < LENGTH({column})"
+    return f"INSTR({column}, %s)"

@@ -97,10 +97,10 @@ def _run_on_shards(statements: Sequence[Statement]) -> list[Rows]:
 
 
 def wait_for_commits() -> None:
-    """Comes between learning of a commit, as from the journal, and reading its players' rows.
+    """Comes between learning of a commit, by the journal or a lock, and reading what it wrote.
 
-    On a sharded database, a crash can leave a commit that some shards show before others do.
-    FOR UPDATE on a table that is not sharded does this by itself.
+    On a sharded database, some shards show a commit before others do. Every FOR UPDATE waits by
+    itself, except that of players in a raw statement, since the write path has no need to.
     """
     if SHARDED:
         cast(Any, _connected()).cluster.resolver.wait_for_commits()

@@ -5,15 +5,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.db import Error, connection, transaction
 
-from rankings.core.sql.dialect import MYSQL, TIDB, is_mariadb
+from rankings.core.sql.dialect import MYSQL, SHARDED, SHARDS_IDLE_SECONDS, TIDB, is_mariadb
 from rankings.core.sql.errors import disconnect
 from rankings.core.sql.running import ALLOW_IDLE_CONNECTION, LIMIT_IDLE_CONNECTION, fetch, run
 from rankings.core.sql.statements import COMMIT, ROLLBACK, Statement
 
 _ALLOW_IDLE_TRANSACTION = Statement(
     "SET @idle_limit=COALESCE(@idle_limit, @@idle_transaction_timeout), idle_transaction_timeout=0"
+    + (", spider_wait_timeout=3600" if SHARDED else "")
 )
-_LIMIT_IDLE_TRANSACTION = Statement("SET idle_transaction_timeout=CAST(@idle_limit AS SIGNED)")
+_LIMIT_IDLE_TRANSACTION = Statement(
+    "SET idle_transaction_timeout=CAST(@idle_limit AS SIGNED)"
+    + (f", spider_wait_timeout={SHARDS_IDLE_SECONDS}" if SHARDED else "")
+)
 
 
 def roll_back() -> None:

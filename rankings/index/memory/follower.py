@@ -20,7 +20,7 @@ _ENTRIES_IN_A_QUERY = 50
 class MemoryFollower:
     """The tables and their position. Hold `lock` to use a table.
 
-    One player's entries commit in the order of their ids, so no revisions need be kept.
+    One player's entries have their ids in order, so no revisions need be kept.
     """
 
     def __init__(self) -> None:
@@ -109,9 +109,11 @@ class MemoryFollower:
     def _apply(self, entries: Sequence[Position]) -> None:
         """Own entries go first, since what is read for the others is newer than any of them."""
         others = []
+        # A shard frees a player before their entry appears, so a later one may have come first.
+        overtaken_below = max(self._applied, default=0) if sql.SHARDED else 0
         for entry_id, token in entries:
             own = self._own.pop(entry_id, None)
-            if own and own[0].token == token:
+            if own and own[0].token == token and entry_id > overtaken_below:
                 self._change(own[0].changes, {season.pk: each for season, each in own[1].items()})
             else:
                 others.append(entry_id)

@@ -29,7 +29,7 @@ class Command(RostrumCommand):
 
         shards = [Shard(*_parts_of(url, number)) for number, url in enumerate(urls, 1)]
         try:
-            with self.showing_progress("Moving players") as progress:
+            with self.showing_progress("Moving each table's players") as progress:
                 moved = lay_out(shards, progress)
         except UnfitSetup as error:
             raise CommandError(f"{error}.") from error
