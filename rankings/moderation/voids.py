@@ -6,6 +6,7 @@ by player, so each standing is folded once and is never seen half voided.
 
 import logging
 from collections.abc import Collection
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -55,7 +56,8 @@ def void_events(
         wanted = msgspec.structs.replace(wanted, season=season.slug)
     filters = msgspec.to_builtins(_given(wanted))
     user_id = str(filters.pop("user_id", "")) or None
-    with sql.atomic():
+    # While one shard searches its ledger, the others are idle.
+    with sql.no_idle_limit() if sql.SHARDED and not user_id else nullcontext(), sql.atomic():
         pruned_events.hold_off_pruning()
         events = _events_to_void(wanted, within)
         if user_id:
@@ -276,7 +278,7 @@ def _require_one_key(name: str, within: Collection[str] | None) -> None:
 
 
 def _cover(void: Void, events: QuerySet[Event]) -> int:
-    """Lists the events under the void, and counts them. At READ COMMITTED this locks none."""
+    """Lists the events under the void, and counts them. Only on shards does this lock them."""
     rows = events.values_list("player", "pk", "season", Value(void.pk))
     select, values = rows.query.sql_with_params()
     with connection.cursor() as cursor:
