@@ -16,7 +16,7 @@ from rankings.core import catalog
 from rankings.core.progress import no_progress
 from rankings.core.refusals import Refusal
 from rankings.deletion import purging
-from rankings.files import undoing
+from rankings.files import import_lock, undoing
 from rankings.files.models import DIGEST_BYTES, Import
 from rankings.index.journal import Change
 from rankings.index.stores import rank_store
@@ -28,7 +28,7 @@ def delete_board(slug: str, actor: str, reason: str = "") -> None:
     """Waits for the writes in flight, and for an import that is running on the board."""
     known = catalog.current(slug).board
     changes: list[Change] = []
-    with undoing.exclusively([slug], no_progress), _changing(known, changes) as board:
+    with undoing.exclusively([slug], no_progress) as is_held, _changing(known, changes) as board:
         _require_no_teams(board)
         live = list(board.seasons.filter(revision=0))
         changes += [Change("board.deleted", board.pk, s.pk, revision=board.revision) for s in live]
@@ -41,6 +41,7 @@ def delete_board(slug: str, actor: str, reason: str = "") -> None:
         audit_trail.record(actor, "delete board", f"{slug}: with all its data", reason)
         # No request can name this slug, and no other board has it.
         board.slug, board.deleted = f"~{board.pk}", True
+        import_lock.require(is_held)
     catalog.refresh([slug])
     for season in live:
         rank_store().drop(season)

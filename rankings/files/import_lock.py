@@ -35,6 +35,13 @@ class Busy(Refusal):
         super().__init__("unavailable", reason)
 
 
+def require(is_held: IsHeld) -> None:
+    """Ends a transaction that relies on the lock: whoever took it over may have made that wrong."""
+    if not is_held():
+        reason = "This stalled for so long that it lost its turn on the board, and changed nothing"
+        raise Refusal("unavailable", f"{reason}. Try again.")
+
+
 def boards_locked(slugs: Collection[str], *, wait: bool = True) -> AbstractContextManager[IsHeld]:
     """Holds the import lock of these boards, or raises Busy. SQLite has one for all boards."""
     seconds = WAIT_SECONDS if wait else 0

@@ -209,7 +209,7 @@ def _write(plan: ImportPlan, actor: str, reason: str, progress: Progress) -> int
 def _abandon(record: Import) -> None:
     """Undoes an import that has failed. If the database is out of reach, the job does it later."""
     with suppress(*sql.OUTAGES):
-        # After a lost connection, a job may have begun to undo it while chunks were still landing.
+        # If its lease ran out, a job may have undone it already, but not what it has done since.
         unended = Import.objects.filter(pk=record.pk, ended_at=None)
         sql.reconnecting(unended.update)(pending=Import.Pending.WRITING, void=None)
         undoing.roll_back(record)

@@ -38,12 +38,13 @@ def undo(
 
     Returns those imports, or None if this one was undone or replaced already.
     """
-    with exclusively(record.boards_touched(), progress):
-        record.refresh_from_db()
-        if not record.in_force:
-            return None
+    with exclusively(record.boards_touched(), progress) as is_held:
         with sql.atomic():
+            record.refresh_from_db(from_queryset=Import.objects.select_for_update())
+            if not record.in_force:
+                return None
             _begin(record, actor, reason)
+            import_lock.require(is_held)
         return _finish(record, progress)
 
 
@@ -56,7 +57,10 @@ def why_not_in_force(record: Import) -> str:
 
 @contextmanager
 def exclusively(boards: Collection[str], progress: Progress) -> Iterator[import_lock.IsHeld]:
-    """Holds the import lock of these boards, once no import on them is left half done."""
+    """Holds the import lock of these boards, once no import on them is left half done.
+
+    The lock can be lost, so a transaction that relies on it must end by asking whether it is held.
+    """
     while True:
         with import_lock.boards_locked(boards) as is_held:
             dead = [e for e in Import.objects.unfinished() if e.boards_touched() & set(boards)]

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from threading import Barrier
+from unittest.mock import patch
 
 import pytest
 import time_machine
@@ -15,6 +16,7 @@ from django.db import connection
 from rankings.consistency.check import Check
 from rankings.core import sql
 from rankings.core.refusals import Refusal
+from rankings.deletion.actions import delete_board
 from rankings.files import import_lock, scratch, undoing
 from rankings.files.importing import apply, checked
 from rankings.files.models import Import, ImportLease
@@ -185,6 +187,46 @@ def test_a_plan_is_not_applied_once_its_lock_is_lost(desk):
         with pytest.raises(Refusal, match="Try again"):
             apply(plan, "tests")
     assert desk.scores() == [("3", "3"), ("2", "2"), ("1", "1")]
+
+
+@contextmanager
+def frozen_with_the_lock(slug, meanwhile):
+    """The block loses its lease just before the first transaction that it begins with it."""
+    waiting, atomic = [meanwhile], sql.atomic
+
+    def begin_late():
+        if waiting and not import_lock.is_free([slug]):
+            lose_the_lease(slug)
+            waiting.pop()()
+        return atomic()
+
+    with patch.object(sql, "atomic", begin_late):
+        yield
+    assert not waiting
+
+
+@pytest.mark.stack("mysql")
+def test_a_frozen_undo_does_not_bring_back_a_version_beside_a_newer_one(desk):
+    first = desk.load_for_id("user_id,points\nann,1")
+    second = desk.load_for_id("user_id,points\nann,20", "--replace", first)
+    with frozen_with_the_lock(
+        desk.slug, lambda: desk.load("user_id,points\nann,300", "--replace", second)
+    ):
+        assert undoing.undo(Import.objects.get(pk=second), "tests") is None
+    assert desk.scores() == [("ann", "300")]
+
+
+@pytest.mark.stack("mysql")
+@pytest.mark.parametrize("action", ["undo", "delete"])
+def test_an_undo_or_a_deletion_that_has_lost_its_lock_changes_nothing(desk, action):
+    record = Import.objects.get(pk=desk.load_for_id("user_id,points\nann,1"))
+    act, subject = (undoing.undo, record) if action == "undo" else (delete_board, desk.slug)
+    with (
+        frozen_with_the_lock(desk.slug, lambda: desk.load("user_id,points\nbo,2")),
+        pytest.raises(Refusal, match="lost its turn"),
+    ):
+        act(subject, "tests")
+    assert desk.scores() == [("bo", "2"), ("ann", "1")]
 
 
 @pytest.mark.stack("mysql")
