@@ -95,7 +95,8 @@ def fill(table: FinalTable, section: Section, progress: Progress, read: Reader) 
 
     Every caller would store the same rows, so any number may be at it.
     """
-    cursor = _stored_so_far(table, section, read)
+    # From a snapshot the section is the whole table, in which parts may have left gaps.
+    cursor = _stored_so_far(table, section) if read is snapshots.now else section.start
     while True:
         with sql.atomic():
             select = f"SELECT id FROM history_finaltable WHERE id = %s{sql.FOR_SHARE}"
@@ -116,7 +117,7 @@ def fill(table: FinalTable, section: Section, progress: Progress, read: Reader) 
         let_writers_in()
 
 
-def _stored_so_far(table: FinalTable, section: Section, read: Reader) -> Cursor:
+def _stored_so_far(table: FinalTable, section: Section) -> Cursor:
     last = sql.fetch(
         "SELECT user_id, place FROM history_finalrow WHERE table_id = %s AND position > %s"
         " AND position <= %s ORDER BY position DESC LIMIT 1",
@@ -125,7 +126,7 @@ def _stored_so_far(table: FinalTable, section: Section, read: Reader) -> Cursor:
     if not last:
         return section.start
     key = sort_keys.with_owner(table.season.board, *last[0])
-    return read(partial(_cursor_at, table, section.start, key))
+    return _cursor_at(table, section.start, key)
 
 
 def checked_totals(

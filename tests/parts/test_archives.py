@@ -6,7 +6,9 @@ from contextlib import suppress
 import pytest
 
 from rankings.consistency.check import Check
-from rankings.history import archive, final_tables
+from rankings.core import snapshots
+from rankings.core.progress import no_progress
+from rankings.history import archive, final_tables, ranking
 from rankings.history.models import FinalGroup, FinalRow, FinalTable
 from rankings.jobs.running import Interrupted, take_parts
 from rankings.moderation import bans
@@ -102,3 +104,12 @@ def test_a_check_finds_a_wrong_row_in_any_part(django_api, position):
     FinalRow.objects.filter(position=position).update(shared_rank=99)
     assert Check(repair=True).run().differences == 1
     assert Check().run().differences == 0
+
+
+def test_a_snapshot_fills_the_gaps_in_a_table_that_was_begun_in_parts(django_api):
+    ended_season(django_api, 30)
+    begin_archive()
+    taking.carry_out(taking.claim(taking.free_parts().filter(number=2)), no_progress)
+    with snapshots.opened() as read:
+        assert ranking.fill_and_check(FinalTable.objects.get(), no_progress, read)
+    assert stored_ranks() == right_ranks()
