@@ -10,6 +10,8 @@ class Part(models.Model):
     # The name of the whole.
     plan = models.CharField(max_length=200)
     number = models.PositiveIntegerField()
+    # The id of the part whose argument this one's goes on from, or 0 in the first.
+    follows = models.BigIntegerField(default=0)
     # The dotted path of a `Work`. Its argument and its result are in MessagePack.
     work = models.CharField(max_length=100)
     argument = models.BinaryField()

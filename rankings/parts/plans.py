@@ -37,7 +37,10 @@ _scope: ContextVar[str] = ContextVar("scope", default="")
 
 
 class Withdrawn(CannotAnswer):
-    """Another coordinator has finished the plan, or given it up."""
+    """The plan is forgotten: another coordinator has ended it, or it named an erased player."""
+
+    def __init__(self) -> None:
+        super().__init__("another process has ended this work, or an erasure has. Run it again")
 
 
 def is_split(rows: int) -> bool:
@@ -64,11 +67,11 @@ def run(
         return iter(_do_here(work, following, advance))
     taking.coordinators.add(threading.current_thread())
     try:
-        count = _list_parts(name, work, following, lambda: advance(_rows_done(name), 0, 0))
-        _see_through(name, count, advance)
+        keys = _list_parts(name, work, following, lambda: advance(_rows_done(name), 0, 0))
+        _see_through(name, len(keys), advance)
     finally:
         taking.coordinators.discard(threading.current_thread())
-    return _results(name, work, count)
+    return _results(work, keys)
 
 
 def _do_here(
@@ -88,32 +91,61 @@ def _do_here(
 
 def _list_parts(
     name: str, work: Work[A, R], following: Callable[[A | None], A | None], tick: Callable[[], None]
-) -> int:
-    """Stores the parts one by one, so that workers start at once, and counts them."""
-    last = Part.objects.filter(plan=name).order_by("number").last()
+) -> list[int]:
+    """Stores the parts one by one, so that workers start at once, and gives their ids."""
+    keys, listed = _mend(name), None
     tick_at = time.monotonic() + taking.HEARTBEAT_SECONDS
+    # If some are forgotten meanwhile, it goes on from those that are left.
+    while keys != listed:
+        for key in _parts_after(name, work, following, keys[-1] if keys else 0):
+            keys.append(key)
+            if time.monotonic() >= tick_at:
+                tick_at = time.monotonic() + taking.HEARTBEAT_SECONDS
+                tick()
+        keys, listed = _mend(name), keys
+    return keys
+
+
+def _parts_after(
+    name: str, work: Work[A, R], following: Callable[[A | None], A | None], key: int
+) -> Iterator[int]:
+    last = Part.objects.filter(pk=key).first()
     while (argument := following(work.argument_from(last.argument) if last else None)) is not None:
         # Another coordinator's part, if it came first, is the one to go on from.
         last, _ = Part.objects.get_or_create(
             plan=name,
             number=last.number + 1 if last else 0,
-            defaults={"work": work.path, "argument": msgpack.encode(argument)},
+            defaults={
+                "follows": last.pk if last else 0,
+                "work": work.path,
+                "argument": msgpack.encode(argument),
+            },
         )
-        if time.monotonic() >= tick_at:
-            tick_at = time.monotonic() + taking.HEARTBEAT_SECONDS
-            tick()
-    return last.number + 1 if last else 0
+        yield last.pk
+
+
+def _mend(name: str) -> list[int]:
+    """Gives the ids of the parts that follow one another from the first, and deletes the rest.
+
+    A part after a hole cannot be kept: those that fill the hole may end elsewhere than it starts.
+    """
+    chain, strays = [0], []
+    parts = Part.objects.filter(plan=name).order_by("number")
+    for key, follows in parts.values_list("pk", "follows"):
+        (chain if follows == chain[-1] and not strays else strays).append(key)
+    _delete(strays)
+    return chain[1:]
 
 
 def _see_through(name: str, count: int, advance: Callable[[int, int, int], None]) -> None:
     while True:
         while part := taking.claim(taking.free_parts().filter(plan=name)):
             taking.carry_out(part, partial(advance, _rows_done(name) - part.rows_done))
-        found = Part.objects.filter(plan=name).aggregate(
+        found = Part.objects.filter(plan=name, number__lt=count).aggregate(
             all=Count("pk"), finished=Count("pk", filter=Q(is_finished=True))
         )
         if found["all"] != count:
-            raise Withdrawn("another process has taken this work over")
+            raise Withdrawn
         advance(_rows_done(name), 0, 0)
         if found["finished"] == count:
             return
@@ -124,13 +156,14 @@ def _rows_done(name: str) -> int:
     return Part.objects.filter(plan=name).aggregate(rows=Sum("rows_done"))["rows"] or 0
 
 
-def _results(name: str, work: Work[A, R], count: int) -> Iterator[R]:
-    for start in range(0, count, _RESULTS_IN_A_QUERY):
-        numbers = range(start, min(start + _RESULTS_IN_A_QUERY, count))
-        parts = Part.objects.filter(plan=name, number__in=numbers, is_finished=True)
+def _results(work: Work[A, R], keys: list[int]) -> Iterator[R]:
+    """By id, since a plan that is listed again has other ranges under the same numbers."""
+    for start in range(0, len(keys), _RESULTS_IN_A_QUERY):
+        wanted = keys[start : start + _RESULTS_IN_A_QUERY]
+        parts = Part.objects.filter(pk__in=wanted, is_finished=True)
         results = parts.order_by("number").values_list("result", flat=True)
-        if len(results) != len(numbers):
-            raise Withdrawn("another process has taken this work over")
+        if len(results) != len(wanted):
+            raise Withdrawn
         yield from map(work.result_from, results)
 
 
@@ -144,8 +177,11 @@ def _under(name: str) -> QuerySet[Part]:
 
 def forget(name: str) -> None:
     """Deletes a plan, and those whose names go on from its name after a slash."""
+    _delete(list(_under(name).values_list("pk", flat=True)))
+
+
+def _delete(keys: list[int]) -> None:
     # By key, since a search would wait for the rows that other plans' workers have locked.
-    keys = list(_under(name).values_list("pk", flat=True))
     for start in range(0, len(keys), 500):
         Part.objects.filter(pk__in=keys[start : start + 500]).delete()
 

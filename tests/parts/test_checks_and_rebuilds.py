@@ -7,9 +7,11 @@ import pytest
 
 from rankings.consistency import tasks
 from rankings.consistency.check import Check
+from rankings.core.progress import no_progress
 from rankings.index import source
 from rankings.index.redis import repair
 from rankings.index.redis.layout import partitions_of
+from rankings.index.redis.rebuild import rebuild
 from rankings.index.stores import rank_store
 from rankings.jobs import running
 from rankings.jobs.running import Interrupted, run_here, take_parts
@@ -142,4 +144,20 @@ def test_a_rebuild_is_not_served_if_redis_has_lost_a_finished_part(redis_client)
     run_in_short_calls(run)
     assert (run.state, "Redis lost part" in run.outcome) == ("failed", True)
     assert redis_client.exists(served)
+    board.assert_read_right(count=3)
+
+
+@needs_redis
+def test_the_refill_of_one_partition_leaves_that_of_another_its_plan(redis_client):
+    board, shards = played(partitions=3), rank_store().shards
+    first, second = partitions_of(board.season)[:2]
+    redis_client.delete(shards.key_of(first), shards.key_of(second))
+    rank_store().read([(board.season, [window for window, _, _ in board.windows(1)])])
+    with pytest.raises(Interrupted):
+        rebuild(shards, board.season, stop, {first})
+    begun = set(Part.objects.all())
+    rebuild(shards, board.season, no_progress, {second})
+    assert set(Part.objects.all()) == begun != set()
+    reconcile()
+    assert not Part.objects.exists()
     board.assert_read_right(count=3)

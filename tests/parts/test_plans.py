@@ -104,3 +104,38 @@ def test_an_abandoned_plan_is_cleared_away_after_a_day():
         assert forget_old_runs.due()
         forget_old_runs.work(no_progress)
     assert not Part.objects.exists()
+
+
+@Work
+def numbers_in(bounds: tuple[int, int], progress: Progress) -> list[int]:
+    return list(range(*bounds))
+
+
+def numbers_to_12(step, before_listing=lambda start: None):
+    def following(previous):
+        before_listing(start := previous[1] if previous else 0)
+        return (start, min(start + step, 12)) if start < 12 else None
+
+    return [n for part in plans.run("count", numbers_in, following, 12, no_progress) for n in part]
+
+
+@pytest.mark.parametrize("lost", [[0], [0, 1], [2], [1, 3], [5]], ids=str)
+def test_a_hole_heals_though_the_ranges_have_moved(lost):
+    numbers_to_12(step=2)
+    Part.objects.filter(number__in=lost).delete()
+    assert numbers_to_12(step=3) == list(range(12))
+
+
+@pytest.mark.parametrize("others_step", [None, 1, 3, 5])
+def test_a_plan_that_is_forgotten_while_it_is_listed_covers_each_row_once(others_step):
+    when = {4}
+
+    def forget_once(start):
+        if start in when:
+            when.clear()
+            plans.forget("count")
+            if others_step:
+                assert numbers_to_12(others_step) == list(range(12))
+
+    assert numbers_to_12(2, forget_once) == list(range(12))
+    assert numbers_to_12(2) == list(range(12))

@@ -47,7 +47,9 @@ class _Rebuild:
         self._total = season.standings.count()
 
     def run(self, progress: Progress) -> int:
-        generation = self._resume() or self._begin()
+        states = generations.inspect(self._shards, self._partitions).values()
+        begun = {each.being_built for each in states}
+        generation = self._resume(begun) or self._begin(begun)
         # Each write is now either committed, and in the scan, or will be fed to the new generation.
         journal.settled_head()
         self._free_unused()
@@ -62,19 +64,20 @@ class _Rebuild:
         plans.forget(f"{self._name}/{generation}")
         return sum(each.standings for each in sent)
 
-    def _resume(self) -> str | None:
-        states = generations.inspect(self._shards, self._partitions).values()
-        name, *others = {each.being_built for each in states}
+    def _resume(self, begun: set[str]) -> str | None:
+        name, *others = begun
         if others or not name or not (self._mode or plans.exists(f"{self._name}/{name}")):
             return None
         generations.resume(self._shards, self._partitions, name, self._mode)
         return name
 
-    def _begin(self) -> str:
+    def _begin(self, replaced: set[str]) -> str:
         even_share = 0 if self._layout.by_score else self._total // self._layout.size
         kept_for = _LONGEST_PAUSE_SECONDS if plans.is_split(self._total) else 0
         name = generations.begin(self._shards, self._partitions, self._mode, even_share, kept_for)
-        plans.forget(self._name)
+        # The refill of another partition has its plan under the same name.
+        for generation in replaced - {""}:
+            plans.forget(f"{self._name}/{generation}")
         return name
 
     def _fill(self, generation: str, progress: Progress) -> Sequence[filling.Sent]:
