@@ -7,7 +7,7 @@ from django.db import Error, IntegrityError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql import base, features
 
-from rankings.sharding import cluster, node, tables
+from rankings.sharding import cluster, node, statements, tables
 from rankings.sharding.schema import DatabaseIntrospection, DatabaseOperations, DatabaseSchemaEditor
 from rankings.sharding.shards import Shard, UnfitSetup, connected, partitions_of, query
 from rankings.sharding.transactions import Transaction
@@ -43,7 +43,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def adapt(self, text: str) -> str:
         """What to send for this statement. Each must come through here, to be counted."""
         self._writes += not text.startswith("SELECT")
-        return node.adapt(text)
+        return statements.adapt(text)
 
     def locks_on_primary(self, text: str) -> bool:
         return text.endswith(" FOR UPDATE") and tables.is_on_primary(text)
@@ -141,8 +141,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         except Error:
             self.close()
 
-    def _send(self, statements: str) -> None:
+    def _send(self, text: str) -> None:
         with self.wrap_database_errors:
-            self.connection.query(statements)
+            self.connection.query(text)
             while not self.connection.next_result():
                 pass

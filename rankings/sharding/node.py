@@ -1,8 +1,6 @@
 """Connections to the Spider node, with the settings that Rostrum relies on."""
 
-import re
-
-from django.db import NotSupportedError, connection
+from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql.base import DatabaseWrapper
 
@@ -41,34 +39,9 @@ _SESSION = {
     # It rewrites whole queries for a shard, and has a history of wrong results.
     "disable_group_by_handler": 1,
 }
-_NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_limit=0 FOR "
-_INDEX_HINT = re.compile(r"FORCE INDEX \(\w+\)")
-_AGGREGATE = re.compile(r"^SELECT .*\b(COUNT|MAX|MIN|SUM)\(")
-_TABLE_FROM_THE_ORM = re.compile(r" FROM `\w+`")
-# Spider swaps the arguments of the first two, and leaves the others out.
-_MISTRANSLATED = re.compile(r"\b(INSTR\(|LOCATE\(|ESCAPE '|UTC_TIMESTAMP\()")
-_SUBQUERY = re.compile(r"\(\s*SELECT\b")
 SET_UP_SESSION = "SET time_zone='+00:00'," + ",".join(
     f"spider_{name}={value}" for name, value in _SESSION.items()
 )
-
-
-def adapt(text: str) -> str:
-    """The statement, as a Spider node must be given it."""
-    if found := _MISTRANSLATED.search(text):
-        raise NotSupportedError(f"Spider would not pass {found[0]} on to the shards as it is")
-    if _SUBQUERY.search(text):
-        # Spider would send a subquery's MIN or LIMIT to a shard without the condition that ties
-        # it to the outer row, and so give a wrong answer.
-        return _NO_PUSHDOWN + text
-    if "JOIN " in text or " LIMIT " in text:
-        return text
-    # With no index, Spider sends each shard the condition. With one, it sends a list of keys a
-    # hundred at a time, each through a temporary table.
-    if _AGGREGATE.search(text):
-        # For an aggregate over several ranges of an index, what it sends is not even valid.
-        text = _TABLE_FROM_THE_ORM.sub(r"\g<0> USE INDEX ()", text, count=1)
-    return _INDEX_HINT.sub("USE INDEX ()", text)
 
 
 def connect() -> BaseDatabaseWrapper:

@@ -8,10 +8,11 @@ from django.db import IntegrityError, NotSupportedError, OperationalError, conne
 from players.models import Player
 from rankings.core import sql
 from rankings.models import Event
+from rankings.rewards.models import Grant
 from rankings.scoring.write_probe import try_a_write
 from rankings.sharding import tables, transactions
 from rankings.sharding.shards import query
-from seasons.models import Board
+from seasons.models import Board, Season
 from tests.servers import wait_until
 
 pytestmark = pytest.mark.stack("spider")
@@ -139,3 +140,17 @@ def test_spider_takes_an_offset_without_a_limit(site):
 def test_spider_is_not_asked_what_it_would_garble(site, condition):
     with pytest.raises(NotSupportedError):
         sql.fetch(f"SELECT user_id FROM players_player WHERE {condition}")
+
+
+def test_spider_applies_a_limit_after_the_whole_condition(django_api):
+    first, second = django_api.new_board(), django_api.new_board()
+    for board in (first, second):
+        board.fill(dict.fromkeys(PLAYERS, 1))
+    season = Season.objects.get(board__slug=second.slug)
+    Grant.objects.bulk_create(
+        Grant(season=each, player_id=user_id, reward="gold", final_rank=1)
+        for each in Season.objects.order_by("pk")
+        for user_id in PLAYERS[:3]
+    )
+
+    assert len(Grant.objects.filter(season=season).order_by("pk")[:3]) == 3
