@@ -12,7 +12,7 @@ from rankings.core import sql
 from rankings.files import pruned_rows
 from rankings.files.models import Import
 from rankings.files.scratch import OWN_ID_START, ROWS_IN_A_CHUNK, UNDATED, WITH_ID, Row, kind_of
-from rankings.models import Event
+from rankings.models import Event, PrunedCount, Standing
 from rankings.models.ledger import pack_columns
 from rankings.models.pruned_tallies import SELECT_PRUNED
 from rankings.moderation.models import Void
@@ -135,6 +135,16 @@ def pruned(keys: Collection[PlayerKey]) -> Iterator[tuple[bytes, StoredEvent]]:
         whose = boards[season_id], user_id, (OWN_ID_START + row.kind).encode(), season_id
         result = row.points, pack_columns(row.columns), row.at
         yield row.id_digest, StoredEvent(*whose, *result, row.import_id, None, row.ledger_id, group)
+
+
+def pruned_by_import(record: Import) -> Iterator[StoredEvent]:
+    """Its pruned rows. They are stored by player, so it goes through their seasons' players."""
+    counts = PrunedCount.objects.filter(import_id=record.pk, season__deleted=False)
+    for season_id in counts.values_list("season", flat=True):
+        players = Standing.objects.filter(season=season_id).distinct()
+        for page in in_pages(players, "player_id"):
+            found = pruned([(season_id, user_id) for (user_id,) in page])
+            yield from (event for _, event in found if event.import_id == record.pk)
 
 
 def voids_of(events: Iterable[StoredEvent]) -> dict[int, set[int]]:

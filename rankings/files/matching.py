@@ -171,10 +171,14 @@ class RowMatcher:
         for key, known in found.items():
             row = new.pop(rows[key].number)
             result = pruned_ids.result_digest(row.points, unpack_columns(row.columns))
+            event = imported.get(pruned_ids.id_digest(key))
             if result != known.result_digest:
                 reason = f"{row.event_id!r} gave {row.player} another result, which has been pruned"
+                if event:
+                    decimals = self._boards[row.board].decimals
+                    reason += f": {pruned_rows.how_to_correct(event.points, decimals)}"
                 self._report.add(row.line, Refusal("event_conflict", reason, "event_id"))
-            elif event := imported.get(pruned_ids.id_digest(key)):
+            elif event:
                 self._repeat(event, chunk)
 
     def _conflict(self, row: Row, points: int, where: str) -> None:

@@ -4,22 +4,25 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from enum import Enum, auto
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
 from rankings.files.faults import Ambiguity, ImportReport, Option
-from rankings.files.lookups import StoredEvent, covered_by, in_pages
+from rankings.files.lookups import StoredEvent, covered_by, in_pages, pruned_by_import
 from rankings.files.models import Import
-from rankings.files.pruned_rows import count_pruned
+from rankings.files.pruned_rows import count_pruned, how_to_correct, is_replaceable
 from rankings.files.scratch import UNDATED, Row, kind_of, player_in
 from rankings.files.versions import Versions
 from rankings.models import Event
 from seasons import clock
+from seasons.models import Board, Season
 from seasons.points import from_scaled
 
 _MOST_LISTED = 3
 _EVENTS_SAMPLED = 100
+_PRUNED = "That import cannot be replaced, since results of it have been pruned"
 
 
 class Likeness(Enum):
@@ -58,7 +61,7 @@ class Overlaps:
         # By import: how many of its events have a row that differs in its date alone.
         self._redated: Counter[int] = Counter()
         self._alike: Counter[_Overlap] = Counter()
-        self._examples: dict[_Overlap, tuple[Row, int]] = {}
+        self._examples: dict[_Overlap, tuple[Row, StoredEvent | Event]] = {}
         scratch.execute("CREATE TABLE accounted_for (id INTEGER PRIMARY KEY)")
 
     def note_repeat(self, event: StoredEvent) -> None:
@@ -71,7 +74,7 @@ class Overlaps:
     def note_likeness(self, likeness: Likeness, row: Row, event: StoredEvent | Event) -> None:
         key = event.import_id or 0, likeness
         self._alike[key] += 1
-        self._examples.setdefault(key, (row, event.pk))
+        self._examples.setdefault(key, (row, event))
         self._account_for(event.pk)
 
     def note_other_date(self, event: StoredEvent) -> None:
@@ -92,7 +95,9 @@ class Overlaps:
         ]
         if unclear := [key for key in likely if self._must_ask(key[1])]:
             advice = self._advice(likely, unclear)
-            if all(likeness != Likeness.SAME_ID for _, likeness in unclear):
+            # Beside a sheet that cannot be replaced, --add would look like the way to correct it.
+            misleads = self._repeats and not all(map(is_replaceable, self._sheets(likely, unclear)))
+            if not misleads and all(likeness != Likeness.SAME_ID for _, likeness in unclear):
                 twice = ", and count twice the dated rows that are there already"
                 advice += f" Use --add to count both{twice if self._repeats else ''}."
             raise Ambiguity(
@@ -106,23 +111,40 @@ class Overlaps:
             if count == (sheet := self._imports[pk]).rows:
                 yield (
                     f"This file has every result of {sheet}, with other dates. If it corrects"
-                    f" them, use {self._offer([sheet])}. Otherwise both count."
+                    f" them, {self._offer([sheet]) or _without_replacing(sheet)}."
+                    " Otherwise both count."
                 )
         for pk, equalled in sorted(self._equalled.items()):
             if (owner := self._imports.get(pk)) and owner.in_force:
-                live = owner.events().filter(void_id=None)
-                # A result with a version is meant to give way to the next, and to stay behind it.
-                lasting = live.filter(version=None)
-                if live.count() > equalled and (lacking := self._lacking([lasting])):
-                    yield (
-                        f"This file repeats part of {owner}, which keeps {lacking}."
-                        f" If this is the whole sheet, use {self._offer([owner])}."
-                    )
+                yield from self._if_repeated_in_part(owner, equalled)
 
-    def _offer(self, sheets: Iterable[Import]) -> str:
+    def _if_repeated_in_part(self, owner: Import, equalled: int) -> Iterator[str]:
+        live = owner.events().filter(void_id=None)
+        if live.count() + (pruned := count_pruned(owner)) <= equalled:
+            return
+        # A result with a version is meant to give way to the next, and to stay behind it.
+        lasting = live.filter(version=None)
+        if pruned:
+            count = sum(self._account_for(each.pk) for each in pruned_by_import(owner))
+            count += sum(
+                self._account_for(pk) for page in in_pages(lasting, "pk") for (pk,) in page
+            )
+            lacking = _results_lacked(count) if count else ""
+        else:
+            lacking = self._lacking([lasting])
+        if lacking:
+            yield (
+                f"This file repeats part of {owner}, which keeps {lacking}. If this is the"
+                f" whole sheet, {self._offer([owner]) or _without_replacing(owner)}."
+            )
+
+    def _offer(self, sheets: Collection[Import]) -> str:
+        """The advice to replace these imports, or "" if pruning has ruled that out."""
+        if not all(map(is_replaceable, sheets)):
+            return ""
         options = [Option("replace", str(pk)) for pk in sorted(each.pk for each in sheets)]
         self._report.options += options
-        return " ".join(map(str, options))
+        return " ".join(["use", *map(str, options)])
 
     def _must_ask(self, likeness: Likeness) -> bool:
         match likeness:
@@ -136,27 +158,41 @@ class Overlaps:
                 return not self._repeats
         return True
 
-    def _advice(self, every: list[_Overlap], causes: list[_Overlap]) -> str:
-        """Names one row, the imports to replace, and the results that replacing them would void."""
+    def _sheets(self, every: list[_Overlap], causes: list[_Overlap]) -> set[Import]:
+        """The imports that the file would replace, if it is a new version."""
         touched = {*self._equalled, *(pk for pk, _ in self._alike)}
         # A chance likeness to other imports is no reason to replace them.
         chosen = [key for key in every if key in causes or key[1] != Likeness.SAME_PLAYER]
-        sheets = {
-            _newest_sheet_with(self._examples[key][1], self._imports[key[0]], touched)
+        return {
+            _newest_sheet_with(self._examples[key][1].pk, self._imports[key[0]], touched)
             for key in chosen
         }.union(self._replaced)
-        pk, likeness = max(causes, key=lambda key: key[0])
-        row, _ = self._examples[pk, likeness]
+
+    def _advice(self, every: list[_Overlap], causes: list[_Overlap]) -> str:
+        """Names one row, the imports to replace, and the results that replacing them would void."""
+        pruned = [key for key in causes if count_pruned(self._imports[key[0]])]
+        pk, likeness = max(pruned or causes, key=lambda key: key[0])
+        row, event = self._examples[pk, likeness]
+        owner, sheets = self._imports[pk], self._sheets(every, causes)
+        lost = ""
+        if way := self._offer(sheets):
+            lost = self._lacking(covered_by(sheets))
+        elif not pruned:
+            way, lost = _without_replacing(owner), self._lacking([owner.events()])
+        elif likeness in (Likeness.SAME_ID, Likeness.SAME_TIME):
+            way = how_to_correct(event.points, Board.objects.get(pk=event.board_id).decimals)
+            way += f". {_PRUNED}"
+        else:
+            way = f"import only its new rows, and send a correction for each change. {_PRUNED}"
         verb = "changes" if likeness in _CHANGES else "repeats"
         how = {
             Likeness.OTHER_COLUMNS: ", but only one has a date or an event id",
             Likeness.OTHER_READING: ", whose columns were read in another way",
         }.get(likeness, "")
-        lost = self._lacking(covered_by(sheets))
         return (
-            f"{self._report.unit} {row.line} {verb} a result for {row.player} of"
-            f" {self._imports[pk]}{how}. If this file is a new version of that one, use"
-            f" {self._offer(sheets)}{lost and ', which also voids '}{lost}."
+            f"{self._report.unit} {row.line} {verb} a result for {row.player} of {owner}{how}."
+            f" If this file is a new version of that one, {way}"
+            f"{lost and ', which also voids '}{lost}."
         )
 
     def _lacking(self, parts: Iterable[QuerySet[Event]]) -> str:
@@ -180,10 +216,21 @@ class Overlaps:
             for e in shown
         ]
         return (
-            f"{count:,} result{'s' * (count > 1)} that this file lacks"
+            f"{_results_lacked(count)}"
             f"{', dated ' if days else ''}{' to '.join(days)}"
             f" ({', '.join(results)}{' and more' if count > len(shown) else ''})"
         )
+
+
+def _results_lacked(count: int) -> str:
+    return f"{count:,} result{'s' * (count > 1)} that this file lacks"
+
+
+def _without_replacing(record: Import) -> str:
+    """What works in place of replacing an import, where pruning has ruled that out."""
+    if count_pruned(record):
+        return f"take back what is wrong with corrections. {_PRUNED}"
+    return f"undo import {record.pk} and then import again"
 
 
 def _count_added(record: Import) -> int:
@@ -199,6 +246,27 @@ def _newest_sheet_with(ledger_id: int, owner: Import, touched: Collection[int]) 
     return next((e for e in later.order_by("-pk") if e.in_force and e.pk in touched), owner)
 
 
+def _sample_of(record: Import) -> list[Event]:
+    """Some of the events that an import added, pruned ones if the ledger has too few."""
+    sample = list(record.events().select_related("season")[:_EVENTS_SAMPLED])
+    wanted = min(_EVENTS_SAMPLED - len(sample), count_pruned(record))
+    pruned = list(islice(pruned_by_import(record), wanted))
+    seasons = Season.objects.in_bulk({each.season_id for each in pruned})
+    return sample + [
+        Event(
+            pk=each.pk,
+            board_id=each.board_id,
+            season=seasons[each.season_id],
+            player_id=each.user_id.decode(),
+            event_id=each.event_id.decode(),
+            points=each.points,
+            at=each.at,
+            import_id=each.import_id,
+        )
+        for each in pruned
+    ]
+
+
 class OtherReadings:
     """Notices a file that version 0.1.0 imported with other columns for the player or the date.
 
@@ -212,7 +280,7 @@ class OtherReadings:
         self._rows: dict[int, Row] = {}
         for record in versions.imports if versions.may_repeat_others else ():
             if record.in_force and record.first_sent_at is None and record not in versions.replaced:
-                sample = list(record.events().select_related("season")[:_EVENTS_SAMPLED])
+                sample = _sample_of(record)
                 self._samples.append(sample)
                 for event in sample:
                     start = record.undated_start(event.season)

@@ -11,6 +11,7 @@ from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.models import Event, PrunedCount
 from seasons.models import Board
+from seasons.points import from_scaled
 
 COLUMNS = "user_id", "season_id", "ledger_id", "group_id", "imported"
 SELECT = "SELECT user_id, season_id, group_id, imported FROM rankings_prunedrows"
@@ -64,10 +65,27 @@ def require_replaceable(replaced: Collection[Import]) -> None:
     """Replacing an import voids its own results, and those of earlier imports that it repeated."""
     for record in replaced:
         require_undoable(record)
-        earlier = PrunedCount.objects.filter(
-            import_id__range=(1, record.pk), season__board__slug__in=record.boards
-        )
-        in_ledger = Exists(Event.objects.filter(pk=OuterRef("ledger_id")))
-        if earlier.exists() and record.earlier_events.exclude(in_ledger).exists():
+        if _repeats_pruned(record):
             reason = f"{record} repeats results that have been pruned, so it cannot be replaced"
-            raise Refusal("events_pruned", f"{reason}. Undo it, or send corrections.")
+            advice = "Undo it and then import again, or send corrections"
+            raise Refusal("events_pruned", f"{reason}. {advice}.")
+
+
+def is_replaceable(record: Import) -> bool:
+    return not (count_pruned(record) or _repeats_pruned(record))
+
+
+def _repeats_pruned(record: Import) -> bool:
+    earlier = PrunedCount.objects.filter(
+        import_id__range=(1, record.pk), season__board__slug__in=record.boards
+    )
+    in_ledger = Exists(Event.objects.filter(pk=OuterRef("ledger_id")))
+    return earlier.exists() and record.earlier_events.exclude(in_ledger).exists()
+
+
+def how_to_correct(points: int, decimals: int) -> str:
+    """A clause for a row that changes a pruned one, which had these points."""
+    return (
+        f"put the row back as it was, with {from_scaled(points, decimals)} as its points,"
+        " import again, and send a correction"
+    )

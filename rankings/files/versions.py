@@ -5,7 +5,7 @@ from collections.abc import Collection
 from rankings.core.refusals import Refusal
 from rankings.files.faults import Ambiguity, Option
 from rankings.files.models import Import
-from rankings.files.pruned_rows import require_replaceable
+from rankings.files.pruned_rows import is_replaceable, require_replaceable
 from seasons import clock
 from seasons.models import DEFAULT_BOARD
 
@@ -95,9 +95,11 @@ class Versions:
 def _refuse_outdated(alike: list[Import]) -> None:
     if outdated := next((each for each in alike if each.replaced_by_id), None):
         newest = latest_version(outdated)
-        back = Option("replace", str(newest.pk))
-        reason = (
-            f"These are the scores of {outdated}, which {newest} has replaced. Use {back} to go"
-            " back to them, or --add to count both. Nothing was imported."
-        )
-        raise Ambiguity(reason, [back], code="event_conflict")
+        if is_replaceable(newest):
+            options = [Option("replace", str(newest.pk))]
+            advice = f"Use {options[0]} to go back to them, or --add to count both"
+        else:
+            options = []
+            advice = "Results of that one have been pruned, so send corrections to go back"
+        reason = f"These are the scores of {outdated}, which {newest} has replaced. {advice}."
+        raise Ambiguity(f"{reason} Nothing was imported.", options, code="event_conflict")

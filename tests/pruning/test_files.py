@@ -11,6 +11,7 @@ from django.core.management import CommandError
 
 from rankings.core.refusals import Refusal
 from rankings.files import importing
+from rankings.files.models import Import
 from rankings.files.parsers.options import FileOptions
 from rankings.files.scorefiles import ScoreFile
 from rankings.pruning import exporting
@@ -55,6 +56,56 @@ def test_rows_that_may_be_pruned_ones_are_still_asked_about(desk, prune):
     prune()
     assert "--add" in desk.refused(f"{UNDATED}cy,1\n")
     assert "--add" in desk.refused(DATED)
+
+
+@pytest.mark.parametrize(
+    ("as_read_then", "as_read_now"),
+    [
+        ("Team,Points\nReds,5\nBlues,3", "Name,Points\nAnn,5\nBo,3"),
+        ("Name,Points,Date\nA,5,2031-03-01", "Name,Points,Date\nAnn,5,2031-03-01"),
+    ],
+)
+def test_a_pruned_file_that_the_first_release_read_otherwise_does_not_count_twice(
+    desk, prune, as_read_then, as_read_now
+):
+    desk.load(as_read_then)
+    Import.objects.update(first_sent_at=None, dated_from=None)
+    assert prune()
+    refusal = desk.refused(as_read_now)
+    assert "read in another way" in refusal
+    assert "--replace" not in refusal
+
+
+@pytest.mark.parametrize("sheet", [DATED, WITH_IDS])
+def test_a_typo_in_a_pruned_row_is_told_what_works(desk, prune, sheet):
+    desk.load(sheet)
+    prune()
+    refusal = desk.refused(sheet.replace("bo,3", "bo,4"))
+    assert "put the row back as it was, with 3 as its points, import again, and send" in refusal
+    assert "--replace" not in refusal
+    assert "--add" not in refusal
+
+
+def test_a_typo_in_a_newer_row_of_a_pruned_sheet_is_told_what_works(desk, prune):
+    desk.load(DATED)
+    prune()
+    grown = desk.load_for_id(f"{DATED}cy,11,2031-03-05\n")
+    corrected = f"{DATED}cy,1,2031-03-05\n"
+    assert f"undo import {grown} and then import again." in desk.refused(corrected)
+    assert "Undo it and then import again" in desk.refused(corrected, "--replace", grown)
+    desk.run("undo_import", grown)
+    desk.load(corrected)
+    assert desk.scores() == [*SCORES, ("cy", "1")]
+
+
+def test_a_sheet_that_lacks_a_pruned_row_is_warned_of(desk, prune):
+    desk.load(DATED)
+    prune()
+    source = ScoreFile(desk.save(DATED.replace("bo,", "zebedee,")), FileOptions(desk.slug))
+    with importing.checked(source) as plan:
+        (warning,) = plan.report.warnings
+    assert "keeps 1 result that this file lacks" in warning
+    assert "--replace" not in warning
 
 
 def test_a_row_with_the_id_of_a_games_pruned_score(desk, django_api, prune):
