@@ -33,6 +33,7 @@ class Check:
                 archive.rank_season(season, None, self._progress)
             for season in catalog.seasons_by_id(findings.wrong_in_store):
                 stores.rebuild(season, self._progress)
+        findings.drop_erased_examples()
         return findings
 
     def _check_final_tables(self) -> Findings:
@@ -64,4 +65,5 @@ def check_ranks(progress: Progress, *, repair: bool) -> Report:
     elif repair:
         left = plans.once("check again", Findings, Check(progress=progress).run).differences
         summary += f" Left after the repair: {left:,}." if left else " All are repaired."
+    check.drop_erased_examples()
     return Report(found, left, list(map(str, check.examples)), summary)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from players.models import Player
 from rankings.core import catalog
 from rankings.index.store import Updates
+from rankings.scoring.erasures import erasure_times
 from seasons.models import Season
 
 _EXAMPLES_KEPT = 20
@@ -54,6 +56,13 @@ class Findings(Struct):
     def note_in_store(self, season: Season, what: str, user_id: str) -> None:
         self.wrong_in_store.add(season.pk)
         self.note(season, what, user_id)
+
+    def drop_erased_examples(self) -> None:
+        """Comes before they are stored or told, as no erasure reaches memory. They still count."""
+        if user_ids := {each.user_id for each in self.player_examples}:
+            stored = Player.objects.filter(pk__in=user_ids).values_list("pk", flat=True)
+            gone = erasure_times(user_ids).keys() - set(stored)
+            self.player_examples = [e for e in self.player_examples if e.user_id not in gone]
 
     def count_ranked(self, chunk: Updates) -> None:
         for season, updates in chunk.items():

@@ -68,6 +68,7 @@ class _RangeCheck:
             done, after = done + len(user_ids), user_ids[-1]
             progress(done, 0)
         self._comparison.finish()
+        self._findings.drop_erased_examples()
         return self._findings
 
     def _check_players_after(self, after: bytes) -> list[bytes]:

@@ -1,7 +1,10 @@
 """The rank store's side of a check, and rebuilding it."""
 
 from functools import partial
+from hashlib import blake2s
 from typing import NamedTuple
+
+from msgspec import msgpack
 
 from rankings.consistency.findings import Findings
 from rankings.core import catalog
@@ -41,7 +44,9 @@ def look_for_extra_members(findings: Findings, progress: Progress) -> None:
         n = previous.number + 1 if previous else 0
         return _Search(n, rank_store().name, stretches[n]) if n < len(stretches) else None
 
-    with plans.private("extra members") as name:
+    # After an erasure the stretches may be cut anew, and parts of the old ones must not count.
+    digest = blake2s(msgpack.encode(stretches), digest_size=8).hexdigest()
+    with plans.private(f"extra members {digest}") as name:
         members = sum(stretch.size for stretch in stretches)
         for each in plans.run(name, _search, following, members, progress):
             findings.add(each)
@@ -63,6 +68,7 @@ def _search(search: _Search, progress: Progress) -> Findings:
         if not season.archived:
             comparison(search.store, found).look_for_extra_members(season, search.stretch)
     progress(search.stretch.size, 0)
+    found.drop_erased_examples()
     return found
 
 

@@ -1,8 +1,11 @@
-"""Erases a player from the record of jobs."""
+"""Erases a player from the record of jobs, and from their parts."""
 
+from rankings.core import sort_keys
 from rankings.jobs.models import Run
+from rankings.parts import plans
 from rankings.privacy.personal_data import ErasedPlayer, eraser
 from rankings.privacy.redaction import REDACTED
+from seasons.models import Board
 
 
 @eraser
@@ -22,3 +25,20 @@ def _redact(run: Run, player: ErasedPlayer) -> bool:
     if reason := run.arguments.get("reason"):
         run.arguments = run.arguments | {"reason": player.redact(reason)}
     return (run.outcome, run.arguments) != before
+
+
+@eraser
+def erase_from_parts(player: ErasedPlayer) -> None:
+    """Forgets each plan that has the id, by itself or in a sort key. Its job lists it again."""
+    raw_id = player.user_id.encode()
+    # Deleted ones too. They are read only if some value has the id within it.
+    boards = Board._base_manager.all()
+
+    def names_player(value: str | bytes) -> bool:
+        if isinstance(value, str) or raw_id not in value:
+            return value == player.user_id
+        owners = (sort_keys.owner_of(board, value) for board in boards)
+        return value == raw_id or raw_id in owners
+
+    for name in plans.holding(names_player):
+        plans.forget(name)

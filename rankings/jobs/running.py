@@ -127,13 +127,17 @@ class JobRunner:
             logger.warning("The job %s lost the database: %s", self._run.job, error)
 
     def _attempt(self) -> None:
-        parts_before = plans.finished_parts(self._plan)
+        headway = threading.Event()
         try:
-            with taking.sending_heartbeats(self._renew_lease), plans.resumable_as(self._plan):
+            with (
+                taking.sending_heartbeats(self._renew_lease),
+                plans.resumable_as(self._plan),
+                plans.noting_headway(headway.set),
+            ):
                 outcome, failed = self._work()
             self._finish(outcome, failed)
         except Interrupted:
-            if plans.finished_parts(self._plan) > parts_before:
+            if headway.is_set():
                 self._save(last_useful_attempt=self._run.attempts)
             self._save(held_until=None)
 
@@ -145,6 +149,9 @@ class JobRunner:
             return all_jobs()[run.job].work(self._note_progress, **run.arguments) or "", False
         except sql.OUTAGES:
             raise
+        except plans.Withdrawn:
+            # The next attempt lists the parts again.
+            raise Interrupted from None
         except (Refusal, CannotAnswer) as reason:
             logger.warning("The job %s failed: %s", run.job, reason)
             return str(reason), True

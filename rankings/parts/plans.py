@@ -34,6 +34,7 @@ _RESULTS_IN_A_QUERY = 100
 _KEPT_UNTOUCHED = timedelta(days=1)
 
 _scope: ContextVar[str] = ContextVar("scope", default="")
+_on_headway: ContextVar[Callable[[], None]] = ContextVar("on_headway", default=lambda: None)
 
 
 class Withdrawn(CannotAnswer):
@@ -65,12 +66,15 @@ def run(
 
     if not is_split(rows):
         return iter(_do_here(work, following, advance))
+    finished_before = _finished_parts(name)
     taking.coordinators.add(threading.current_thread())
     try:
         keys = _list_parts(name, work, following, lambda: advance(_rows_done(name), 0, 0))
         _see_through(name, len(keys), advance)
     finally:
         taking.coordinators.discard(threading.current_thread())
+        if _finished_parts(name) > finished_before:
+            _on_headway.get()()
     return _results(work, keys)
 
 
@@ -129,7 +133,7 @@ def _mend(name: str) -> list[int]:
 
     A part after a hole cannot be kept: those that fill the hole may end elsewhere than it starts.
     """
-    chain, strays = [0], []
+    chain, strays = [0], list[int]()
     parts = Part.objects.filter(plan=name).order_by("number")
     for key, follows in parts.values_list("pk", "follows"):
         (chain if follows == chain[-1] and not strays else strays).append(key)
@@ -186,8 +190,26 @@ def _delete(keys: list[int]) -> None:
         Part.objects.filter(pk__in=keys[start : start + 500]).delete()
 
 
-def finished_parts(name: str) -> int:
-    return _under(name).filter(is_finished=True).count()
+def _finished_parts(name: str) -> int:
+    return Part.objects.filter(plan=name, is_finished=True).count()
+
+
+def holding(is_sought: Callable[[str | bytes], bool]) -> set[str]:
+    """The plans that have such a value anywhere in a part's argument or result."""
+    parts = Part.objects.values_list("plan", "argument", "result").iterator()
+    return {
+        name
+        for name, *stored in parts
+        if any(map(is_sought, _strings_in([msgpack.decode(each) for each in stored if each])))
+    }
+
+
+def _strings_in(value: object) -> Iterator[str | bytes]:
+    if isinstance(value, str | bytes):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
 
 
 def abandoned() -> list[str]:
@@ -205,6 +227,16 @@ def resumable_as(name: str) -> Iterator[None]:
         yield
     finally:
         _scope.reset(token)
+
+
+@contextmanager
+def noting_headway(note: Callable[[], None]) -> Iterator[None]:
+    """Calls `note` if parts of any plan that the block runs are finished meanwhile."""
+    token = _on_headway.set(note)
+    try:
+        yield
+    finally:
+        _on_headway.reset(token)
 
 
 @contextmanager
@@ -230,4 +262,5 @@ def once(label: str, kind: type[R], step: Callable[[], R]) -> R:
         result = step()
     fields = {"is_finished": True, "result": msgpack.encode(result), "argument": b""}
     Part.objects.get_or_create(plan=name, number=0, defaults=fields)
+    _on_headway.get()()
     return result

@@ -1,14 +1,17 @@
 """A season that is due to be archived, and what its final table must hold."""
 
 import random
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
 
 from rankings.boards import board_actions
 from rankings.core import sort_keys
+from rankings.history import archive
 from rankings.history.manual_seasons import schedule_season
 from rankings.history.models import FinalRow
+from rankings.jobs.running import Interrupted
 from rankings.models import Standing
 from rankings.scoring.scores import Score, Submission
 from rankings.scoring.submit import submit_scores
@@ -37,6 +40,14 @@ def ended_season(api, players, points=4, groups=(), seed=0):
     with board_actions.changing(board.slug):
         Season.objects.filter(slug="cup").update(ends_at=timezone.now())
     return board
+
+
+def begin_archive():
+    def stop(done, total):
+        raise Interrupted
+
+    with suppress(Interrupted):
+        archive.archive_due(stop)
 
 
 def stored_ranks():

@@ -1,7 +1,6 @@
 """A final table that is made in parts is the one that is made whole."""
 
 import threading
-from contextlib import suppress
 
 import pytest
 
@@ -10,12 +9,15 @@ from rankings.core import snapshots
 from rankings.core.progress import no_progress
 from rankings.history import archive, final_tables, ranking
 from rankings.history.models import FinalGroup, FinalRow, FinalTable
-from rankings.jobs.running import Interrupted, take_parts
+from rankings.history.tasks import archive_seasons
+from rankings.jobs import running
+from rankings.jobs.running import take_parts
 from rankings.moderation import bans
 from rankings.parts import taking
 from rankings.parts.models import Part
 from seasons.models import Season
-from tests.parts.seasons import ended_season, right_ranks, stored_ranks
+from tests.parts.calls import run_in_short_calls
+from tests.parts.seasons import begin_archive, ended_season, right_ranks, stored_ranks
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 
@@ -23,14 +25,6 @@ pytestmark = pytest.mark.usefixtures("small_parts")
 def all_that_is_stored():
     spans = dict(FinalGroup.objects.values_list("group", "spans"))
     return stored_ranks(), spans, FinalTable.objects.get().totals
-
-
-def begin_archive():
-    def stop(done, total):
-        raise Interrupted
-
-    with suppress(Interrupted):
-        archive.archive_due(stop)
 
 
 def revision():
@@ -113,3 +107,12 @@ def test_a_snapshot_fills_the_gaps_in_a_table_that_was_begun_in_parts(django_api
     with snapshots.opened() as read:
         assert ranking.fill_and_check(FinalTable.objects.get(), no_progress, read)
     assert stored_ranks() == right_ranks()
+
+
+def test_an_archive_goes_on_over_more_calls_than_a_job_may_fail(django_api, monkeypatch):
+    monkeypatch.setattr(running, "MOST_ATTEMPTS", 2)
+    ended_season(django_api, 60)
+    run = archive_seasons.ask()
+    run_in_short_calls(run)
+    assert (run.state, run.attempts > 3) == ("done", True)
+    assert (revision(), stored_ranks()) == (1, right_ranks())

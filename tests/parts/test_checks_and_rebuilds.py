@@ -1,7 +1,6 @@
 """Checks and rebuilds in parts, and the jobs that go on with them after being cut short."""
 
 import threading
-from itertools import count
 
 import pytest
 
@@ -19,6 +18,7 @@ from rankings.models import Standing
 from rankings.parts.models import Part
 from tests.index.model import PlayedBoard
 from tests.index.test_resuming import stop
+from tests.parts.calls import ShortCall, run_in_short_calls
 from tests.reconciling import reconcile
 
 pytestmark = pytest.mark.usefixtures("small_parts")
@@ -30,24 +30,6 @@ def played(**options):
     board.play(300, players=50)
     reconcile()
     return board
-
-
-class ShortCall:
-    """Stops a runner at its fifth report of progress, as the end of a Lambda call does."""
-
-    def __init__(self):
-        self._reports = count(1)
-
-    def is_set(self):
-        return next(self._reports) >= 5
-
-
-def run_in_short_calls(run, between=lambda: None):
-    while not run.finished_at:
-        run_here(run, ShortCall())
-        run.refresh_from_db()
-        between()
-    assert not Part.objects.exists()
 
 
 @pytest.fixture

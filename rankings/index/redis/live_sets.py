@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from players.profiles import COUNTRY_CODES
+from rankings.core import sort_keys
 from rankings.index.redis.generations import EVERYONE, KEYS_IN_A_CALL
 from rankings.index.redis.layout import layouts_of
 from rankings.index.redis.shards import Shards
@@ -49,7 +50,9 @@ class LiveSets:
         for number, key in enumerate(self._keys(country)):
             with self._connection.client() as server:
                 size = server.zcard(key)
-                cuts = [cut for n in range(most, size, most) for cut in server.zrange(key, n, n)]
+                firsts = [m for n in range(most, size, most) for m in server.zrange(key, n, n)]
+            # They are stored, so without names and avatars. A stray member may have no key.
+            cuts = sorted(set(map(sort_keys.key_of, firsts)) - {b""})
             for low, high in pairwise([b"", *cuts, b""]) if size else ():
                 yield Stretch(self._season_id, number, country, low, high, size // (len(cuts) + 1))
 
