@@ -175,7 +175,8 @@ def authenticate_writer(authorization: str) -> Rights:
     rights = _look_up(digest=digest) if digest else None
     if rights is None:
         _trusted.pop(authorization, None)
-        raise Refusal("unauthorized", "Send a valid API key as Authorization: Bearer KEY.")
+        advice = "Send a valid API key, or a player's token, as Authorization: Bearer KEY_OR_TOKEN."
+        raise Refusal("unauthorized", advice)
     _trusted[authorization] = now + _TRUSTED_SECONDS, rights
     return rights
 

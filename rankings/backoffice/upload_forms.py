@@ -18,6 +18,7 @@ from rankings.files.models import Import
 from rankings.files.parsers.board_columns import boards_among, columns_of_boards
 from rankings.files.parsers.columns import FIELD_LABELS
 from rankings.files.parsers.options import READING_OPTIONS, ReadingOption
+from rankings.files.pruned_rows import is_replaceable
 from rankings.files.scorefiles import OfferedColumn
 from rankings.files.versions import default_board
 from seasons.models import DEFAULT_BOARD, Board
@@ -127,7 +128,8 @@ class ReadingForm(forms.Form):
         offered: list[Import] = []
         for each in newest:
             is_likely = each.in_force and (not board or board in each.boards)
-            if str(each.pk) in ticked or (is_likely and (board or len(offered) < _IMPORTS_OFFERED)):
+            has_room = board or len(offered) < _IMPORTS_OFFERED
+            if str(each.pk) in ticked or (is_likely and has_room and is_replaceable(each)):
                 offered.append(each)
         field = self.fields["replace"]
         assert isinstance(field, forms.ChoiceField)

@@ -6,7 +6,7 @@ from players.models import Erasure, Player, erasure_digest, erasure_key
 from rankings.audit import audit_trail
 from rankings.history import archive, tombstones
 from rankings.index.journal import ChangeType
-from rankings.models import Standing
+from rankings.models import PrunedTally, Standing
 from rankings.moderation import ledger
 from rankings.moderation.ledger import Impact
 from rankings.moderation.token_holders import store_if_token_holder
@@ -23,7 +23,12 @@ def preview_player(user_id: str) -> Impact:
     is_stored = Player.objects.filter(pk=user_id).exists()
     if not (is_stored or erasure_of(user_id) or may_hold_token(user_id)):
         raise unknown_player(user_id)
-    return ledger.impact_of(ledger.all_events().filter(player=user_id))
+    impact = ledger.impact_of(ledger.all_events().filter(player=user_id))
+    tallies = PrunedTally.objects.filter(player=user_id)
+    if pruned := ledger.seasons_by_id(set(tallies.values_list("season_id", flat=True))):
+        seasons = ledger.seasons_by_id({each.pk for each in (*impact.seasons, *pruned)})
+        return impact._replace(players=1, seasons=seasons, has_pruned=True)
+    return impact
 
 
 def erasure_of(user_id: str) -> Erasure | None:

@@ -91,6 +91,8 @@ class Impact(NamedTuple):
     players: int
     seasons: list[Season]
     already_void: int = 0
+    # Whether it also touches pruned events, which `events` does not count.
+    has_pruned: bool = False
 
 
 def all_events() -> QuerySet[Event]:

@@ -79,16 +79,34 @@ def prune(board: str | None = None, progress: Progress = no_progress) -> int:
     return done
 
 
+def why_held_back(board: str | None = None) -> list[str]:
+    """The reasons for which events that are old enough cannot be pruned yet."""
+    now, days_by_board = clock.now(), _days_by_board(board)
+    return [
+        reason
+        for reason, since in _holds().items()
+        if any(
+            Event.objects.filter(
+                board=pk, received_at__gte=since, received_at__lt=now - days * _DAY
+            ).exists()
+            for pk, days in days_by_board.items()
+        )
+    ]
+
+
+def _days_by_board(slug: str | None) -> dict[int, int]:
+    boards = Board.objects.filter(slug=slug) if slug else Board.objects.all()
+    return {pk: days for pk, days in boards.values_list("pk", "keep_events") if days}
+
+
 def _passes(now: int, slug: str | None) -> Iterator[_Pass]:
-    boards = Board.objects.exclude(keep_events=None)
-    boards = boards.filter(slug=slug) if slug else boards
-    if not (days_by_board := dict(boards.values_list("pk", "keep_events"))):
+    if not (days_by_board := _days_by_board(slug)):
         return
     reached = dict(PruningCursor.objects.values_list("board", "reached"))
     alike = defaultdict(list)
     for pk, days in days_by_board.items():
-        alike[days or 0, reached[pk] if pk in reached else _before_any_event(pk, now)].append(pk)
-    needed_from = _needed_from(now)
+        alike[days, reached[pk] if pk in reached else _before_any_event(pk, now)].append(pk)
+    needed_from = min([now, *_holds().values()])
     for (days, start), board_ids in alike.items():
         if start < (end := min(now - days * _DAY, needed_from)):
             yield _Pass(board_ids, days, start, end)
@@ -104,14 +122,18 @@ def _before_any_event(board_id: int, now: int) -> int:
     return min((clock.from_datetime(at) - _DAY if at else 0 for at in made), default=now)
 
 
-def _needed_from(now: int) -> int:
-    """From when on events stay, whatever their boards say.
+def _holds() -> dict[str, int]:
+    """From when on events stay, whatever their boards say, by the reason.
 
     An erasure finds a player's journal entries by their events, and an import that has not
     ended may yet have to be undone.
     """
     importing = Import.objects.unfinished().aggregate(since=Min("started_at"))["since"]
-    return min(retention.first_received() or now, importing or now, now)
+    holds = {
+        "their entries are still in the journal": retention.first_received(),
+        "an import is unfinished": importing,
+    }
+    return {reason: since for reason, since in holds.items() if since}
 
 
 def _go_through(rest: _Pass) -> Iterator[int]:

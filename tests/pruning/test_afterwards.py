@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.apps import apps
+from django.urls import reverse
 
 from rankings.consistency.check import Check
 from rankings.core import catalog
@@ -207,3 +208,21 @@ def test_the_admin_says_what_is_pruned(board, prune, request):
     assert "Pruned events, received up to" in browser.get("/admin/ledger/?user_id=ann").text
     assert "Pruned events" not in browser.get("/admin/ledger/?user_id=cy").text
     assert "cannot be voided" in browser.get("/admin/ledger/void/?user_id=ann", follow=True).text
+    assert "For 1 day, and then pruned" in browser.get(f"/admin/boards/{board.slug}/").text
+    for action in "ban", "erase":
+        page = browser.get(reverse(f"admin:{action}", args=["ann"])).text
+        assert "and their pruned events" in page
+        assert "Shows at once" in page
+
+
+def test_the_admin_offers_only_what_a_pruned_import_allows(new_desk, prune, request):
+    desk, sheet = new_desk(keep_events=1), "user_id,points,at\nann,5,2031-03-01\n"
+    first = desk.load_for_id(sheet)
+    prune()
+    grown = desk.load_for_id(f"{sheet}bo,3,2031-03-02\n")
+    browser = request.getfixturevalue("admin")
+    page = browser.get(reverse("admin:imports")).text
+    undo = [reverse("admin:undo_import", args=[each]) for each in (first, grown)]
+    assert [each in page for each in (*undo, "?replace=")] == [False, True, False]
+    assert "have been pruned" in browser.get(undo[0], follow=True).text
+    assert 'name="replace"' not in browser.get(reverse("admin:add_upload")).text

@@ -152,3 +152,12 @@ def test_a_restore_takes_back_its_own_boards_cursor_as_it_commits(
     moved = PruningCursor.objects.exclude(reached=reached)
     assert [cursor.board.slug for cursor in moved] == [board.slug]
     assert sweep.prune() == 1
+
+
+def test_the_command_says_what_holds_events_back(new_desk, django_api, clock, settings):
+    settings.JOURNAL_HOURS = 72
+    desk = new_desk(keep_events=1)
+    django_api.board(desk.slug).send("ann", 5)
+    assert desk.run("prune_events") == "Events pruned: 0.\n"
+    clock.shift(timedelta(days=2))
+    assert "but wait: their entries are still in the journal." in desk.run("prune_events")

@@ -44,7 +44,7 @@ class BoardAdmin(ActionModelAdmin):
     search_fields = ["slug_text", "name"]
     fields = readonly_fields = (
         *("slug", "kind", "rules", "players_are_told", "prizes", "access"),
-        *("timezone", "newest_seasons"),
+        *("timezone", "events_are_kept", "newest_seasons"),
     )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
@@ -139,6 +139,13 @@ class BoardAdmin(ActionModelAdmin):
     def access(self, board: Board) -> str:
         visibility = in_words("visibility", board.visibility)
         return f"{visibility} · Players may write" if board.writers == "players" else visibility
+
+    def events_are_kept(self, board: Board) -> str:
+        if board.teams_of:
+            return f"By {board.teams_of}"
+        if days := board.keep_events:
+            return f"For {days:,} day{'s' * (days > 1)}, and then pruned"
+        return "For ever, but some were pruned earlier" if board.has_pruned else "For ever"
 
     def rules(self, board: Board) -> str:
         options = options_of(board)

@@ -21,6 +21,7 @@ from rankings.backoffice.views.base import ActionView, AdminView, nothing_to_do
 from rankings.core.refusals import Refusal
 from rankings.files.models import Import
 from rankings.files.parsers.columns import FIELD_LABELS
+from rankings.files.pruned_rows import count_pruned, is_replaceable, require_undoable
 from rankings.files.scorefiles import OfferedColumn
 from rankings.files.undoing import why_not_in_force
 from rankings.files.versions import find_import
@@ -36,6 +37,8 @@ class ImportsPage(AdminView):
         changing = tasks.import_upload.name, tasks.undo_import.name
         under_way = list(Run.objects.filter(job__in=changing, finished_at=None))
         page = self.paginate(Import.objects.select_related("void"))
+        for each in page:
+            each.is_pruned, each.is_replaceable = count_pruned(each) > 0, is_replaceable(each)
         return {"page": page, "under_way": under_way, "refresh": bool(under_way)}
 
 
@@ -141,6 +144,7 @@ class UndoImport(AboutImports, ActionView):
         self.title = f"Undo {self.record}"
         if not self.record.in_force:
             raise nothing_to_do(f"Nothing to undo: {why_not_in_force(self.record)}.")
+        require_undoable(self.record)
 
     def preview(self, data: dict[str, Any]) -> dict[str, Any]:
         return {"record": self.record}

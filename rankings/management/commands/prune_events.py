@@ -34,3 +34,5 @@ class Command(RostrumCommand):
         with self.showing_progress("Pruning") as progress:
             pruned = sweep.prune(board, progress)
         self.stdout.write(f"Events pruned: {pruned:,}.")
+        if reasons := sweep.why_held_back(board):
+            self.stdout.write(f"Others are old enough, but wait: {', and '.join(reasons)}.")
