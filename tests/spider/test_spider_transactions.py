@@ -148,7 +148,7 @@ def test_spider_applies_a_limit_after_the_whole_condition(django_api):
         board.fill(dict.fromkeys(PLAYERS, 1))
     season = Season.objects.get(board__slug=second.slug)
     Grant.objects.bulk_create(
-        Grant(season=each, player_id=user_id, reward="gold", final_rank=1)
+        Grant(season=each, player_id=user_id, reward="gold", rank=1, deserved=True)
         for each in Season.objects.order_by("pk")
         for user_id in PLAYERS[:3]
     )
