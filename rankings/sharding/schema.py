@@ -41,7 +41,7 @@ class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
 class DatabaseOperations(operations.DatabaseOperations):
     connection: Any
 
-    def no_limit_value(self) -> int:
+    def no_limit_value(self) -> int:  # type: ignore[override]
         """Spider adds the offset to it, and the largest number would wrap round to no rows."""
         return 2**60
 
