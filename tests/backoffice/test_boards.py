@@ -200,3 +200,14 @@ def test_standings_are_paged_and_downloaded(admin, board):
 def test_a_bad_address_gets_a_page_that_says_so(admin, path, status):
     response = admin.get(f"/admin/{path}")
     assert (response.status_code, "Rostrum admin" in response.text) == (status, True)
+
+
+@on_one_stack
+def test_pruning_is_warned_of_and_an_empty_field_stops_it(admin, board):
+    path, stored = f"boards/{board.slug}/change/", Board.objects.get(slug=board.slug)
+    page, fields = preview(admin, path, **fields_of(stored, keep_events=90, reason="r"))
+    assert "pruning starts on events older than 90 days" in page.text
+    assert "For 90 days, and then pruned" in submit(admin, path, **fields).text
+    page, fields = preview(admin, path, **fields_of(stored, keep_events="", reason="r"))
+    assert "pruning starts" not in page.text
+    assert "For ever" in submit(admin, path, **fields).text

@@ -83,7 +83,12 @@ class ChangeBoard(AboutBoard, ActionView):
         if not changes:
             raise nothing_to_do("The board already has these options.")
         leaves_manual = any(change[:2] == ("period", "manual") for change in changes)
-        return {"changes": changes, "dropped": self.schedule.seasons if leaves_manual else []}
+        changes_pruning = any(name == "keep_events" for name, _, _ in changes)
+        return {
+            "changes": changes,
+            "dropped": self.schedule.seasons if leaves_manual else [],
+            "keep_events": changes_pruning and data["options"].keep_events,
+        }
 
     def act(self, data: dict[str, Any]) -> HttpResponse:
         board_actions.change_board(self.board.slug, data["options"], self.actor, data["reason"])
