@@ -17,7 +17,7 @@ SELECT_PRUNED = (
 _decode_metadata = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-def pruned_rows(keys: Collection[tuple[bytes, int]], seasons: dict[int, Season]) -> sql.Rows:
+def select_pruned(keys: Collection[tuple[bytes, int]], seasons: dict[int, Season]) -> sql.Rows:
     """SELECT_PRUNED of these user ids and season ids. It asks nothing if no board has pruned."""
     wanted = [key for key in keys if seasons[key[1]].board.has_pruned]
     if not wanted:

@@ -38,7 +38,7 @@ def score_history(season: Season, user_id: str, group: str = "") -> list[ScoreAt
     events = f"SELECT {RESULT_COLUMNS} FROM rankings_event {theirs} AND void_id IS NULL"
     with sql.snapshot(brief=True) if season.board.has_pruned else nullcontext():
         rows = sql.fetch(f"{events} ORDER BY id DESC LIMIT {MOST_EVENTS_DRAWN + 1}", key)
-        pruned = pruned_tallies.pruned_rows([(key[1], season.pk)], {season.pk: season})
+        pruned = pruned_tallies.select_pruned([(key[1], season.pk)], {season.pk: season})
     results = sorted(map(result_from, rows), key=lambda result: result.at)
     stored = Standing.objects.filter(season=season.pk, player=user_id, group=group)
     if len(results) > MOST_EVENTS_DRAWN and (now := tally_of(stored.first())):

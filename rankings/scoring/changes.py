@@ -139,7 +139,7 @@ def refold(
             keys,
         ),
     )
-    tallies = fold(event_rows, seasons, pruned_tallies.pruned_rows(keys, seasons))
+    tallies = fold(event_rows, seasons, pruned_tallies.select_pruned(keys, seasons))
     stored = {row[:3]: row for row in standing_rows}
     members: list[tuple[LockedStanding, rules.Tally | None]] = []
     for key in sorted({*stored, *tallies}):
