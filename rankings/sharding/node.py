@@ -22,11 +22,6 @@ _SESSION = {
     "selupd_lock_mode": 1,
     # A session keeps its connections to the shards, and they close with it.
     "conn_recycle_mode": 2,
-    "sts_bg_mode": 0,
-    "crd_bg_mode": 0,
-    # Seconds for which it keeps a table's statistics.
-    "sts_interval": 300,
-    "crd_interval": 300,
     # A shard closes an idle one, so that a frozen or vanished node keeps no lock for long. The
     # next transaction finds that out by a ping, and connects again.
     "wait_timeout": sql.SHARDS_IDLE_SECONDS,

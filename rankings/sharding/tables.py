@@ -19,6 +19,9 @@ SHARDED = (
 )
 # The node's own table, of the definitions that it has.
 _LINKS = "sharding_link"
+# Read every five minutes, by whichever session needs them. Spider's background threads would stay
+# connected to the shards, where they would look like users of the database.
+_STATISTICS = 'sts_bg_mode "0", crd_bg_mode "0", sts_interval "300", crd_interval "300"'
 # Spider commits in rising order of priority. The primary is last, so its locks outlast the rest.
 _PRIORITY_OF_PRIMARY, _PRIORITY_OF_OTHERS = 2, 1
 
@@ -101,7 +104,7 @@ def _spider_table(
     body = ",".join(line for line in lines if not line.startswith("  CONSTRAINT"))
     charset = re.findall(r"DEFAULT CHARSET=\w+ COLLATE=\w+", options)[0]
     links = [
-        f"""COMMENT='table "{name}", srv "{_server_name(node, number)}", priority"""
+        f"""COMMENT='table "{name}", srv "{_server_name(node, number)}", {_STATISTICS}, priority"""
         f""" "{_PRIORITY_OF_OTHERS if number else _PRIORITY_OF_PRIMARY}"'"""
         for number in range(len(partitions))
     ]

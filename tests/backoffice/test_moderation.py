@@ -74,7 +74,7 @@ def test_events_are_voided_by_the_ledger_s_filters_and_restored(admin, board):
     restore = f"voids/{Void.objects.get().pk}/restore/"
     assert "replayed" in admin.get(f"/admin/{restore}").text
     submit(admin, restore, reason="mistake")
-    submit(admin, f"ledger/void/?event={Event.objects.last().pk}", reason="one")
+    submit(admin, f"ledger/void/?event={Event.objects.latest('received_at').pk}", reason="one")
     assert board.table() == EVERYONE
 
 
@@ -202,5 +202,6 @@ def test_a_search_in_bounded_steps_finds_each_event_once(board, django_api, monk
     while pages[-1].cursor:
         pages.append(ledger_search.search(EventFilter(board=board.slug), pages[-1].cursor, 2))
     seen = [event.pk for page in pages for event in page.events]
-    assert seen == [e.pk for e in Event.objects.filter(board__slug=board.slug).order_by("-pk")]
+    newest_first = Event.objects.filter(board__slug=board.slug).order_by("-received_at", "-pk")
+    assert seen == [event.pk for event in newest_first]
     assert any(page.searched_back_to for page in pages)

@@ -150,6 +150,7 @@ def test_a_season_that_was_busy_is_loaded_at_start(memory):
 
 
 @pytest.mark.stack("mysql")
+@pytest.mark.unsharded(reason="A shard with so few players scans them all, and so waits for p0.")
 def test_a_commit_that_was_overtaken_is_not_skipped(memory):
     board, inserted, may_commit = PlayedBoard(), threading.Event(), threading.Event()
     board.play(1, players=1, points=(100, 100))

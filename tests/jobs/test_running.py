@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -139,7 +140,8 @@ def test_only_the_newest_runs_are_kept(declare, monkeypatch):
 def test_an_idle_schedule_only_reads(site):
     with statements_run() as statements:
         assert Scheduler().tick() == []
-    assert {text.split()[0] for text in statements} == {"SELECT"}
+    unprefixed = (re.sub(r"^SET STATEMENT .*? FOR ", "", text) for text in statements)
+    assert {text.split()[0] for text in unprefixed} == {"SELECT"}
 
 
 def test_one_worker_keeps_the_schedule_until_it_falls_silent(site):
