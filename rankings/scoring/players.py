@@ -7,15 +7,21 @@ from rankings.core import sql
 from rankings.scoring import erasures, tables
 from rankings.scoring.state import NEVER, LockedPlayer, Outdated
 
+_SELECT = (
+    "SELECT user_id, user_name, country, avatar_url, banned, erased_at"
+    f" FROM players_player{sql.using('PRIMARY')}"
+)
+
 
 def select_players(user_ids: Collection[str]) -> sql.Statement:
     """Locks the players who exist. A new one is kept single by the insert that adds them."""
-    return sql.Statement(
-        "SELECT user_id, user_name, country, avatar_url, banned, erased_at FROM players_player"
-        f"{sql.using('PRIMARY')} WHERE user_id IN {sql.marks(len(user_ids))}"
-        f" ORDER BY user_id{sql.FOR_UPDATE}",
-        [user_id.encode() for user_id in user_ids],
-    )
+    groups = sql.by_partition(_SELECT, [user_id.encode() for user_id in user_ids], bytes)
+    return sql.union([_select_locking(group) for group in groups])
+
+
+def _select_locking(user_ids: list[bytes]) -> sql.Statement:
+    among = f"user_id IN {sql.marks(len(user_ids))}"
+    return sql.Statement(f"{_SELECT} WHERE {among} ORDER BY user_id{sql.FOR_UPDATE}", user_ids)
 
 
 def players_from(user_ids: Collection[str], player_rows: sql.Rows) -> dict[str, LockedPlayer]:

@@ -1,16 +1,18 @@
 """The backend itself. Django looks for it in a module of this name."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import Error, IntegrityError
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.mysql import base, features
 
-from rankings.sharding import cluster, node, statements, tables
+from rankings.sharding import cluster, node, routing, statements, tables
 from rankings.sharding.schema import DatabaseIntrospection, DatabaseOperations, DatabaseSchemaEditor
 from rankings.sharding.shards import Shard, UnfitSetup, connected, partitions_of, query
 from rankings.sharding.transactions import Transaction
+
+K = TypeVar("K")
 
 _WHICH_NODE = "SELECT @@hostname, @@port, @@datadir"
 
@@ -42,7 +44,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def adapt(self, text: str) -> str:
         """What to send for this statement. Each must come through here, to be counted."""
-        self._writes += not text.startswith("SELECT")
+        self._writes += not statements.is_select(text)
         return statements.adapt(text)
 
     def locks_on_primary(self, text: str) -> bool:
@@ -95,6 +97,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
     @property
     def in_transaction(self) -> bool:
         return self._transaction is not None
+
+    def by_partition(
+        self, select: str, keys: list[K], user_id: Callable[[K], bytes]
+    ) -> list[list[K]]:
+        """The keys that each partition of this statement's table holds."""
+        if tables.is_on_primary(select):
+            return [keys]
+        self.ensure_connection()
+        return routing.by_partition(keys, user_id, len(partitions_of(self.cluster.shards)))
 
     def each_partition(self) -> Iterator[BaseDatabaseWrapper]:
         """A direct connection to each in turn, the primary first."""

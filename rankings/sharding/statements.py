@@ -6,10 +6,15 @@ from django.db import NotSupportedError
 
 # It swaps the arguments of the first two, and leaves the others out.
 _GARBLED = re.compile(r"\b(INSTR\(|LOCATE\(|ESCAPE '|UTC_TIMESTAMP\()")
-_SUBQUERY = re.compile(r"\(\s*SELECT\b")
+# Not the parts of a union, which are in brackets too.
+_SUBQUERY = re.compile(r"(?<!^)(?<!UNION ALL )\(\s*SELECT\b")
 _NO_PUSHDOWN = "SET STATEMENT spider_direct_aggregate=0, spider_direct_order_limit=0 FOR "
 # A table with its alias, if it has one, and then any hint.
 _TABLE = re.compile(r"( FROM `?\w+`?(?: [a-z]\w*)?)(?: FORCE INDEX \(\w+\))?(?=\s|$)")
+
+
+def is_select(text: str) -> bool:
+    return text.startswith(("SELECT", "(SELECT"))
 
 
 def adapt(text: str) -> str:
@@ -24,6 +29,6 @@ def adapt(text: str) -> str:
         raise NotSupportedError(f"Spider would not pass {found[0]} on to the shards as it is")
     if _SUBQUERY.search(text):
         return _NO_PUSHDOWN + text
-    if not text.startswith("SELECT"):
+    if not is_select(text):
         return text
     return _NO_PUSHDOWN + text if "JOIN " in text else _TABLE.sub(r"\1 USE INDEX ()", text)

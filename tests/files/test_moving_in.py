@@ -112,6 +112,7 @@ gone,,1,2021-03-28,
 """
 
 
+@pytest.mark.unsharded(reason="move_to_mysql refuses shards.")
 def test_everything_moves_from_sqlite_to_mysql(site, rostrum, django_api, tmp_path, new_desk):
     (tmp_path / "laps.csv").write_text(LAPS)
     (tmp_path / "laps.csv.guilds").write_text("user_id,guild,points\na,réd,1\nb,réd,2\nc,blue,1\n")

@@ -19,7 +19,7 @@ call_command("prune_events")
 
 
 @pytest.mark.stack("mysql")
-@pytest.mark.unsharded
+@pytest.mark.unsharded(reason="move_to_mysql refuses shards.")
 def test_tallies_and_digests_move_too(rostrum, tmp_path):
     (file := tmp_path / "scores.csv").write_text("user_id,points,event_id\nÅsa,5,m1\n")
     embedded = {"DATABASE_URL": "", "REDIS_URL": "", "ROSTRUM_DATA_DIR": str(tmp_path)}

@@ -1,5 +1,6 @@
 """Transactions and queries through a Spider node, in this process."""
 
+import random
 from contextlib import suppress
 
 import pytest
@@ -8,7 +9,9 @@ from django.db import IntegrityError, NotSupportedError, OperationalError, conne
 from players.models import Player
 from rankings.core import sql
 from rankings.models import Event
+from rankings.models.tallies import SELECT_STANDINGS
 from rankings.rewards.models import Grant
+from rankings.scoring.players import select_players
 from rankings.scoring.write_probe import try_a_write
 from rankings.sharding import tables, transactions
 from rankings.sharding.shards import query
@@ -79,6 +82,46 @@ def test_spider_commits_a_score_on_its_players_shard_and_the_primary_alone(djang
     ours = "SELECT COUNT(*) FROM players_player WHERE user_id LIKE 'p%'"
     _, *elsewhere = (query(each, ours)[0][0] for each in connection.each_partition())
     assert 0 < commits_on_other_shard() - before == sum(elsewhere) < len(PLAYERS)
+
+
+def test_spider_groups_players_as_its_node_places_them(site):
+    chance = random.Random(0)
+    odd = ["trailing ", " ", "Zoë", "名前", "x" * 128]
+    user_ids = [*PLAYERS, *odd, *(chance.randbytes(n).hex() for n in range(1, 60))]
+    Player.objects.bulk_create(Player(user_id=each, search_key=b"") for each in user_ids)
+    select = "SELECT user_id FROM players_player"
+
+    groups = sql.by_partition(select, [each.encode() for each in user_ids], bytes)
+
+    placed = [{row[0] for row in query(each, select)} for each in connection.each_partition()]
+    assert [set(group) for group in groups] == placed
+
+
+def test_spider_asks_each_partition_for_its_own_players_alone(django_api):
+    board = django_api.new_board()
+    board.fill(dict.fromkeys(PLAYERS, 1))
+    keys = [(each, season.pk) for each in PLAYERS for season in Season.objects.all()]
+    standings = sql.select_by_key(SELECT_STANDINGS, ("user_id", "season_id"), keys)
+
+    def look_ups():
+        status = "SHOW GLOBAL STATUS LIKE 'Handler_read_key'"
+        return [int(query(each, status)[0][1]) for each in connection.each_partition()][1]
+
+    before = look_ups()
+    found = sql.run(select_players(PLAYERS), standings)
+
+    assert [len(rows) for rows in found] == [len(PLAYERS)] * 2
+    assert 0 < look_ups() - before < len(PLAYERS) + len(keys)
+
+
+def test_spider_locks_the_players_of_every_partition(site):
+    add_players()
+
+    with sql.atomic():
+        sql.run(select_players(PLAYERS))
+        locked = sql.locked_keys("players_player", "user_id", [each.encode() for each in PLAYERS])
+
+    assert {each.decode() for each in locked} == set(PLAYERS)
 
 
 def test_spider_ties_a_subquery_to_its_outer_row(django_api):

@@ -31,10 +31,12 @@ from rankings.core.sql.statements import (
     Rows,
     Statement,
     Value,
+    by_partition,
     insert,
     marks,
     select_by_key,
     time_capped,
+    union,
 )
 from rankings.core.sql.transactions import (
     atomic,
@@ -60,6 +62,7 @@ __all__ = [
     "Statement",
     "Value",
     "atomic",
+    "by_partition",
     "contains",
     "delete_some",
     "disconnect",
@@ -78,6 +81,7 @@ __all__ = [
     "snapshot",
     "time_capped",
     "timed_out",
+    "union",
     "using",
     "wait_for_commits",
 ]

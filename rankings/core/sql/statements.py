@@ -1,14 +1,17 @@
 """Builds statements. Values always travel as parameters, never as part of a statement's text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
-from typing import Any, NamedTuple, cast
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
+from django.db import connection
 
 from rankings.core.sql.dialect import MYSQL, ORDERED_JOIN, SHARDED, is_mariadb
 
+K = TypeVar("K")
 Value = int | str | bytes | None
 Rows = Sequence[tuple[Any, ...]]
 # Below MySQL's default packet, for the widest rows.
@@ -38,6 +41,21 @@ def marks(count: int) -> str:
     return f"({','.join(['%s'] * count) or 'NULL'})"
 
 
+def union(selects: Sequence[Statement]) -> Statement:
+    """One statement for the rows of all these. SQLite takes only one."""
+    if len(selects) == 1:
+        return selects[0]
+    text = " UNION ALL ".join([f"({each.text})" for each in selects])
+    return Statement(text, [value for each in selects for value in each.values])
+
+
+def by_partition(select: str, keys: list[K], user_id: Callable[[K], bytes]) -> list[list[K]]:
+    """The keys in groups, for a `union` in which no shard is asked for another's players."""
+    if not (SHARDED and keys):
+        return [keys]
+    return cast(list[list[K]], cast(Any, connection).by_partition(select, keys, user_id))
+
+
 def select_by_key(
     select: str, key: Sequence[str], wanted: Iterable[Sequence[Value]], where: Statement = _ALWAYS
 ) -> Statement:
@@ -45,21 +63,29 @@ def select_by_key(
 
     The keys are constants in the statement, so a sharded database asks only the shards with them.
     """
-    keys = {tuple([v.encode() if isinstance(v, str) else v for v in each]) for each in wanted}
+    keys = list({tuple([v.encode() if isinstance(v, str) else v for v in each]) for each in wanted})
+    groups = [keys]
+    if "user_id" in key:
+        groups = by_partition(select, keys, itemgetter(key.index("user_id")))
+    return union([each for group in groups for each in _narrowed(select, key, group, where)])
+
+
+def _narrowed(select: str, key: Sequence[str], keys: Rows, where: Statement) -> list[Statement]:
     columns = dict(zip(key, map(set, zip(*keys, strict=True)), strict=True))
     if sum(len(values) > 1 for values in columns.values()) <= 1:
         among = " AND ".join([f"{name} IN {marks(len(each))}" for name, each in columns.items()])
         values = [*chain(*columns.values()), *where.values]
-        return Statement(f"{select} WHERE {among} AND {where.text}", values)
-    return (_by_row_values if MYSQL else _by_json_list)(select, key, list(keys), where)
+        return [Statement(f"{select} WHERE {among} AND {where.text}", values)]
+    if not MYSQL:
+        return [_by_json_list(select, key, keys, where)]
+    parts = [keys[n : n + _KEYS_IN_ONE_SELECT] for n in range(0, len(keys), _KEYS_IN_ONE_SELECT)]
+    return [_by_row_values(select, key, part, where) for part in parts]
 
 
 def _by_row_values(select: str, key: Sequence[str], keys: Rows, where: Statement) -> Statement:
-    start, row = f"{select} WHERE ({','.join(key)}) IN", marks(len(key))
-    parts = [keys[n : n + _KEYS_IN_ONE_SELECT] for n in range(0, len(keys), _KEYS_IN_ONE_SELECT)]
-    selects = [f"{start} ({','.join([row] * len(part))}) AND {where.text}" for part in parts]
-    values = [value for part in parts for value in chain(*part, where.values)]
-    return Statement(" UNION ALL ".join(selects), values)
+    rows = ",".join([marks(len(key))] * len(keys))
+    text = f"{select} WHERE ({','.join(key)}) IN ({rows}) AND {where.text}"
+    return Statement(text, [*chain(*keys), *where.values])
 
 
 def _by_json_list(select: str, key: Sequence[str], keys: Rows, where: Statement) -> Statement:
