@@ -98,10 +98,11 @@ def private_stack(
     setup: Setup = Setup.REDIS,
     *,
     first_commands: Sequence[str] = (),
+    mariadb_options: Sequence[str] = (),
 ) -> Iterator[Stack]:
     description = _describe_seed(player_count, setup)
     with ExitStack() as running:
-        settings = start_stores(running, folder, setup)
+        settings = start_stores(running, folder, setup, *mariadb_options)
         if not is_seeded(folder, description):
             for command in first_commands:
                 rostrum(settings, *command.split())
