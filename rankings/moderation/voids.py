@@ -354,6 +354,7 @@ def _update_ledger(ledger_ids: list[int]) -> None:
         part = ledger_ids[start : start + EVENTS_IN_A_STEP]
         sql.fetch(
             "UPDATE rankings_event SET void_id = (SELECT MIN(v.void_id) FROM history_voidedevent v"
+            f"{sql.using('voided_by_player')}"
             " WHERE v.user_id = rankings_event.user_id AND v.ledger_id = rankings_event.id)"
             f" WHERE id IN {sql.marks(len(part))}",
             part,

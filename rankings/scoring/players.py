@@ -20,6 +20,7 @@ def select_players(user_ids: Collection[str]) -> sql.Statement:
 
 
 def _select_locking(user_ids: list[bytes]) -> sql.Statement:
+    """A shard is not sent the ORDER BY, but walks its primary key in that order."""
     among = f"user_id IN {sql.marks(len(user_ids))}"
     return sql.Statement(f"{_SELECT} WHERE {among} ORDER BY user_id{sql.FOR_UPDATE}", user_ids)
 

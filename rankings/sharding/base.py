@@ -48,7 +48,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return statements.adapt(text)
 
     def locks_on_primary(self, text: str) -> bool:
-        return text.endswith(" FOR UPDATE") and tables.is_on_primary(text)
+        return text.removesuffix(")").endswith(" FOR UPDATE") and tables.is_on_primary(text)
 
     def _execute(self, execute: Callable[..., Any], text: str, *rest: Any) -> Any:
         try:

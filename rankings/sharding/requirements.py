@@ -17,6 +17,11 @@ _OF_A_SHARD: dict[str, tuple[Callable[[int], bool], str]] = {
         lambda value: 1 <= value <= 5,
         "1 to 5, since nothing else ends a deadlock that spans shards",
     ),
+    # Spider's connections do not get the setting that ours start with.
+    "in_predicate_conversion_threshold": (
+        lambda value: value == 0,
+        "0, or a large batch could lock players who are not in it",
+    ),
 }
 
 

@@ -1,7 +1,8 @@
 """Groups keys by the partition that has their player, to spare the shards useless look-ups.
 
 Spider sends the whole of a list to every partition that holds any of its keys, so that more shards
-would not lighten any. It routes each group by itself, so a wrong grouping could hide no row.
+would not lighten any. It routes each group by itself, so a wrong grouping could hide no row, though
+it would take locks out of order.
 """
 
 from collections.abc import Callable, Iterable

@@ -19,9 +19,13 @@ SHARDED = (
 )
 # The node's own table, of the definitions that it has.
 _LINKS = "sharding_link"
-# Read every five minutes, by whichever session needs them. Spider's background threads would stay
-# connected to the shards, where they would look like users of the database.
-_STATISTICS = 'sts_bg_mode "0", crd_bg_mode "0", sts_interval "300", crd_interval "300"'
+_STATISTICS = (
+    # Every table counts as large: one last seen small would be scanned for each row of a join.
+    'static_records_for_status "1000000", static_mean_rec_length "100",'
+    # The rest is read by the session that needs it. Spider's background threads would stay
+    # connected to the shards, where they would look like users of the database.
+    ' sts_bg_mode "0", crd_bg_mode "0", sts_interval "300", crd_interval "300"'
+)
 # Spider commits in rising order of priority. The primary is last, so its locks outlast the rest.
 _PRIORITY_OF_PRIMARY, _PRIORITY_OF_OTHERS = 2, 1
 

@@ -11,6 +11,7 @@ from tests.servers import Server
 
 _SHARD_OPTIONS = (
     "--innodb-lock-wait-timeout=2",
+    "--in-predicate-conversion-threshold=0",
     "--innodb-log-file-size=32M",
 )
 _NODE_OPTIONS = ("--plugin-load-add=ha_spider", "--innodb-log-file-size=8M")

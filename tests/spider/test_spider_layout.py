@@ -123,6 +123,7 @@ def test_spider_runs_every_migration(cluster, database, tmp_path):
     [
         ("innodb_flush_log_at_trx_commit", 2, 1),
         ("innodb_lock_wait_timeout", 50, 2),
+        ("in_predicate_conversion_threshold", 1000, 0),
     ],
 )
 def test_spider_is_refused_on_a_shard_that_cannot_keep_the_promise(

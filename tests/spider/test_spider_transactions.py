@@ -10,6 +10,7 @@ from players.models import Player
 from rankings.core import sql
 from rankings.models import Event
 from rankings.models.tallies import SELECT_STANDINGS
+from rankings.moderation.models import VoidedEvent
 from rankings.rewards.models import Grant
 from rankings.scoring.players import select_players
 from rankings.scoring.write_probe import try_a_write
@@ -136,6 +137,34 @@ def test_spider_ties_a_subquery_to_its_outer_row(django_api):
     )
 
     assert sorted(rows) == [(points, points) for points in range(len(PLAYERS))]
+
+
+@pytest.mark.parametrize("rows", [0, 1, 2])
+def test_spider_follows_an_index_in_a_table_that_it_last_saw_small(django_api, rows):
+    def cover(user_ids):
+        VoidedEvent.objects.bulk_create(
+            VoidedEvent(void_id=1, player_id=each, ledger_id=1, season_id=1) for each in user_ids
+        )
+
+    def count_covered():
+        own = "v.user_id = rankings_event.user_id AND v.ledger_id = rankings_event.points"
+        first = f"SELECT MIN(v.void_id) FROM history_voidedevent v WHERE {own}"
+        sql.fetch(f"UPDATE rankings_event SET void_id = ({first})")
+        return Event.objects.filter(void_id=1).count()
+
+    def rows_sent():
+        return int(connection.ask_primary("SHOW GLOBAL STATUS LIKE 'Rows_sent'")[1][1])
+
+    django_api.new_board().fill(dict.fromkeys(PLAYERS, 1))
+    cover(PLAYERS[:rows])
+    connection.ask_primary("ANALYZE TABLE history_voidedevent")
+    sql.fetch("FLUSH TABLES")
+    assert count_covered() == rows
+    cover([*PLAYERS[rows:], *map(str, range(1000))])
+
+    before = rows_sent()
+    assert count_covered() == len(PLAYERS)
+    assert rows_sent() - before < 1000
 
 
 @pytest.mark.parametrize("table", tables.SHARDED)

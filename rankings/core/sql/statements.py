@@ -42,7 +42,7 @@ def marks(count: int) -> str:
 
 
 def union(selects: Sequence[Statement]) -> Statement:
-    """One statement for the rows of all these. SQLite takes only one."""
+    """One statement for the rows of all these. Only MySQL's dialect has reason to give several."""
     if len(selects) == 1:
         return selects[0]
     text = " UNION ALL ".join([f"({each.text})" for each in selects])
