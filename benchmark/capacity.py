@@ -35,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmark.capacity", description=__doc__)
     parser.add_argument("--players", type=int, default=25_000_000)
     parser.add_argument("--pool", default="13G", help="MariaDB's buffer pool")
-    parser.add_argument("--held", type=int, default=300, help="seconds of steady writes and reads")
+    parser.add_argument("--held", type=int, default=60, help="seconds of steady writes and reads")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the data here")
     options = parser.parse_args()
     players, pool = options.players, f"--innodb-buffer-pool-size={options.pool}"
@@ -46,7 +46,7 @@ def main() -> None:
         ) as stack,
     ):
         report_sizes(stack, players)
-        stack.check()
+        stack.check("--processes=2")
         report.heading()
         time_calls(stack, READS + PAGES + WRITES, Plan(players, 2, 3, Setup.REDIS))
         time_calls(stack, ("mixed",), Plan(players, options.held, 1, Setup.REDIS))

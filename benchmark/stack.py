@@ -63,9 +63,9 @@ class Stack:
         rows = boards.count_standings(self.target)["main"]
         report.command("export", rostrum(self.settings, "export_standings"), rows, BULK_GOAL)
 
-    def check(self) -> None:
+    def check(self, *flags: str) -> None:
         rows = sum(boards.count_standings(self.target).values())
-        report.command("check", rostrum(self.settings, "check_index"), rows, BULK_GOAL)
+        report.command("check", rostrum(self.settings, "check_index", *flags), rows, BULK_GOAL)
 
 
 @contextmanager
@@ -151,7 +151,7 @@ def create_key(settings: dict[str, str]) -> str:
 
 def _rebuild_from_empty(settings: dict[str, str]) -> tuple[Finished, int]:
     """The rebuild, and the bytes that it added to Redis."""
-    with Redis.from_url(settings["REDIS_URL"]) as redis:
+    with Redis.from_url(settings["REDIS_URL"], socket_timeout=None) as redis:
         redis.flushall()
         empty = _used_memory(redis)
         finished = rostrum(settings, "rebuild_index")
