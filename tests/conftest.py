@@ -6,6 +6,7 @@ import pytest
 import redis
 from django.conf import settings
 from django.core.cache import cache
+from django.test import override_settings
 
 from players.models import erasure_key
 from rankings.api import keys
@@ -45,6 +46,13 @@ def django_db_keepdb(stack):
 def _let_the_resolver_run(stack, django_db_blocker):
     """Its thread looks at the shards between tests too."""
     with django_db_blocker.unblock() if stack.name == "spider" else nullcontext():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _find_static_files_on_request():
+    """WhiteNoise would otherwise scan them all for each new client in this process."""
+    with override_settings(WHITENOISE_AUTOREFRESH=True):
         yield
 
 
